@@ -1,0 +1,23 @@
+/* Small questions about strings, and making a stranger's text safe to show. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/alloc.h"
+
+bool text_starts_with(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+
+/* What follows `prefix`, or NULL if the text does not start with it. */
+const char *text_after(const char *text, const char *prefix);
+
+/* What follows the last slash. */
+const char *path_basename(const char *path);
+
+/* The length of the UTF-8 character at `text`, or 0 if the bytes are none. */
+size_t text_decode_utf8(const char *text, uint32_t *code_point);
+
+/* A copy in valid UTF-8, with `?` for each stray byte and each control or direction character. */
+ALLOCATES char *text_printable(const char *text);

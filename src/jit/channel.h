@@ -1,0 +1,43 @@
+/*
+ * The recorder's end of the one channel from a target (lib/channel_format.h has its layout). Each
+ * process that has something to say makes a ring in shared memory and hands it to the listener.
+ * Nothing in a ring is trusted.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+#include "jit/code.h"
+
+struct channel_listener;
+struct channel;
+
+/* `directory` is private to this run, or NULL if there is none. */
+struct error *channel_listener_open(const char *directory, struct channel_listener **listener);
+
+/* "NAME=VALUE", for the environment of what we launch. */
+const char *channel_listener_variable(const struct channel_listener *listener);
+
+/* Readable when a process has connected. */
+int channel_listener_descriptor(const struct channel_listener *listener);
+
+/* The next ring that was handed over, or NULL. Never waits. */
+struct channel *channel_listener_accept(struct channel_listener *listener);
+
+void channel_listener_close(struct channel_listener *listener);
+
+/* The sender as the kernel names it, in our pid namespace, and when it made the ring. */
+pid_t channel_pid(const struct channel *channel);
+uint64_t channel_start_time(const struct channel *channel);
+
+/*
+ * Passes on all that is waiting. Where messages were dropped, any address may have changed hands
+ * unseen, so that arrives as the unloading of everything.
+ */
+void channel_drain(struct channel *channel, const struct code_sink *sink);
+
+/* Messages that the sender had no room for, or that made no sense. */
+uint64_t channel_dropped(const struct channel *channel);
+
+void channel_close(struct channel *channel);

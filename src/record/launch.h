@@ -1,0 +1,38 @@
+/*
+ * Runs a command as it would run without us: the same standard streams, terminal, signals and
+ * limits. We stay the ancestor of all that it starts, so that Yama lets us read them.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "base/error.h"
+
+enum launch_status {
+    LAUNCH_FAILED = 125,
+    LAUNCH_NOT_EXECUTABLE = 126,
+    LAUNCH_NOT_FOUND = 127,
+};
+
+struct launch;
+
+/*
+ * Forks a child that waits to exec. Call it before any thread starts, and before the recorder
+ * changes its own signals or limits. The child ends by itself if we do.
+ */
+struct error *launch_start(char *const *command, char *const *environment, struct launch **launch);
+
+pid_t launch_pid(const struct launch *launch);
+
+/* Lets the child exec, and waits to learn whether it could. On failure, sets what to exit with. */
+struct error *launch_release(struct launch *launch, enum launch_status *status);
+
+/* Reaps whichever descendants have ended, without waiting. True once the command itself has. */
+bool launch_reap(struct launch *launch);
+
+/* After that: its exit status, or 128 and the number of its signal. */
+int launch_exit_status(const struct launch *launch);
+
+/* Ends a child that was never released. */
+void launch_free(struct launch *launch);

@@ -1,0 +1,40 @@
+/* One recording, from launch or attach to a closed file. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "base/error.h"
+
+struct record_progress {
+    uint64_t elapsed;
+    uint64_t samples;
+    uint64_t lost;
+    uint64_t bytes;
+    size_t processes;
+    bool sampling; /* false during the delay, and once the recording has ended */
+};
+
+struct record_options {
+    char *const *command; /* or NULL, to attach to `pid` */
+    pid_t pid;
+    const char *output;
+    const char *event;
+    uint64_t interval;
+    uint64_t delay;
+    uint64_t duration;   /* 0 for no limit */
+    uint32_t stack_size; /* 0 to suit the runtime and the rate */
+    bool without_code;
+    /* Called a few times a second, and with NULL before anything else is written to the terminal.
+     */
+    void (*show_progress)(const struct record_progress *progress);
+};
+
+struct record_result {
+    bool saved;      /* `output` holds this recording, even if there is an error too */
+    int exit_status; /* what `record` should exit with */
+};
+
+/* A launched command is waited for, even if the recording ends first. */
+struct error *record_run(const struct record_options *options, struct record_result *result);

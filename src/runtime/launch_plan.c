@@ -1,0 +1,49 @@
+#include "runtime/launch_plan.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+
+void launch_plan_init(struct launch_plan *plan, char *const *command)
+{
+    *plan = (struct launch_plan){.command = command};
+    for (char **variable = environ; *variable; variable++)
+        vector_push(&plan->environment, text_copy(*variable));
+    vector_push(&plan->environment, NULL);
+}
+
+void launch_plan_put(struct launch_plan *plan, const char *name_and_value)
+{
+    size_t through_equals = strcspn(name_and_value, "=") + 1;
+    char **variable = plan->environment.items;
+    while (*variable && strncmp(*variable, name_and_value, through_equals) != 0)
+        variable++;
+    free(*variable);
+    *variable = text_copy(name_and_value);
+    if (vector_last(&plan->environment))
+        vector_push(&plan->environment, NULL);
+}
+
+void launch_plan_set(struct launch_plan *plan, const char *name, const char *value)
+{
+    AUTO_FREE char *variable = text_format("%s=%s", name, value);
+    launch_plan_put(plan, variable);
+}
+
+void launch_plan_note(struct launch_plan *plan, const char *cause, const char *fix)
+{
+    vector_push(&plan->notes, (struct launch_note){text_copy(cause), text_copy(fix)});
+}
+
+void launch_plan_free(struct launch_plan *plan)
+{
+    vector_each (variable, &plan->environment)
+        free(*variable);
+    vector_each (note, &plan->notes) {
+        free(note->cause);
+        free(note->fix);
+    }
+    vector_free(&plan->environment);
+    vector_free(&plan->notes);
+}

@@ -1,0 +1,31 @@
+/* The command that we are about to run, and the environment that makes its VMs name their code. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/vector.h"
+
+struct launch_note {
+    char *cause;
+    char *fix;
+};
+
+struct launch_plan {
+    char *const *command;
+    const char *agent_directory;   /* absolute */
+    const char *scratch_directory; /* private, and deleted with all in it afterwards; or NULL */
+    VECTOR(char *) environment;    /* "NAME=VALUE" each, and then NULL */
+    VECTOR(struct launch_note) notes;
+};
+
+/* Starts from our own environment, which stays as the user set it: getenv gives their value. */
+void launch_plan_init(struct launch_plan *plan, char *const *command);
+
+/* Replaces any variable of that name. */
+void launch_plan_put(struct launch_plan *plan, const char *name_and_value);
+void launch_plan_set(struct launch_plan *plan, const char *name, const char *value);
+
+/* Tells the user, in the report's `quality`, of something that could not be switched on. */
+void launch_plan_note(struct launch_plan *plan, const char *cause, const char *fix);
+
+void launch_plan_free(struct launch_plan *plan);

@@ -1,0 +1,78 @@
+/*
+ * The one interface to a VM. Each has a folder here and a row in table.c, and nothing outside that
+ * folder knows its name. Every hook but `recognise` may be NULL.
+ */
+#pragma once
+
+#include "runtime/launch_plan.h"
+#include "unwind/walk.h"
+
+/* What the recorder offers a runtime, for one process. It outlives the runtime's state. */
+struct runtime_host {
+    struct process *process;
+    const struct launch_plan *plan; /* NULL if we attached */
+    struct code_sink code;          /* for code that the runtime finds by itself */
+    /* Says something about the whole run in the report's `quality`, once. */
+    void (*note)(struct runtime_host *host, const char *cause, const char *fix);
+    /* Both are set by `recognise`, or by a later hook. */
+    char version[32];
+    bool caused_perf_map; /* the map exists only because we asked for it, so we delete it */
+};
+
+/* One source function of a physical frame. */
+struct source_scope {
+    const struct source_function *function;
+    uint32_t line;
+};
+
+#define SOURCE_SCOPE_LIMIT 128
+
+struct runtime {
+    const char *name; /* in lower case: "node" */
+
+    /* Called for every launch, since the VM may start below a wrapper. */
+    void (*prepare_launch)(struct launch_plan *plan);
+
+    /* How much stack a sample should copy if `program`, a file's base name, is this VM; else 0. */
+    uint32_t (*stack_size)(const char *program);
+
+    /*
+     * Called for each binary that a process maps, until it says yes. A process may have several
+     * runtimes. A forked child is recognised anew, from its parent's mappings.
+     */
+    bool (*recognise)(struct runtime_host *host, const struct mapping *mapping, void **state);
+
+    /* Reads `code->label` into the function, tier and flags. False if the label is not this VM's.
+     */
+    bool (*name_code)(void *state, struct code *code);
+
+    /* Called before each batch of the process's samples, and before `close`. */
+    void (*poll)(void *state, uint64_t now);
+
+    /* Offered every frame of every walk, before the common rules. */
+    enum step (*step)(void *state, struct walk *walk, const struct place *place);
+
+    /*
+     * For code whose `detail` says more than its line table: the physical function, then each that
+     * is inlined in the one before. Returns how many, or 0 to decline.
+     */
+    size_t (*describe)(void *state, const struct code *code, uint32_t offset,
+                       struct source_scope scopes[SOURCE_SCOPE_LIMIT]);
+
+    /*
+     * TIER_GC, TIER_COMPILER, TIER_RUNTIME or TIER_NATIVE for a function of the binary that was
+     * recognised, by its demangled name. Called from another thread.
+     */
+    enum tier (*classify_function)(const char *name);
+
+    /* TIER_GC or TIER_COMPILER for a thread that does nothing else; otherwise TIER_UNKNOWN. */
+    enum tier (*classify_thread)(const char *name);
+
+    /* What would give names to this VM's unnamed code: a sentence. */
+    const char *(*unnamed_fix)(void *state);
+
+    void (*close)(void *state);
+};
+
+/* Ends with NULL. */
+extern const struct runtime *const runtimes[];

@@ -1,0 +1,5 @@
+#include "runtime/runtime.h"
+
+const struct runtime *const runtimes[] = {
+    NULL,
+};

@@ -1,0 +1,106 @@
+/*
+ * A source of samples, and of the news that gives them meaning: mappings, forks, execs and exits.
+ * All of it arrives in order of time.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+#include "binary/x86.h"
+
+struct raw_sample {
+    unsigned word_size;         /* 0 if the thread had no user registers */
+    struct registers registers; /* of user space */
+    const uint8_t *stack;       /* from the stack pointer up */
+    size_t stack_size;
+    const uint64_t *kernel_frames; /* from the innermost outwards */
+    size_t kernel_frame_count;
+    uint64_t period; /* 0 for the sampler's own */
+};
+
+struct raw_mapping {
+    uint64_t start;
+    uint64_t size;
+    uint64_t offset;
+    uint64_t device;
+    uint64_t inode;
+    const char *path;
+};
+
+enum news_kind {
+    NEWS_SAMPLE,
+    NEWS_MAPPING, /* an executable one */
+    NEWS_FORK,    /* a new process if pid == tid, else a new thread */
+    NEWS_EXEC,
+    NEWS_NAME,
+    NEWS_EXIT,
+    NEWS_LOST,      /* `count` samples found no room */
+    NEWS_THROTTLED, /* the kernel did not take about `count` samples */
+    NEWS_GAP,       /* other news was lost: look at the processes again */
+};
+
+/* Its pointers last until the next is asked for. */
+struct news {
+    enum news_kind kind;
+    uint64_t time;
+    pid_t pid;
+    pid_t tid;
+    union {
+        struct raw_sample sample;
+        struct raw_mapping mapping;
+        struct {
+            pid_t pid;
+            pid_t tid;
+        } parent;
+        const char *name; /* NEWS_EXEC and NEWS_NAME */
+        uint64_t count;
+    };
+};
+
+struct sampler_options {
+    const char *event;     /* "cpu", "page-faults", "cycles", ... */
+    uint64_t interval;     /* between samples, in nanoseconds */
+    uint32_t stack_size;   /* what the runtime would like; less is taken at high rates */
+    bool stack_size_fixed; /* the user chose it */
+    pid_t pid;
+    bool before_exec; /* the process is our child, and waits to exec: news starts there */
+    bool paused;      /* no samples until `sampler_set_running` */
+};
+
+struct sampler_info {
+    const char *name; /* "perf" */
+    const char *unit; /* of periods: "nanoseconds" or "events" */
+    uint64_t period;
+    uint32_t stack_size;
+    bool sees_kernel;
+    const char *kernel_fix; /* if it does not: the least change that would let it */
+    const struct error
+        *caveat; /* what the user should know (a lowered rate, small rings), or NULL */
+};
+
+struct sampler;
+
+/* Follows all threads of the process, and all that they start. */
+struct error *sampler_open(const struct sampler_options *options, struct sampler **sampler);
+
+const struct sampler_info *sampler_info(const struct sampler *sampler);
+void sampler_set_running(struct sampler *sampler, bool running);
+
+/* Readable when news should be fetched soon. Less than that waits until it is asked for. */
+int sampler_descriptor(const struct sampler *sampler);
+
+/* Starts a round: takes in all that has happened so far, and returns the time that it reaches. */
+uint64_t sampler_begin_round(struct sampler *sampler);
+
+/* False at the end of the round. */
+bool sampler_next(struct sampler *sampler, struct news *news);
+
+/*
+ * The highest user stack pointer among the thread's samples that are later than the one last
+ * returned, up to this instant (not just this round); 0 if there is none. It shows whether the
+ * thread has since returned from a frame.
+ */
+uint64_t sampler_highest_later_sp(struct sampler *sampler, pid_t tid);
+
+void sampler_close(struct sampler *sampler);

@@ -1,0 +1,54 @@
+/* One program in one live process, as it stood at the time that the recorder has reached. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/range_map.h"
+#include "binary/binary.h"
+#include "jit/code.h"
+#include "target/memory.h"
+
+/* What a process has mapped: a file, shared by all who map it, or a kind of anonymous memory. */
+struct image {
+    char *path;            /* "//anon", "[vdso]" and the like too */
+    struct binary *binary; /* NULL unless it is an ELF file that we could open */
+    struct error *trouble; /* why a file has no binary */
+    uint32_t number;       /* among all images, from 1 */
+    uint64_t device;
+    uint64_t inode;
+    struct image_rows *rows;       /* the unwinder's cache */
+    const struct runtime *runtime; /* the VM whose own code this is, or NULL */
+};
+
+/* An executable mapping. */
+struct mapping {
+    uint64_t start;
+    uint64_t end;
+    uint64_t bias; /* an address in the process, less the same address in the binary */
+    struct image *image;
+};
+
+struct process {
+    pid_t pid;
+    pid_t inner_pid;     /* in its own pid namespace */
+    uid_t uid;           /* the owner of the files that it makes */
+    int root;            /* its root directory, or -1 if that is ours */
+    unsigned word_size;  /* 8 or 4 */
+    uint64_t start_time; /* of the fork that made the pid; an exec keeps it */
+    struct memory memory;
+    struct range_map mappings; /* of struct mapping */
+    struct range_map code;     /* of struct code */
+};
+
+/* Everything that is known of an address. */
+struct place {
+    uint64_t address;
+    const struct mapping *mapping; /* or NULL */
+    struct code *code;             /* or NULL; its name wins over the mapping's */
+    uint32_t offset;               /* into the code */
+};
+
+struct place process_locate(const struct process *process, uint64_t address);
+
+/* Fills `code->bytes` from the process, once, if the JIT did not give them. It is at `address`. */
+bool process_fetch_code(struct process *process, struct code *code, uint64_t address);

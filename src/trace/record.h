@@ -1,0 +1,291 @@
+/*
+ * The records of a recording; docs/format.md gives their bytes.
+ *
+ * Ids count from 1, and 0 means none. A record refers only to ids that came before it. Times are
+ * CLOCK_MONOTONIC nanoseconds. Text is never NULL when read, and NULL is written as "".
+ * Record types and fields are only ever added, at the end.
+ */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "trace/tier.h"
+
+enum record_type {
+    RECORD_RUN = 1,
+    RECORD_END = 2,
+    RECORD_SEGMENT = 3,
+    RECORD_EVENT = 4,
+    RECORD_PROCESS = 5,
+    RECORD_PROCESS_END = 6,
+    RECORD_RUNTIME = 7,
+    RECORD_THREAD = 8,
+    RECORD_THREAD_END = 9,
+    RECORD_PROBLEM = 10,
+    RECORD_MODULE = 11,
+    RECORD_FUNCTION = 12,
+    RECORD_CODE = 13,
+    RECORD_CODE_BYTES = 14,
+    RECORD_CODE_MOVE = 15,
+    RECORD_CODE_END = 16,
+    RECORD_LOCATION = 17,
+    RECORD_CORRECTION = 18,
+    RECORD_STACK = 19,
+    RECORD_SAMPLE = 20,
+    RECORD_LOST = 21,
+    RECORD_CPU_TIME = 22,
+};
+
+struct byte_span {
+    const uint8_t *bytes;
+    size_t size;
+};
+
+struct id_list {
+    const uint32_t *items;
+    size_t count;
+};
+
+enum run_flag {
+    RUN_ATTACHED = 1,
+};
+
+struct run_record {
+    uint64_t time;      /* when sampling starts; a later RUN record replaces an earlier one */
+    uint64_t wall_time; /* the same instant, in nanoseconds since 1970 */
+    const char *command;
+    const char *sampler;
+    const char *tool_version;
+    const char *system; /* "Linux 6.1.0 x86_64" */
+    uint64_t cpus;
+    uint64_t stack_size;
+    uint64_t flags;
+};
+
+/* The last record. A file without one was cut off, or is still being written. */
+struct end_record {
+    uint64_t time;
+};
+
+/*
+ * Forgets all modules, functions, code, locations and stacks, so that their ids start again and the
+ * recorder's tables stay bounded. Events, processes, threads and problems keep their ids.
+ */
+struct segment_record {
+    uint64_t time;
+};
+
+enum event_flag {
+    EVENT_SEES_KERNEL = 1,
+};
+
+struct event_record {
+    uint64_t id;
+    const char *name;
+    const char *unit; /* of periods: "nanoseconds" or "events" */
+    uint64_t period;  /* of a sample that gives none */
+    uint64_t flags;
+};
+
+/* One program in one process: an exec starts a new id. A known id is described anew. */
+struct process_record {
+    uint64_t id;
+    uint64_t time;
+    uint64_t pid;
+    uint64_t parent; /* a process id of this recording */
+    const char *name;
+    const char *command;
+};
+
+/* The end of a process, a thread or a piece of code. */
+struct life_end_record {
+    uint64_t id;
+    uint64_t time;
+};
+
+struct runtime_record {
+    uint64_t process;
+    const char *name; /* "node" */
+    const char *version;
+};
+
+/* A known id is described anew: the last name counts. */
+struct thread_record {
+    uint64_t id;
+    uint64_t time;
+    uint64_t process;
+    uint64_t tid;
+    const char *name;
+    uint64_t role; /* TIER_GC or TIER_COMPILER for a thread that does nothing else; otherwise 0 */
+};
+
+enum problem_kind {
+    PROBLEM_NOTE = 0,       /* about the whole run; always shown. A known id is described anew. */
+    PROBLEM_LOST = 1,       /* counted by LOST records */
+    PROBLEM_THROTTLED = 2,  /* the same, but an estimate of samples that were never taken */
+    PROBLEM_UNNAMED = 3,    /* counted by samples with such a location in their stack */
+    PROBLEM_NO_SYMBOLS = 4, /* the same, but the frames have `libfoo.so+0xSTART` as their name */
+    PROBLEM_TRUNCATED = 5,  /* counted by the samples that name it */
+    PROBLEM_ESTIMATED = 6,  /* named by a sample or a location that is likely right, but unproven */
+};
+
+/* What is unknown or doubtful, why, and what would fix it. */
+struct problem_record {
+    uint64_t id;
+    uint64_t kind;
+    const char *cause; /* lower case, no full stop */
+    const char *fix;   /* a sentence */
+};
+
+/* A binary, an assembly, a runtime's scripts or the kernel. */
+struct module_record {
+    uint64_t id;
+    const char *path;
+    struct byte_span build_id;
+};
+
+enum function_flag {
+    FUNCTION_MANAGED = 1,   /* written in the runtime's language */
+    FUNCTION_UNKNOWN = 2,   /* has no name: `name` starts with "[unknown" */
+    FUNCTION_GENERATED = 4, /* its name says little (anonymous, compiler-made): show its position */
+};
+
+struct function_record {
+    uint64_t id;
+    uint64_t module;
+    const char *name;      /* without parameters */
+    const char *signature; /* "(int, char const*) const" */
+    const char *file;
+    uint64_t line;
+    uint64_t column;
+    uint64_t flags;
+};
+
+enum code_record_flag {
+    CODE_RECORD_COUNTED = 1, /* a compilation that the `jit` section counts; set once for each */
+    CODE_RECORD_BYTECODE = 2,
+    CODE_RECORD_OSR = 4, /* entered from a running loop */
+};
+
+/* One compilation, or one native function. Native code has no process, and its file's addresses. */
+struct code_record {
+    uint64_t id;
+    uint64_t time;
+    uint64_t process;
+    uint64_t function;
+    uint64_t address;
+    uint64_t size;
+    uint64_t tier;
+    const char *compiler; /* the runtime's own word: "TurboFan" */
+    uint64_t flags;
+};
+
+struct code_bytes_record {
+    uint64_t code;
+    uint64_t machine; /* ELF's e_machine */
+    struct byte_span bytes;
+};
+
+struct code_move_record {
+    uint64_t code;
+    uint64_t time;
+    uint64_t address;
+};
+
+/* One source function at one line. */
+struct scope {
+    uint32_t function;
+    uint32_t line;    /* 0 if unknown */
+    const char *file; /* only if the line is not in the function's own file */
+};
+
+struct scope_list {
+    const struct scope *items;
+    size_t count;
+};
+
+/*
+ * One physical frame at one instruction; for a caller, the last byte of its call. Locations may be
+ * defined in any order of ids.
+ */
+struct location_record {
+    uint64_t id;
+    uint64_t code;
+    uint64_t address; /* an offset into the code, if there is one */
+    uint64_t tier;
+    uint64_t problem;
+    struct scope_list
+        scopes; /* the physical function, then each that is inlined in the one before */
+};
+
+/*
+ * A JIT announced code after it had been sampled. Samples taken at `time` or later that were
+ * written before this record, and that pass through `location`, were at `replacement`.
+ * Corrections apply in the order of the file, so a replacement may be replaced in turn.
+ */
+struct correction_record {
+    uint64_t location;
+    uint64_t time;
+    uint64_t replacement;
+};
+
+/* Stack `id` is `parent` and the first location; `id + 1` is that and the second; and so on. */
+struct stack_record {
+    uint64_t id;
+    uint64_t parent;
+    struct id_list locations;
+};
+
+enum sample_flag {
+    SAMPLE_TRUNCATED = 1, /* the walk did not reach the root; `problem` says why */
+};
+
+struct sample_record {
+    uint64_t time;
+    uint64_t thread;
+    uint64_t stack;
+    uint64_t event;
+    uint64_t flags;
+    uint64_t problem;
+    uint64_t period; /* 0 for the event's own */
+};
+
+struct lost_record {
+    uint64_t time;
+    uint64_t problem;
+    uint64_t samples;
+};
+
+/* What all the processes have used since sampling started. The last one counts. */
+struct cpu_time_record {
+    uint64_t time;
+    uint64_t user_ns;
+    uint64_t kernel_ns;
+};
+
+struct record {
+    enum record_type type;
+    union {
+        struct run_record run;
+        struct end_record end;
+        struct segment_record segment;
+        struct event_record event;
+        struct process_record process;
+        struct life_end_record life_end; /* PROCESS_END, THREAD_END and CODE_END */
+        struct runtime_record runtime;
+        struct thread_record thread;
+        struct problem_record problem;
+        struct module_record module;
+        struct function_record function;
+        struct code_record code;
+        struct code_bytes_record code_bytes;
+        struct code_move_record code_move;
+        struct location_record location;
+        struct correction_record correction;
+        struct stack_record stack;
+        struct sample_record sample;
+        struct lost_record lost;
+        struct cpu_time_record cpu_time;
+    };
+};

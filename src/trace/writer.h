@@ -1,0 +1,17 @@
+/* Appends chunks to a recording. Whatever was written before a failure stays readable. */
+#pragma once
+
+#include "base/error.h"
+#include "trace/batch.h"
+
+struct trace_writer;
+
+/* Writes the file header. The descriptor, which may be a pipe, stays the caller's. */
+struct error *trace_writer_open(int descriptor, struct trace_writer **writer);
+
+/* Writes the batches, in order, as one chunk (as several if they pass a chunk's limit). */
+struct error *trace_writer_append(struct trace_writer *writer, struct batch *const *batches,
+                                  size_t count);
+
+uint64_t trace_writer_size(const struct trace_writer *writer);
+void trace_writer_free(struct trace_writer *writer);
