@@ -1,1 +1,25 @@
 add_subdirectory(unit)
+
+find_program(JITSIGHT_NODE node DOC "Node 20 or later, which runs the system tests")
+
+# These need no VM and take a few seconds each: scripts/test --quick runs them.
+set(quick_system_tests bad_input behaviour report)
+
+file(GLOB system_tests CONFIGURE_DEPENDS system/*.test.js)
+foreach(file ${system_tests})
+  get_filename_component(name ${file} NAME_WE)
+  set(labels system)
+  if(name IN_LIST quick_system_tests)
+    list(APPEND labels quick)
+  endif()
+  add_test(NAME system_${name} COMMAND ${JITSIGHT_NODE} --test-reporter=spec ${file})
+  set_tests_properties(system_${name} PROPERTIES
+    LABELS "${labels}" TIMEOUT 600 ENVIRONMENT JITSIGHT_BUILD=${PROJECT_BINARY_DIR})
+endforeach()
+
+foreach(check format includes shell eslint types tidy)
+  add_test(NAME lint_${check} COMMAND ${PROJECT_SOURCE_DIR}/scripts/lint --only ${check})
+  set_tests_properties(lint_${check} PROPERTIES
+    LABELS "lint;quick" TIMEOUT 1200 ENVIRONMENT JITSIGHT_BUILD=${PROJECT_BINARY_DIR})
+endforeach()
+set_tests_properties(lint_tidy PROPERTIES LABELS lint RUN_SERIAL ON)

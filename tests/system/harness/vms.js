@@ -1,0 +1,36 @@
+// The VMs of scripts/vms.txt.
+'use strict';
+
+const assert = require('node:assert/strict');
+const fs = require('node:fs');
+const os = require('node:os');
+const path = require('node:path');
+const { SOURCE } = require('./stage');
+
+function vmFolder() {
+  if (process.env.JITSIGHT_VMS) return process.env.JITSIGHT_VMS;
+  if (process.getuid() === 0) return '/var/cache/jitsight/vms';
+  return path.join(process.env.XDG_CACHE_HOME || path.join(os.homedir(), '.cache'), 'jitsight/vms');
+}
+
+function describeVm([name, , program]) {
+  const home = path.join(vmFolder(), name);
+  const file = path.join(home, program);
+  const skip = !fs.existsSync(file) && `${name} is not installed: run scripts/test`;
+  assert(!(skip && process.env.CI === 'true'), skip);
+  return { name, home, path: file, skip };
+}
+
+// Each VM whose name starts with `prefix`, as { name, home, path, skip }. In CI none may be absent.
+function vms(prefix) {
+  const rows = fs.readFileSync(path.join(SOURCE, 'scripts/vms.txt'), 'utf8').split('\n')
+    .filter((line) => line.startsWith(prefix));
+  assert(rows.length > 0, `scripts/vms.txt lists no ${prefix}`);
+  return rows.map((row) => describeVm(row.split(/\s+/)));
+}
+
+function vm(name) {
+  return vms(name)[0];
+}
+
+module.exports = { vm, vms };
