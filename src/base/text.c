@@ -48,7 +48,7 @@ size_t text_decode_utf8(const char *text, uint32_t *code_point)
     return length;
 }
 
-static bool is_control(uint32_t c)
+bool text_is_control(uint32_t c)
 {
     return c < 0x20 || (c >= 0x7f && c < 0xa0) || (c >= 0x2028 && c <= 0x202e) ||
            (c >= 0x2066 && c <= 0x2069);
@@ -61,7 +61,7 @@ char *text_printable(const char *text)
     while (*text) {
         uint32_t code_point;
         size_t length = text_decode_utf8(text, &code_point);
-        if (length == 0 || is_control(code_point)) {
+        if (length == 0 || text_is_control(code_point)) {
             *out++ = '?';
         } else {
             memcpy(out, text, length);

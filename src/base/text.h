@@ -19,5 +19,8 @@ const char *path_basename(const char *path);
 /* The length of the UTF-8 character at `text`, or 0 if the bytes are none. */
 size_t text_decode_utf8(const char *text, uint32_t *code_point);
 
+/* Whether a character could steer a terminal, or the direction of the text around it. */
+bool text_is_control(uint32_t c);
+
 /* A copy in valid UTF-8, with `?` for each stray byte and each control or direction character. */
 ALLOCATES char *text_printable(const char *text);

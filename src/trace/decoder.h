@@ -1,0 +1,23 @@
+/* The bytes of a chunk in, records out. All zero is ready for use. */
+#pragma once
+
+#include "base/cursor.h"
+#include "base/vector.h"
+#include "trace/schema.h"
+
+struct decoder {
+    struct cursor in;
+    struct deltas deltas;
+    VECTOR(uint32_t) ids;
+    VECTOR(struct scope) scopes;
+};
+
+void decoder_start(struct decoder *decoder, const void *bytes, size_t size);
+
+/*
+ * The record points into the bytes and the decoder, until the next call. False at the end, and at a
+ * malformed record, which leaves `decoder->in` failed.
+ */
+bool decoder_next(struct decoder *decoder, struct record *record);
+
+void decoder_free(struct decoder *decoder);

@@ -1,0 +1,32 @@
+/* Reads a recording front to back, from a file or a pipe, and steps over what is damaged. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/error.h"
+#include "trace/record.h"
+
+struct trace_reader;
+
+struct trace_health {
+    uint64_t damaged_bytes;
+    uint64_t first_damage; /* an offset in the file */
+    bool cut_off;          /* there was no END record */
+};
+
+/* Checks the file's header. The path `-` is standard input. */
+struct error *trace_reader_open(const char *path, struct trace_reader **reader);
+
+/*
+ * False at the end. What the record points to is valid until the next call. Where damage took a
+ * SEGMENT record, the reader supplies one, so that no id gets the meaning of an earlier segment.
+ */
+bool trace_reader_next(struct trace_reader *reader, struct record *record);
+
+/* After the last record. The error is that of a failed read. */
+struct error *trace_reader_finish(const struct trace_reader *reader, struct trace_health *health);
+
+void trace_reader_free(struct trace_reader *reader);
+
+/* One line on standard error for each thing that is wrong with the file. */
+void trace_health_warn(const struct trace_health *health, const char *path);

@@ -1,0 +1,97 @@
+#include "trace/writer.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zstd.h>
+
+#include "trace/chunk.h"
+
+#define COMPRESSION_LEVEL 6
+
+/* A chunk is what damage can cost, so it is closed well before its limit. */
+#define CHUNK_TARGET_BYTES (4 * MIB)
+
+struct trace_writer {
+    int descriptor;
+    uint64_t size;
+    uint32_t segments_written;
+    uint32_t segments_pending;
+    struct buffer pending;
+    struct buffer chunk;
+    ZSTD_CCtx *compressor;
+};
+
+static struct error *write_bytes(struct trace_writer *writer, const void *bytes, size_t size)
+{
+    if (!file_write_all(writer->descriptor, bytes, size))
+        return error_from_errno(errno, "cannot write the recording");
+    writer->size += size;
+    return NULL;
+}
+
+struct error *trace_writer_open(int descriptor, struct trace_writer **writer)
+{
+    uint8_t header[TRACE_HEADER_BYTES] = TRACE_MAGIC;
+    header[TRACE_MAGIC_BYTES] = TRACE_VERSION;
+    struct trace_writer opened = {.descriptor = descriptor};
+    TRY(write_bytes(&opened, header, sizeof header));
+    opened.compressor = ZSTD_createCCtx();
+    if (!opened.compressor)
+        return error_from_errno(ENOMEM, "cannot start the compressor");
+    *writer = bytes_copy(&opened, sizeof opened);
+    return NULL;
+}
+
+static struct error *write_chunk(struct trace_writer *writer)
+{
+    size_t plain_size = writer->pending.size;
+    struct chunk_header header = {.plain_size = plain_size, .segment = writer->segments_written};
+    writer->segments_written += writer->segments_pending;
+    writer->segments_pending = 0;
+    writer->pending.size = 0;
+    if (plain_size > CHUNK_PLAIN_LIMIT)
+        return error_new("a record of %zu bytes is too large for a recording", plain_size);
+
+    size_t room = ZSTD_compressBound(plain_size);
+    uint8_t *chunk = buffer_room(&writer->chunk, sizeof header + room);
+    size_t stored_size = ZSTD_compressCCtx(writer->compressor, chunk + sizeof header, room,
+                                           writer->pending.bytes, plain_size, COMPRESSION_LEVEL);
+    if (ZSTD_isError(stored_size))
+        return error_new("cannot compress the recording: %s", ZSTD_getErrorName(stored_size));
+    header.stored_size = stored_size;
+    chunk_seal(&header, chunk + sizeof header);
+    memcpy(chunk, &header, sizeof header);
+    return write_bytes(writer, chunk, sizeof header + stored_size);
+}
+
+struct error *trace_writer_append(struct trace_writer *writer, struct batch *const *batches,
+                                  size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; j < batch_part_count(batches[i]); j++) {
+            struct batch_part part = batch_part(batches[i], j);
+            if (writer->pending.size &&
+                writer->pending.size + part.records.size > CHUNK_TARGET_BYTES)
+                TRY(write_chunk(writer));
+            buffer_add(&writer->pending, part.records.bytes, part.records.size);
+            writer->segments_pending += part.segments;
+        }
+    }
+    return writer->pending.size ? write_chunk(writer) : NULL;
+}
+
+uint64_t trace_writer_size(const struct trace_writer *writer)
+{
+    return writer->size;
+}
+
+void trace_writer_free(struct trace_writer *writer)
+{
+    if (!writer)
+        return;
+    ZSTD_freeCCtx(writer->compressor);
+    buffer_free(&writer->pending);
+    buffer_free(&writer->chunk);
+    free(writer);
+}
