@@ -8,7 +8,7 @@
 
 struct jit_files;
 
-/* The process must outlive the result. */
+/* The process must outlive the result. Its mappings show which entries of the files are its own. */
 struct jit_files *jit_files_new(const struct process *process);
 
 /* Tells of an executable mapping: a JIT maps its dump, so that profilers learn where it is. */
@@ -26,7 +26,15 @@ void jit_files_finish(struct jit_files *files, uint64_t now, const struct code_s
 /* The `index`th thing that the user should know (lines skipped, a file refused), or NULL. */
 const struct error *jit_files_trouble(struct jit_files *files, size_t index);
 
-/* Deletes the perf map, if this run made it. For a map that exists only because we asked for it. */
+/* The file, as the process sees it, if a poll has found that it names this program's code; or NULL.
+ */
+const char *jit_files_map_path(const struct jit_files *files);
+const char *jit_files_dump_path(const struct jit_files *files);
+
+/*
+ * Deletes the perf map, if this run made it. For a map that exists only because we asked for it.
+ * Not at an exec: the next program may have it open already.
+ */
 void jit_files_remove_map(struct jit_files *files);
 
 void jit_files_free(struct jit_files *files);

@@ -1,0 +1,69 @@
+#include "jit/jitdump_lines.h"
+
+#include "base/text.h"
+
+#define COLUMN_BYTES 4
+#define PADDING_LIMIT 8
+#define SAME_FILE "\xff"
+
+static bool is_file_name(const char *text)
+{
+    while (*text) {
+        uint32_t character;
+        size_t length = text_decode_utf8(text, &character);
+        if (!length || character < ' ')
+            return false;
+        text += length;
+    }
+    return true;
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+    const struct code_line *a = left;
+    const struct code_line *b = right;
+    return a->offset != b->offset ? COMPARE(a->offset, b->offset) : COMPARE(a->line, b->line);
+}
+
+/* Of two entries for one offset, the earlier covers nothing. False if this one is out of order. */
+static bool add_line(struct code *code, struct code_line line)
+{
+    if (code->lines.count && vector_last(&code->lines).offset == line.offset)
+        code->lines.count--;
+    bool in_order = !code->lines.count || vector_last(&code->lines).offset < line.offset;
+    vector_push(&code->lines, line);
+    return in_order;
+}
+
+static void read_entries(struct cursor *in, struct code *code)
+{
+    const char *file = NULL;
+    bool in_order = true;
+    for (uint64_t count = cursor_u64(in); count && !in->failed; count--) {
+        uint64_t address = cursor_u64(in);
+        int32_t line = (int32_t)cursor_u32(in);
+        cursor_skip(in, COLUMN_BYTES);
+        const char *name = cursor_text(in);
+        if (strcmp(name, SAME_FILE) != 0 && (!file || strcmp(name, file) != 0)) {
+            if (!is_file_name(name))
+                cursor_fail(in);
+            file = *name ? arena_copy_text(&code->arena, name) : NULL;
+        }
+        uint64_t offset = address > code->address ? address - code->address : 0;
+        if (offset <= (uint64_t)code->size + JITDUMP_LINE_SHIFT)
+            in_order &= add_line(code, (struct code_line){offset, MAX(line, 0), file});
+    }
+    if (!in_order)
+        vector_sort(&code->lines, compare_lines);
+}
+
+bool jitdump_read_lines(struct cursor in, struct code *code)
+{
+    read_entries(&in, code);
+    /* A zero byte inside a name shifts all later entries, and then bytes are left over. */
+    if (in.failed || in.left > PADDING_LIMIT) {
+        vector_free(&code->lines);
+        return false;
+    }
+    return true;
+}
