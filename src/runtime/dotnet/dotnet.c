@@ -1,0 +1,122 @@
+#include "runtime/dotnet/dotnet.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "runtime/dotnet/label.h"
+#include "runtime/dotnet/step.h"
+
+#define DUMP_ONLY "2"
+/* Otherwise the runtime logs whole blocks of stubs, fails to write one and abandons the dump. */
+#define EACH_STUB "2"
+#define STACK_BYTES (32 * KIB)
+
+/* The runtime reads each setting under two prefixes. */
+static const char *user_setting(const char *name)
+{
+    AUTO_FREE char *modern = text_format("DOTNET_%s", name);
+    AUTO_FREE char *older = text_format("COMPlus_%s", name);
+    const char *value = getenv(modern);
+    if (!value || !*value)
+        value = getenv(older);
+    return value && *value ? value : NULL;
+}
+
+static void set_default(struct launch_plan *plan, const char *name, const char *value)
+{
+    AUTO_FREE char *variable = text_format("DOTNET_%s", name);
+    if (!user_setting(name))
+        launch_plan_set(plan, variable, value);
+}
+
+static void prepare_launch(struct launch_plan *plan)
+{
+    set_default(plan, "PerfMapStubGranularity", EACH_STUB);
+    if (user_setting("PerfMapEnabled") || !plan->scratch_directory)
+        return;
+    set_default(plan, "PerfMapEnabled", DUMP_ONLY);
+    set_default(plan, "PerfMapJitDumpPath", plan->scratch_directory);
+}
+
+static uint32_t stack_size(const char *program)
+{
+    return strcmp(program, "dotnet") == 0 ? STACK_BYTES : 0;
+}
+
+/* A shared framework lives in a folder named for its version. */
+static void read_version(struct runtime_host *host, const char *path)
+{
+    static const char framework[] = "/Microsoft.NETCore.App/";
+    const char *folder = strstr(path, framework);
+    if (!folder)
+        return;
+    folder += strlen(framework);
+    snprintf(host->version, sizeof host->version, "%.*s", (int)strcspn(folder, "/"), folder);
+}
+
+/* The second is how a single-file application, which has the runtime linked in, is known. */
+static bool recognise(struct runtime_host *host, const struct mapping *mapping, void **state)
+{
+    struct binary *binary = mapping->image->binary;
+    struct symbol symbol;
+    if (!binary || (!binary_find_export(binary, "coreclr_initialize", &symbol) &&
+                    !binary_find_export(binary, "g_dacTable", &symbol)))
+        return false;
+    read_version(host, mapping->image->path);
+    *state = host;
+    return true;
+}
+
+static bool name_code(void *state, struct code *code)
+{
+    (void)state;
+    return dotnet_read_label(code);
+}
+
+static enum step step(void *state, struct walk *walk, const struct place *place)
+{
+    (void)state;
+    return dotnet_step(walk, place);
+}
+
+/* The runtime has these names only if its debug file is installed. */
+static enum tier classify_function(const char *name)
+{
+    return text_starts_with(name, "WKS::") || text_starts_with(name, "SVR::") ? TIER_GC
+                                                                              : TIER_RUNTIME;
+}
+
+static enum tier classify_thread(const char *name)
+{
+    if (text_starts_with(name, ".NET Tiered"))
+        return TIER_COMPILER;
+    if (strcmp(name, ".NET BGC") == 0 || strcmp(name, ".NET Server GC") == 0)
+        return TIER_GC;
+    return TIER_UNKNOWN;
+}
+
+static const char *unnamed_fix(void *state)
+{
+    const struct runtime_host *host = state;
+    if (!host->plan)
+        return "Start the program under jitsight record, or with DOTNET_PerfMapEnabled=" DUMP_ONLY
+               " and DOTNET_PerfMapStubGranularity=" EACH_STUB ".";
+    if (user_setting("PerfMapEnabled") || user_setting("PerfMapStubGranularity"))
+        return "Unset your own PerfMapEnabled and PerfMapStubGranularity settings.";
+    return ".NET does not announce some of its stubs. If methods are missing too, let the "
+           "DOTNET_PerfMap variables reach the program.";
+}
+
+const struct runtime dotnet_runtime = {
+    .name = "dotnet",
+    .prepare_launch = prepare_launch,
+    .stack_size = stack_size,
+    .recognise = recognise,
+    .name_code = name_code,
+    .step = step,
+    .classify_function = classify_function,
+    .classify_thread = classify_thread,
+    .unnamed_fix = unnamed_fix,
+};
