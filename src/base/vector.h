@@ -37,8 +37,8 @@
 #define vector_last(vector) ((vector)->items[(vector)->count - 1])
 
 /* `item` points at each in turn. */
-#define vector_each(item, vector)                            \
-    for (__typeof__((vector)->items) item = (vector)->items; \
+#define vector_each(item, vector)                              \
+    for (__typeof__(*(vector)->items) *item = (vector)->items; \
          (item) && (item) < (vector)->items + (vector)->count; (item)++)
 
 #define vector_sort(vector, compare)                                                             \
