@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "cli/suggest.h"
 
 /* One option as the user wrote it. */
@@ -156,4 +157,16 @@ struct error *option_choose(const char *value, const char *const *choices, size_
         return error_with_fix(error, "Did you mean %s? Choose %s.", suggestion.best,
                               buffer_text(&list));
     return error_with_fix(error, "Choose %s.", buffer_text(&list));
+}
+
+struct error *option_pid(const char *value, pid_t *pid)
+{
+    uint64_t number;
+    struct error *error = units_parse_count(value, 1, INT32_MAX, &number);
+    if (error) {
+        error_free(error);
+        return error_with_fix(error_new("'%s' is not a process id", value), "Look it up with ps.");
+    }
+    *pid = (pid_t)number;
+    return NULL;
 }

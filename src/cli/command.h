@@ -7,6 +7,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/types.h>
 
 #include "base/error.h"
 
@@ -67,3 +68,5 @@ int command_finish(struct error *error);
 
 /* The place of `value` among `choices`, which end with NULL. The error lists them. */
 struct error *option_choose(const char *value, const char *const *choices, size_t *index);
+
+struct error *option_pid(const char *value, pid_t *pid);

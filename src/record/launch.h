@@ -31,6 +31,9 @@ struct error *launch_release(struct launch *launch, enum launch_status *status);
 /* Reaps whichever descendants have ended, without waiting. True once the command itself has. */
 bool launch_reap(struct launch *launch);
 
+/* What `launch_reap` last found. From then on, the pid may be another process's. */
+bool launch_has_ended(const struct launch *launch);
+
 /* After that: its exit status, or 128 and the number of its signal. */
 int launch_exit_status(const struct launch *launch);
 

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "binary/x86.h"
+#include "target/procfs.h"
 
 struct raw_sample {
     unsigned word_size;         /* 0 if the thread had no user registers */
@@ -17,15 +18,6 @@ struct raw_sample {
     const uint64_t *kernel_frames; /* from the innermost outwards */
     size_t kernel_frame_count;
     uint64_t period; /* 0 for the sampler's own */
-};
-
-struct raw_mapping {
-    uint64_t start;
-    uint64_t size;
-    uint64_t offset;
-    uint64_t device;
-    uint64_t inode;
-    const char *path;
 };
 
 enum news_kind {
@@ -73,6 +65,7 @@ struct sampler_info {
     const char *unit; /* of periods: "nanoseconds" or "events" */
     uint64_t period;
     uint32_t stack_size;
+    size_t ring_size; /* for each CPU's samples */
     bool sees_kernel;
     const char *kernel_fix; /* if it does not: the least change that would let it */
     const struct error

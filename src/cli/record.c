@@ -1,0 +1,238 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "base/buffer.h"
+#include "base/clock.h"
+#include "base/units.h"
+#include "cli/commands.h"
+#include "cli/status_line.h"
+#include "output/summary.h"
+#include "record/recorder.h"
+#include "sampler/event.h"
+#include "sampler/perf_sizes.h"
+#include "target/permissions.h"
+
+#define LONGEST_INTERVAL (60 * SECOND)
+#define SMALLEST_STACK_COPY 256
+/* A brief program needs no status, and one that takes over the screen has done so by then. */
+#define STATUS_AFTER (500 * MILLISECOND)
+
+struct record_settings {
+    struct record_options options;
+    bool quiet;
+};
+
+static struct record_options *options_of(void *settings)
+{
+    return &((struct record_settings *)settings)->options;
+}
+
+static struct error *set_pid(void *settings, const char *value)
+{
+    return option_pid(value, &options_of(settings)->pid);
+}
+
+static struct error *set_output(void *settings, const char *value)
+{
+    if (!*value || strcmp(value, "-") == 0)
+        return error_with_fix(error_new("a recording needs a file of its own"), "Name one.");
+    options_of(settings)->output = value;
+    return NULL;
+}
+
+static struct error *set_frequency(void *settings, const char *value)
+{
+    uint64_t rate;
+    TRY(units_parse_count(value, 1, SECOND / EVENT_SHORTEST_INTERVAL, &rate));
+    options_of(settings)->interval = SECOND / rate;
+    return NULL;
+}
+
+static struct error *set_interval(void *settings, const char *value)
+{
+    uint64_t *interval = &options_of(settings)->interval;
+    TRY(units_parse_time(value, interval));
+    if (*interval < EVENT_SHORTEST_INTERVAL || *interval > LONGEST_INTERVAL)
+        return error_new("'%s' is not from %s to %s", value,
+                         units_time(EVENT_SHORTEST_INTERVAL).text,
+                         units_time(LONGEST_INTERVAL).text);
+    return NULL;
+}
+
+static struct error *set_event(void *settings, const char *value)
+{
+    const char *names[EVENT_COUNT + 1] = {0};
+    for (size_t i = 0; i < EVENT_COUNT; i++)
+        names[i] = events[i].name;
+    size_t index;
+    TRY(option_choose(value, names, &index));
+    options_of(settings)->event = names[index];
+    return NULL;
+}
+
+static struct error *set_duration(void *settings, const char *value)
+{
+    TRY(units_parse_time(value, &options_of(settings)->duration));
+    if (!options_of(settings)->duration)
+        return error_with_fix(error_new("'%s' leaves no time to sample", value),
+                              "Leave the option out to record until the end.");
+    return NULL;
+}
+
+static struct error *set_delay(void *settings, const char *value)
+{
+    return units_parse_time(value, &options_of(settings)->delay);
+}
+
+static struct error *set_stack_size(void *settings, const char *value)
+{
+    uint64_t size;
+    TRY(units_parse_size(value, &size));
+    if (size < SMALLEST_STACK_COPY || size > STACK_COPY_MOST)
+        return error_new("'%s' is not from %s to %s, the most that the kernel copies", value,
+                         units_size(SMALLEST_STACK_COPY).text, units_size(STACK_COPY_MOST).text);
+    options_of(settings)->stack_size = size;
+    return NULL;
+}
+
+/* Both names mean perf events. */
+static struct error *check_sampler(void *settings, const char *value)
+{
+    (void)settings;
+    size_t index;
+    return option_choose(value, (const char *const[]){"auto", "perf", NULL}, &index);
+}
+
+static struct error *set_no_code(void *settings, const char *value)
+{
+    (void)value;
+    options_of(settings)->without_code = true;
+    return NULL;
+}
+
+static struct error *set_quiet(void *settings, const char *value)
+{
+    (void)value;
+    ((struct record_settings *)settings)->quiet = true;
+    return NULL;
+}
+
+static void show_progress(const struct record_progress *progress)
+{
+    if (!progress) {
+        status_line_hide();
+        return;
+    }
+    if (progress->elapsed < STATUS_AFTER)
+        return;
+    CLEANUP(buffer_free) struct buffer line = {0};
+    buffer_add_format(&line, "jitsight: %s, %.1f s, %s samples",
+                      progress->sampling ? "recording" : "not sampling",
+                      (double)progress->elapsed / (double)SECOND,
+                      units_count(progress->samples).text);
+    if (progress->lost)
+        buffer_add_format(&line, " (%s lost)", units_count(progress->lost).text);
+    if (progress->processes > 1)
+        buffer_add_format(&line, ", %zu processes", progress->processes);
+    buffer_add_format(&line, ", %s", units_size(progress->bytes).text);
+    status_line_show(buffer_text(&line));
+}
+
+static void show_nothing(const struct record_progress *progress)
+{
+    (void)progress;
+}
+
+static struct error *read_call(char **words, struct record_settings *settings)
+{
+    TRY(command_parse(&record_command, words, settings));
+    struct record_options *options = &settings->options;
+    if (!words[0] && !options->pid)
+        return error_with_fix(error_new("nothing to record"),
+                              "Use 'jitsight record -- COMMAND' or 'jitsight record -p PID'.");
+    if (words[0] && options->pid)
+        return error_with_fix(error_new("both -p and a command ('%s') were given", words[0]),
+                              "Choose one; --duration sets how long an attach lasts.");
+    options->command = words[0] ? words : NULL;
+    options->show_progress = settings->quiet ? show_nothing : show_progress;
+    return NULL;
+}
+
+static int run(char **words)
+{
+    struct record_settings settings = {.options = {.output = "profile.jitsight",
+                                                   .event = events[0].name,
+                                                   .interval = SECOND / EVENT_DEFAULT_RATE}};
+    struct error *error = read_call(words, &settings);
+    if (error)
+        return command_wrong_call(&record_command, error);
+    error = settings.options.pid ? permissions_check_process(settings.options.pid) : NULL;
+    if (error)
+        return command_finish(error);
+    struct record_result result = {0};
+    error = record_run(&settings.options, &result);
+    status_line_hide();
+    command_finish(error);
+    /* The recording is safe, so a summary that fails does not change the exit status. */
+    if (result.saved && !settings.quiet)
+        command_finish(summary_print(stderr, settings.options.output));
+    return result.exit_status;
+}
+
+static const struct command_option target_options[] = {
+    {"pid", 'p', "PID", "Attach to a running process, until Ctrl-C or its end.", set_pid},
+    {"duration", 0, "TIME", "Sample for this long. A launched program runs on.", set_duration},
+    {"delay", 0, "TIME", "Wait this long before the first sample.", set_delay},
+    {0},
+};
+
+static const struct command_option sampling_options[] = {
+    {"frequency", 'F', "HZ", "Samples a second of each busy thread (997; at most 40000).",
+     set_frequency},
+    {"interval", 0, "TIME", "The same, as the time between samples (from 25us).", set_interval},
+    {"event", 'e', "NAME",
+     "cpu (the default) or page-faults; with hardware counters also cycles, instructions, "
+     "cache-misses, cache-references, branches or branch-misses.",
+     set_event},
+    {"stack-size", 0, "SIZE",
+     "How much stack each sample copies (at most 63K). By default it suits the runtime and the "
+     "rate.",
+     set_stack_size},
+    {"sampler", 0, "NAME", "How samples are taken: auto or perf.", check_sampler},
+    {0},
+};
+
+static const struct command_option output_options[] = {
+    {"output", 'o', "FILE",
+     "Where to write (profile.jitsight). An earlier file is kept as FILE.old.", set_output},
+    {"no-code", 0, NULL, "Leave machine code out of the recording.", set_no_code},
+    {"quiet", 'q', NULL, "Show no status line and no summary.", set_quiet},
+    {0},
+};
+
+const struct command record_command = {
+    .name = "record",
+    .summary = "profile a program, with its threads and children",
+    .usages = (const char *const[]){"[OPTIONS] -- COMMAND...", "[OPTIONS] -p PID", NULL},
+    .description = "Runs COMMAND as it would run without jitsight, switches on what its runtime "
+                   "needs to name its code, and ends with a summary of where the time went. Exits "
+                   "as COMMAND did; or with 125 if recording failed, 126 if COMMAND could not be "
+                   "run and 127 if it was not found.",
+    .groups =
+        (const struct option_group[]){
+            {"What and when", target_options, 0},
+            {"Sampling", sampling_options, 0},
+            {"Output", output_options, 0},
+            {0},
+        },
+    .examples =
+        (const struct command_example[]){
+            {"record -- ./app --its-option", "Profile a program from start to end."},
+            {"record -p 4242 --duration 30s", "Profile half a minute of a running process."},
+            {"record --delay 5s -F 5000 -o warm.jitsight -- ./app",
+             "Skip the warm-up, and sample faster."},
+            {0},
+        },
+    .runs_program = true,
+    .run = run,
+};
