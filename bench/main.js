@@ -1,0 +1,142 @@
+// main.js STAGE [WORKLOAD...]: one table for each workload. Fails if jitsight misses a bar.
+'use strict';
+
+const fs = require('node:fs');
+const os = require('node:os');
+const path = require('node:path');
+const { Workplace } = require('./process');
+const { toolsFor } = require('./tools');
+
+/** @typedef {import('./tools').Workload} Workload */
+
+// Both tools are judged by these, not by what they say of themselves.
+const UNNAMED = /^\[unknown|\+0x[0-9a-f]+$/;
+const THREAD_ROOT =
+  /^(_start|_dl_start(_user)?|__libc_start_(call_)?main.*|start_thread|_*clone3?)$/;
+
+/** @type {Record<string, { label: string, decimals: number }>} */
+const FIGURES = {
+  samples: { label: 'Samples', decimals: 0 },
+  named: { label: 'Every frame named, %', decimals: 2 },
+  complete: { label: 'Reaches its root, %', decimals: 2 },
+  namelessInterpreted: { label: 'Has a nameless interpreted frame, %', decimals: 2 },
+  lost: { label: 'Samples lost', decimals: 0 },
+  megabytes: { label: 'Recording on disk, MB', decimals: 2 },
+  secondsToReport: { label: 'From exit to a report, s', decimals: 2 },
+  microsecondsPerSample: { label: 'Recorder CPU a sample, µs', decimals: 0 },
+  peakMegabytes: { label: 'Peak memory up to the report, MB', decimals: 0 },
+};
+
+/**
+ * @param {import('./tools').Stack[]} stacks
+ * @param {Workload} workload
+ */
+function judgeStacks(stacks, workload) {
+  /** @param {typeof stacks} some */
+  const count = (some) => some.reduce((sum, stack) => sum + stack.count, 0);
+  const samples = count(stacks);
+  /** @param {RegExp} pattern */
+  const percentWith = (pattern) =>
+    (100 * count(stacks.filter(({ frames }) => frames.some((name) => pattern.test(name))))) /
+    samples;
+  return {
+    samples,
+    named: 100 - percentWith(UNNAMED),
+    complete: percentWith(THREAD_ROOT),
+    namelessInterpreted: percentWith(workload.namelessInterpreted),
+  };
+}
+
+/**
+ * @param {import('./tools').Tool} tool
+ * @param {Workload} workload
+ * @param {string[]} command
+ * @param {Workplace} place
+ * @returns {Promise<Record<string, number>>}
+ */
+async function measure(tool, workload, command, place) {
+  const recorder = await place.measure(
+    [...tool.record, ...place.watched(command)],
+    tool.environment,
+  );
+  const megabytes = place.bytesOnDisk() / 1e6;
+  const costs = [recorder];
+  for (const step of tool.finish) costs.push(await place.measure(step));
+  const secondsToReport = (performance.now() - place.programEnd) / 1000;
+  const { stacks, lost } = tool.read((reader) => place.output(reader));
+  const judged = judgeStacks(stacks, workload);
+  return {
+    ...judged,
+    lost,
+    megabytes,
+    secondsToReport,
+    microsecondsPerSample: recorder.cpuNanoseconds / 1000 / judged.samples,
+    peakMegabytes: Math.max(...costs.map((cost) => cost.peakBytes)) / 1e6,
+  };
+}
+
+/**
+ * @param {number} value
+ * @param {Workload['bars'][string] | undefined} bar
+ */
+function judgeBar(value, bar) {
+  if (!bar) return { met: true, text: '' };
+  const met = value >= (bar.least ?? -Infinity) && value <= (bar.most ?? Infinity);
+  const limit = bar.least === undefined ? `at most ${bar.most}` : `at least ${bar.least}`;
+  return { met, text: `${limit}: ${met ? 'met' : 'MISSED'}` };
+}
+
+/** @param {string[][]} rows The first is the heading. Markdown, ready for the docs. */
+function printTable([heading, ...rows]) {
+  const widths = heading.map((title, at) =>
+    Math.max(title.length, ...rows.map((row) => row[at].length)),
+  );
+  for (const row of [heading, widths.map((width) => '-'.repeat(width)), ...rows]) {
+    console.log(`| ${row.map((cell, at) => cell.padEnd(widths[at])).join(' | ')} |`);
+  }
+}
+
+/**
+ * @param {string} stage
+ * @param {string} name
+ * @returns {Promise<boolean>} Whether all its bars are met.
+ */
+async function compare(stage, name) {
+  /** @type {Workload} */
+  const workload = require(`./workloads/${name}`);
+  const command = workload.prepare(path.join(stage, name));
+  const tools = toolsFor(workload);
+  /** @type {Record<string, number>[]} */
+  const results = [];
+  for (const tool of tools) {
+    console.error(`==> ${name} under ${tool.title}`);
+    const place = new Workplace(path.join(stage, 'work'));
+    results.push(await measure(tool, workload, command, place).finally(() => place.remove()));
+  }
+  const rows = Object.entries(FIGURES).map(([key, { label, decimals }]) => {
+    const { met, text } = judgeBar(results[0][key], workload.bars[key]);
+    return { met, cells: [label, ...results.map((result) => result[key].toFixed(decimals)), text] };
+  });
+  printTable([[name, ...tools.map((tool) => tool.title), 'Bar'], ...rows.map((row) => row.cells)]);
+  return rows.every((row) => row.met);
+}
+
+async function main() {
+  const [stage, ...chosen] = process.argv.slice(2);
+  const known = fs
+    .readdirSync(path.join(__dirname, 'workloads'))
+    .map((file) => path.parse(file).name);
+  if (!chosen.every((name) => known.includes(name))) {
+    console.error(`Usage: bench/run [WORKLOAD...]    Workloads: ${known.join(' ')}`);
+    process.exit(2);
+  }
+  console.log(
+    `${os.cpus().length} x ${os.cpus()[0].model}, Linux ${os.release()}, ` +
+      `Node ${process.versions.node}, load ${os.loadavg()[0].toFixed(1)}`,
+  );
+  for (const name of chosen.length > 0 ? chosen : known) {
+    if (!(await compare(stage, name))) process.exitCode = 1;
+  }
+}
+
+main();
