@@ -1,6 +1,6 @@
 add_subdirectory(unit)
 
-find_program(JITSIGHT_NODE node DOC "Node 20 or later, which runs the system tests")
+find_program(JITSIGHT_NODE node DOC "The Node that runs the system tests")
 
 # These need no VM and take a few seconds each: scripts/test --quick runs them.
 set(quick_system_tests bad_input behaviour report)
@@ -16,6 +16,8 @@ foreach(file ${system_tests})
   set_tests_properties(system_${name} PROPERTIES
     LABELS "${labels}" TIMEOUT 600 ENVIRONMENT JITSIGHT_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
+# The kernel's allowance of locked memory is shared by all of one user's recorders.
+set_tests_properties(system_sampling PROPERTIES RUN_SERIAL ON)
 
 foreach(check format includes shell eslint types tidy)
   add_test(NAME lint_${check} COMMAND ${PROJECT_SOURCE_DIR}/scripts/lint --only ${check})

@@ -3,7 +3,14 @@
 
 const { test } = require('node:test');
 const {
-  assertAtLeast, assertNear, assertStacks, buildCSharp, buildNative, program, sandbox, vms,
+  assertAtLeast,
+  assertNear,
+  assertStacks,
+  buildCSharp,
+  buildNative,
+  program,
+  sandbox,
+  vms,
 } = require('./harness');
 
 const SHARES = [50, 30, 20];
@@ -15,7 +22,9 @@ const SECONDS = '2.5';
 const CALLEE = /\bshared\b/i;
 
 function checkSplit(t, command) {
-  const all = sandbox(t).record([...command, SECONDS], { options: ['-F', RATE] }).stacks();
+  const all = sandbox(t)
+    .record([...command, SECONDS], { options: ['-F', RATE] })
+    .stacks();
   const stacks = all.under(CALLEE);
   assertAtLeast(stacks.total, LEAST_SAMPLES, all);
   for (const share of SHARES) {

@@ -12,8 +12,10 @@ function assertAtMost(actual, most, context = '') {
 }
 
 function assertNear(actual, expected, tolerance, context = '') {
-  assert(Math.abs(actual - expected) <= tolerance,
-    `${actual} is not within ${tolerance} of ${expected} ${context}`);
+  assert(
+    Math.abs(actual - expected) <= tolerance,
+    `${actual} is not within ${tolerance} of ${expected} ${context}`,
+  );
 }
 
 // At least `percent` of the stacks satisfy the predicate, and there are enough for that to tell.

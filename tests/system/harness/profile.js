@@ -27,10 +27,15 @@ class Stacks {
   }
 
   static parse(text) {
-    return new Stacks(text.split('\n').filter(Boolean).map((line) => {
-      const [, stack, count] = line.match(/^(.*) (\d+)$/) ?? assert.fail(`not folded: ${line}`);
-      return { frames: stack.split(';'), count: Number(count) };
-    }));
+    return new Stacks(
+      text
+        .split('\n')
+        .filter(Boolean)
+        .map((line) => {
+          const [, stack, count] = line.match(/^(.*) (\d+)$/) ?? assert.fail(`not folded: ${line}`);
+          return { frames: stack.split(';'), count: Number(count) };
+        }),
+    );
   }
 
   filter(predicate) {
@@ -67,10 +72,15 @@ class Stacks {
 
   // The heaviest, for the message of a failed assertion.
   toString() {
-    const shorten = (frames) => frames.length <= SHOWN_FRAMES ? frames
-      : [...frames.slice(0, SHOWN_FRAMES / 2), '...', ...frames.slice(-SHOWN_FRAMES / 2)];
-    return this.rows.toSorted((a, b) => b.count - a.count).slice(0, SHOWN_STACKS)
-      .map((row) => `\n  ${row.count} ${shorten(row.frames).join(';')}`).join('');
+    const shorten = (frames) =>
+      frames.length <= SHOWN_FRAMES
+        ? frames
+        : [...frames.slice(0, SHOWN_FRAMES / 2), '...', ...frames.slice(-SHOWN_FRAMES / 2)];
+    return [...this.rows]
+      .sort((a, b) => b.count - a.count)
+      .slice(0, SHOWN_STACKS)
+      .map((row) => `\n  ${row.count} ${shorten(row.frames).join(';')}`)
+      .join('');
   }
 }
 
@@ -112,8 +122,10 @@ class Profile {
   // The first matching row of the report's table of functions, which must have one.
   row(pattern, ...options) {
     const { functions } = this.json('--verbose', ...options).sample;
-    return functions.find((row) => matches(pattern, row.name))
-      ?? assert.fail(`no function ${pattern} in${this.stacks()}`);
+    return (
+      functions.find((row) => matches(pattern, row.name)) ??
+      assert.fail(`no function ${pattern} in${this.stacks()}`)
+    );
   }
 }
 

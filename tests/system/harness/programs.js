@@ -8,8 +8,17 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { BUILD, SOURCE, STAGE } = require('./stage');
 
-const C_FLAGS = ['-O2', '-g', '-fomit-frame-pointer', '-fno-optimize-sibling-calls', '-pthread',
-  '-D_GNU_SOURCE', '-Wall', '-Wextra', '-Werror'];
+const C_FLAGS = [
+  '-O2',
+  '-g',
+  '-fomit-frame-pointer',
+  '-fno-optimize-sibling-calls',
+  '-pthread',
+  '-D_GNU_SOURCE',
+  '-Wall',
+  '-Wextra',
+  '-Werror',
+];
 
 // Lets .NET start on a machine without ICU.
 const DOTNET_OPTIONS = { 'System.Globalization.Invariant': true };
@@ -63,16 +72,29 @@ function compileCSharp(dotnet, source, output) {
   const root = path.dirname(dotnet.path);
   const pack = onlyEntry(path.join(root, 'packs/Microsoft.NETCore.App.Ref'));
   const references = onlyEntry(path.join(pack, 'ref'));
-  runTool(dotnet.path, [
-    path.join(onlyEntry(path.join(root, 'sdk')), 'Roslyn/bincore/csc.dll'),
-    '-nologo', '-optimize', '-unsafe', '-warnaserror', `-out:${output}`, source,
-    ...fs.readdirSync(references).filter((file) => file.endsWith('.dll'))
-      .map((file) => `-reference:${path.join(references, file)}`),
-  ], { DOTNET_SYSTEM_GLOBALIZATION_INVARIANT: '1' });
+  runTool(
+    dotnet.path,
+    [
+      path.join(onlyEntry(path.join(root, 'sdk')), 'Roslyn/bincore/csc.dll'),
+      '-nologo',
+      '-optimize',
+      '-unsafe',
+      '-warnaserror',
+      `-out:${output}`,
+      source,
+      ...fs
+        .readdirSync(references)
+        .filter((file) => file.endsWith('.dll'))
+        .map((file) => `-reference:${path.join(references, file)}`),
+    ],
+    { DOTNET_SYSTEM_GLOBALIZATION_INVARIANT: '1' },
+  );
   const version = `${parseInt(path.basename(pack))}.0.0`;
   const framework = { name: 'Microsoft.NETCore.App', version };
-  fs.writeFileSync(output.replace(/dll$/, 'runtimeconfig.json'),
-    JSON.stringify({ runtimeOptions: { framework, configProperties: DOTNET_OPTIONS } }));
+  fs.writeFileSync(
+    output.replace(/dll$/, 'runtimeconfig.json'),
+    JSON.stringify({ runtimeOptions: { framework, configProperties: DOTNET_OPTIONS } }),
+  );
 }
 
 // Compiles a C# file, or finds it in the build folder's cache. Run [dotnet.path, RESULT].

@@ -18,9 +18,21 @@ const MAX_OUTPUT = 1 << 30;
 const DEFAULT_FILE = 'profile.jitsight';
 
 const isRoot = process.getuid() === 0;
+const UNPRIVILEGED = isRoot ? { uid: NOBODY, gid: NOBODY } : {};
 
 // The options of a test that needs root: test(NAME, NEEDS_ROOT, ...).
 const NEEDS_ROOT = { skip: !isRoot && 'needs root' };
+
+const NEEDS_NAMESPACES = {
+  skip:
+    spawnSync('unshare', ['--map-root-user', '--mount', 'true'], UNPRIVILEGED).status !== 0 &&
+    'needs user namespaces',
+};
+
+// words('first 0.5') is ['first', '0.5'].
+function words(text) {
+  return text.split(' ').filter(Boolean);
+}
 
 async function waitUntil(condition, what = condition) {
   for (const deadline = Date.now() + TIMEOUT_MS; !condition(); await sleep(POLL_MS)) {
@@ -37,9 +49,15 @@ class Job {
   constructor(child, check) {
     this.pid = child.pid;
     this.stdin = child.stdin;
-    child.stdout.setEncoding('utf8').on('data', (text) => { this.stdout += text; });
-    child.stderr.setEncoding('utf8').on('data', (text) => { this.stderr += text; });
-    this.closed = once(child, 'close').finally(() => { this.ended = true; });
+    child.stdout.setEncoding('utf8').on('data', (text) => {
+      this.stdout += text;
+    });
+    child.stderr.setEncoding('utf8').on('data', (text) => {
+      this.stderr += text;
+    });
+    this.closed = once(child, 'close').finally(() => {
+      this.ended = true;
+    });
     this.check = check;
   }
 
@@ -105,18 +123,25 @@ class Sandbox {
 
   // What is in the working directory and in TMPDIR.
   files() {
-    return [...fs.readdirSync(this.dir), ...fs.readdirSync(this.tmp).map((name) => `tmp/${name}`)]
-      .sort();
+    return [
+      ...fs.readdirSync(this.dir),
+      ...fs.readdirSync(this.tmp).map((name) => `tmp/${name}`),
+    ].sort();
   }
 
   #spawnOptions({ env, root, ...rest }) {
     const log = `log_path=${this.reports}/report`;
     return {
       cwd: this.dir,
-      ...(isRoot && !root && { uid: NOBODY, gid: NOBODY }),
+      ...(!root && UNPRIVILEGED),
       env: {
-        PATH: '/usr/bin:/bin', LANG: 'C.UTF-8', HOME: this.home, TMPDIR: this.tmp,
-        ASAN_OPTIONS: log, UBSAN_OPTIONS: `${log}:print_stacktrace=1`, ...env,
+        PATH: '/usr/bin:/bin',
+        LANG: 'C.UTF-8',
+        HOME: this.home,
+        TMPDIR: this.tmp,
+        ASAN_OPTIONS: log,
+        UBSAN_OPTIONS: `${log}:print_stacktrace=1`,
+        ...env,
       },
       ...rest,
     };
@@ -124,7 +149,8 @@ class Sandbox {
 
   #check(result) {
     assert.ifError(result.error);
-    const reports = fs.readdirSync(this.reports)
+    const reports = fs
+      .readdirSync(this.reports)
       .map((name) => fs.readFileSync(path.join(this.reports, name), 'utf8'));
     assert(reports.length === 0, `a sanitizer reported:\n${reports.join('\n')}`);
     // Beside ASan, gcc's UBSan ignores log_path.
@@ -134,10 +160,15 @@ class Sandbox {
 
   // Gives { status, signal, stdout, stderr, pid }.
   run([command, ...args], options = {}) {
-    return this.#check(spawnSync(command, args, {
-      encoding: 'utf8', timeout: TIMEOUT_MS, killSignal: 'SIGKILL', maxBuffer: MAX_OUTPUT,
-      ...this.#spawnOptions(options),
-    }));
+    return this.#check(
+      spawnSync(command, args, {
+        encoding: 'utf8',
+        timeout: TIMEOUT_MS,
+        killSignal: 'SIGKILL',
+        maxBuffer: MAX_OUTPUT,
+        ...this.#spawnOptions(options),
+      }),
+    );
   }
 
   start([command, ...args], options = {}) {
@@ -164,6 +195,20 @@ class Sandbox {
     return this.profile(output < 0 ? DEFAULT_FILE : options[output + 1], run);
   }
 
+  // Records a running process. `options` must say when to stop.
+  attach(pid, options) {
+    const run = this.jitsight(['record', '-p', `${pid}`, ...options]);
+    assert.equal(run.status, 0, run.stderr);
+    return this.profile(DEFAULT_FILE, run);
+  }
+
+  // True once a recorder in the background has begun to sample.
+  hasRecording() {
+    return (
+      fs.existsSync(this.path(DEFAULT_FILE)) && /^thread\b/im.test(this.jitsight(['dump']).stdout)
+    );
+  }
+
   // Opens a recording that is there already.
   profile(file = DEFAULT_FILE, run = null) {
     return new Profile(this, this.own(this.path(file)), run);
@@ -171,7 +216,7 @@ class Sandbox {
 
   async close() {
     await Promise.all(this.#jobs.map((job) => job.abort()));
-    fs.chmodSync(this.dir, 0o755);
+    for (const folder of [this.home, this.dir]) fs.chmodSync(folder, 0o755);
     fs.rmSync(this.home, { recursive: true, force: true });
   }
 }
@@ -183,4 +228,4 @@ function sandbox(t) {
   return box;
 }
 
-module.exports = { NEEDS_ROOT, NOBODY, isRoot, sandbox, waitUntil };
+module.exports = { NEEDS_NAMESPACES, NEEDS_ROOT, NOBODY, isRoot, sandbox, waitUntil, words };

@@ -23,7 +23,9 @@ function describeVm([name, , program]) {
 
 // Each VM whose name starts with `prefix`, as { name, home, path, skip }. In CI none may be absent.
 function vms(prefix) {
-  const rows = fs.readFileSync(path.join(SOURCE, 'scripts/vms.txt'), 'utf8').split('\n')
+  const rows = fs
+    .readFileSync(path.join(SOURCE, 'scripts/vms.txt'), 'utf8')
+    .split('\n')
     .filter((line) => line.startsWith(prefix));
   assert(rows.length > 0, `scripts/vms.txt lists no ${prefix}`);
   return rows.map((row) => describeVm(row.split(/\s+/)));
