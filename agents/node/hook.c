@@ -1,0 +1,146 @@
+/* An addon that forwards V8's code events to the recorder. Each isolate loads it for itself. */
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lines.h"
+#include "sender.h"
+
+#define TRAMPOLINE_LABEL "Builtin:InterpreterEntryTrampoline"
+
+/* V8 gives its handler no context, so what it needs is here. All but the sender is set once. */
+static struct {
+    pthread_once_t once;
+    struct sender sender;
+    v8_get_current_isolate *get_current_isolate;
+    v8_set_handler *set_handler;
+    struct heap heap;
+    bool heap_is_readable;
+} hook = {.once = PTHREAD_ONCE_INIT};
+
+/* Of the isolate that this thread runs. The collector's helpers, which report moves, have none. */
+static _Thread_local struct {
+    const char *address;
+    bool listing;
+    bool events_fit; /* our struct v8_event is V8's */
+    const char *last_listed;
+    struct bytecode_sizes sizes;
+} isolate;
+
+static bool label_starts_with(const struct v8_event *event, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    return event->label.length >= length && memcmp(event->label.text, prefix, length) == 0;
+}
+
+static bool is_builtin(const struct v8_event *event)
+{
+    return label_starts_with(event, "Builtin:") || label_starts_with(event, "BytecodeHandler:");
+}
+
+/*
+ * A function that has no code of its own is listed with the builtin that stands in for it, and then
+ * its label has no mark of a tier.
+ */
+static bool has_tier_mark(const struct v8_event *event)
+{
+    const char *end = event->label.text + event->label.length;
+    const char *mark = memchr(event->label.text, ':', event->label.length);
+    if (!mark || ++mark == end)
+        return false;
+    if (*mark == 'o' && mark + 1 < end)
+        return mark[1] == '+' || mark[1] == '*';
+    return *mark == '~' || *mark == '^' || *mark == '+' || *mark == '*';
+}
+
+/* A function's name may start with anything, a mark too. */
+static bool is_in_a_binary(const char *address)
+{
+    Dl_info found;
+    return dladdr(address, &found) != 0;
+}
+
+static bool is_stand_in(const struct v8_event *event)
+{
+    return event->function && event->code_type == V8_MACHINE_CODE &&
+           (!has_tier_mark(event) || (isolate.listing && is_in_a_binary(event->start)));
+}
+
+static void note_trampoline(const struct v8_event *event)
+{
+    if (hook.heap_is_readable && event->label.length == strlen(TRAMPOLINE_LABEL) &&
+        label_starts_with(event, TRAMPOLINE_LABEL)) {
+        struct heap_bytes trampoline = {(const uint8_t *)event->start, event->size};
+        isolate.sizes = bytecode_sizes_find(trampoline, isolate.address);
+    }
+}
+
+static void send_added(const struct v8_event *event)
+{
+    if (is_stand_in(event) || (isolate.listing && event->start == isolate.last_listed))
+        return;
+    isolate.last_listed = event->start;
+    note_trampoline(event);
+    bool bytecode = event->code_type == V8_BYTECODE;
+    struct lines lines = {0};
+    if (hook.heap_is_readable && event->function)
+        lines = lines_read(&hook.heap, &isolate.sizes, event);
+    struct sender_code code = {
+        .address = (uintptr_t)event->start,
+        .size = event->size,
+        .flags =
+            (bytecode ? CHANNEL_CODE_BYTECODE : 0) | (isolate.listing ? CHANNEL_CODE_EXISTING : 0),
+        .label = event->label.text,
+        .label_length = event->label.length,
+        .lines = lines.items,
+        .line_count = lines.count,
+        .bytes = bytecode || is_builtin(event) ? NULL : event->start,
+    };
+    sender_code_loaded(&hook.sender, &code);
+    free(lines.items);
+}
+
+static void handle_event(const struct v8_event *event)
+{
+    if (isolate.listing) {
+        /* It is the last field, so all the others are where we expect them. */
+        isolate.events_fit = event->isolate == isolate.address;
+        if (!isolate.events_fit)
+            return;
+    }
+    if (event->type == V8_CODE_ADDED)
+        send_added(event);
+    else if (event->type == V8_CODE_MOVED)
+        sender_code_moved(&hook.sender, (uintptr_t)event->start, (uintptr_t)event->destination,
+                          CHANNEL_CODE_LINGERS);
+}
+
+static void find_v8(void)
+{
+    v8_get_version *get_version = (v8_get_version *)dlsym(RTLD_DEFAULT, V8_GET_VERSION);
+    hook.get_current_isolate =
+        (v8_get_current_isolate *)dlsym(RTLD_DEFAULT, V8_GET_CURRENT_ISOLATE);
+    hook.set_handler = (v8_set_handler *)dlsym(RTLD_DEFAULT, V8_SET_HANDLER);
+    hook.heap_is_readable = get_version && heap_open(&hook.heap, get_version());
+}
+
+__attribute__((visibility("default"))) void *napi_register_module_v1(void *environment,
+                                                                     void *exports);
+
+void *napi_register_module_v1(void *environment, void *exports)
+{
+    (void)environment;
+    pthread_once(&hook.once, find_v8);
+    const char *current = hook.get_current_isolate ? hook.get_current_isolate() : NULL;
+    if (!current || !hook.set_handler || current == isolate.address ||
+        !sender_connect(&hook.sender))
+        return exports;
+    isolate.address = current;
+    isolate.listing = true;
+    hook.set_handler(current, V8_LIST_EXISTING_CODE, handle_event);
+    isolate.listing = false;
+    if (!isolate.events_fit)
+        hook.set_handler(current, 0, NULL);
+    return exports;
+}

@@ -1,0 +1,20 @@
+/* Stepping over V8's frames: interpreted, compiled and built in. */
+#pragma once
+
+#include "base/map.h"
+#include "runtime/node/build.h"
+#include "unwind/walk.h"
+
+struct node_frames {
+    const struct process *process;
+    struct node_build build;
+    struct map ways_out; /* of builtins, by address in the binary */
+    bool attached;
+};
+
+enum step node_frames_step(struct node_frames *frames, struct walk *walk,
+                           const struct place *place);
+
+const char *node_frames_unnamed_fix(const struct node_frames *frames);
+
+void node_frames_free(struct node_frames *frames);

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "runtime/launch_plan.h"
+
+/* Makes every Node that the command starts load the hook, unless that could stop it. */
+void node_prepare_launch(struct launch_plan *plan);

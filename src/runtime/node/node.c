@@ -1,0 +1,68 @@
+#include "runtime/node/node.h"
+
+#include "runtime/node/classify.h"
+#include "runtime/node/frames.h"
+#include "runtime/node/launch.h"
+
+static bool recognise(struct runtime_host *host, const struct mapping *mapping, void **state)
+{
+    struct node_frames frames = {.process = host->process, .attached = !host->plan};
+    struct binary *binary = mapping->image->binary;
+    if (!binary || !node_build_read(binary, &frames.build))
+        return false;
+    binary_retain(binary);
+    node_build_version(&frames.build, host->version, sizeof host->version);
+    *state = bytes_copy(&frames, sizeof frames);
+    return true;
+}
+
+static bool name_code(void *state, struct code *code)
+{
+    const struct node_frames *frames = state;
+    bool known_as_bytecode = code->flags & CODE_BYTECODE;
+    if (!node_label_read(code, binary_info(frames->build.binary)->path))
+        return false;
+    /* A function's copy of the trampoline has the same label as its bytecode. */
+    if (code->kind == NODE_BYTECODE && !known_as_bytecode &&
+        (code->bytes || process_locate(frames->process, code->address).mapping)) {
+        code->kind = NODE_TRAMPOLINE_COPY;
+        code->flags = CODE_FRAME_POINTER;
+    }
+    /*
+     * Only a jitdump's lines name files. V8 gives there the lines of inlined functions as if they
+     * were the outer one's, and bytecode offsets as if they were in baseline code.
+     */
+    if (code->lines.count && code->lines.items[0].file)
+        vector_free(&code->lines);
+    return true;
+}
+
+static enum step step(void *state, struct walk *walk, const struct place *place)
+{
+    return node_frames_step(state, walk, place);
+}
+
+static const char *unnamed_fix(void *state)
+{
+    return node_frames_unnamed_fix(state);
+}
+
+static void close_node(void *state)
+{
+    struct node_frames *frames = state;
+    binary_release(frames->build.binary);
+    node_frames_free(frames);
+    free(frames);
+}
+
+/* There is no classify_thread: V8's helper threads both collect and compile. */
+const struct runtime node_runtime = {
+    .name = "node",
+    .prepare_launch = node_prepare_launch,
+    .recognise = recognise,
+    .name_code = name_code,
+    .step = step,
+    .classify_function = node_classify_function,
+    .unnamed_fix = unnamed_fix,
+    .close = close_node,
+};
