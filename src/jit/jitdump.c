@@ -3,8 +3,6 @@
 #include <elf.h>
 #include <inttypes.h>
 
-#include "jit/jitdump_lines.h"
-
 #define MAGIC 0x4A695444
 #define NEWEST_VERSION 2
 #define FLAG_ARCH_TIMESTAMP 1
@@ -59,7 +57,7 @@ static void attach_lines(struct jitdump_reader *reader, struct code *code)
     struct cursor in = cursor_over(reader->lines.bytes, reader->lines.size);
     if (cursor_u64(&in) != code->address || in.failed)
         return;
-    reader->bad_line_tables += !jitdump_read_lines(in, code);
+    reader->bad_line_tables += !jitdump_read_lines(in, &reader->line_shift, code);
     reader->lines.size = 0;
 }
 

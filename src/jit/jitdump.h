@@ -7,7 +7,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
-#include "jit/code.h"
+#include "jit/jitdump_lines.h"
 
 #define JITDUMP_RECORD_LIMIT ((size_t)64 * 1024 * 1024)
 
@@ -27,6 +27,7 @@ struct jitdump_reader {
     uint64_t to_skip;     /* what is left of a record that is too large */
     struct buffer lines;  /* the body of a record that waits for its load */
     struct buffer unwind; /* the same */
+    enum line_shift line_shift;
 };
 
 void jitdump_feed(struct jitdump_reader *reader, const void *bytes, size_t size,

@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #define COLUMN_BYTES 4
+#define ELF_HEADER_BYTES 0x40
 #define PADDING_LIMIT 8
 #define SAME_FILE "\xff"
 
@@ -50,14 +51,27 @@ static void read_entries(struct cursor *in, struct code *code)
             file = *name ? arena_copy_text(&code->arena, name) : NULL;
         }
         uint64_t offset = address > code->address ? address - code->address : 0;
-        if (offset <= (uint64_t)code->size + JITDUMP_LINE_SHIFT)
+        if (offset <= (uint64_t)code->size + ELF_HEADER_BYTES)
             in_order &= add_line(code, (struct code_line){offset, MAX(line, 0), file});
     }
     if (!in_order)
         vector_sort(&code->lines, compare_lines);
 }
 
-bool jitdump_read_lines(struct cursor in, struct code *code)
+static void undo_shift(struct code *code, enum line_shift *shift)
+{
+    uint32_t first = code->lines.items[0].offset;
+    if (first < ELF_HEADER_BYTES)
+        *shift = LINE_SHIFT_NONE;
+    else if (*shift == LINE_SHIFT_UNKNOWN &&
+             (first == ELF_HEADER_BYTES || vector_last(&code->lines).offset > code->size))
+        *shift = LINE_SHIFT_ELF_HEADER;
+    if (*shift == LINE_SHIFT_ELF_HEADER)
+        vector_each (line, &code->lines)
+            line->offset -= ELF_HEADER_BYTES;
+}
+
+bool jitdump_read_lines(struct cursor in, enum line_shift *shift, struct code *code)
 {
     read_entries(&in, code);
     /* A zero byte inside a name shifts all later entries, and then bytes are left over. */
@@ -65,5 +79,7 @@ bool jitdump_read_lines(struct cursor in, struct code *code)
         vector_free(&code->lines);
         return false;
     }
+    if (code->lines.count)
+        undo_shift(code, shift);
     return true;
 }
