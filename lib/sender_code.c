@@ -37,7 +37,7 @@ static bool try_loaded(struct sender *sender, const struct channel_code_loaded *
 
 void sender_code_loaded(struct sender *sender, const struct sender_code *code)
 {
-    if (code->size == 0)
+    if (code->size == 0 || !sender_connect(sender))
         return;
     struct channel_code_loaded head = {
         .event = event_now(code->address, code->flags),
@@ -64,13 +64,16 @@ static void send_whole(struct sender *sender, enum channel_type type, const void
 
 void sender_code_moved(struct sender *sender, uint64_t from, uint64_t to, uint32_t flags)
 {
+    if (!sender_connect(sender))
+        return;
     struct channel_code_moved moved = {event_now(from, flags), to};
     send_whole(sender, CHANNEL_CODE_MOVED, &moved, sizeof moved);
 }
 
 void sender_code_unloaded(struct sender *sender, uint64_t address, uint64_t size)
 {
+    if (size == 0 || !sender_connect(sender))
+        return;
     struct channel_code_unloaded unloaded = {event_now(address, 0), size};
-    if (size)
-        send_whole(sender, CHANNEL_CODE_UNLOADED, &unloaded, sizeof unloaded);
+    send_whole(sender, CHANNEL_CODE_UNLOADED, &unloaded, sizeof unloaded);
 }

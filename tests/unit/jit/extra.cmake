@@ -1,0 +1,1 @@
+target_link_libraries(jit_channel_test PRIVATE jitsight_sender)
