@@ -31,3 +31,8 @@ bool range_map_take(struct range_map *map, uint64_t start, uint64_t end, struct 
 
 /* Leaves the map empty and usable. The values are the caller's. */
 void range_map_free(struct range_map *map);
+
+/* In order of address. The map must not change meanwhile. */
+#define range_map_each(range_name, map)                                       \
+    for (const struct range *range_name = range_map_next(map, 0); range_name; \
+         (range_name) = range_map_next(map, (range_name)->end))

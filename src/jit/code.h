@@ -60,12 +60,10 @@ struct code {
     uint32_t references;
     bool bytes_sought;
     struct frame_shapes *shapes; /* from malloc */
-    struct {
-        uint32_t segment;
-        uint32_t id;
-        uint32_t function;
-        bool has_bytes;
-    } written;
+    uint64_t load_time;
+    uint64_t seen_since; /* for an untimed load, its event's `since` */
+    uint64_t named_from; /* earlier samples may belong to the code that it replaced */
+    bool untimed;
 };
 
 /* One reference. The function is managed and named by the label; the tier is TIER_JIT; it counts.

@@ -16,7 +16,6 @@ struct image {
     uint32_t number;       /* among all images, from 1 */
     uint64_t device;
     uint64_t inode;
-    struct image_rows *rows;       /* the unwinder's cache */
     const struct runtime *runtime; /* the VM whose own code this is, or NULL */
 };
 
@@ -49,7 +48,27 @@ struct place {
     uint32_t offset;               /* into the code */
 };
 
+/*
+ * Learns the user and the namespaces from /proc, or from `earlier` if the process has gone
+ * already. `earlier` is the parent, or the program that ran before an exec; NULL after an attach.
+ */
+void process_init(struct process *process, pid_t pid, const struct process *earlier);
+
+/* Looks at /proc again. */
+void process_refresh(struct process *process);
+
+/* Takes over the mappings and the JIT code, as a fork does. */
+void process_inherit(struct process *child, const struct process *parent);
+
+/* Replaces whatever it overlaps. */
+const struct mapping *process_map(struct process *process, struct mapping mapping);
+
+void process_free(struct process *process);
+
 struct place process_locate(const struct process *process, uint64_t address);
 
 /* Fills `code->bytes` from the process, once, if the JIT did not give them. It is at `address`. */
 bool process_fetch_code(struct process *process, struct code *code, uint64_t address);
+
+/* Machine code, from the JIT's copy, the binary or the process. Returns how many bytes arrived. */
+size_t process_read_code(struct process *process, uint64_t address, void *bytes, size_t size);

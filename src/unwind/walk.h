@@ -5,6 +5,7 @@
 #pragma once
 
 #include "target/process.h"
+#include "unwind/frame_shape.h"
 #include "unwind/problem.h"
 
 /* One physical frame. */
@@ -24,7 +25,9 @@ struct walk {
     bool interrupted;            /* the pc is the next instruction to run, and no return address */
     VECTOR(struct frame) frames; /* from the innermost outwards */
     const struct problem *failure;
+    const struct problem *doubt; /* why the stack, though likely right, is unproven */
     struct stack_reader *stack;
+    struct site_cache *sites;
 };
 
 enum step {
@@ -46,7 +49,10 @@ void walk_add(struct walk *walk, const struct place *place);
  */
 void walk_add_unnamed(struct walk *walk, uint64_t address, const struct problem *problem);
 
-/* Leaves the frame at `place` by the best means there is: unwind table, instructions, rbp. */
+/*
+ * Leaves the frame at `place` by the best means there is: unwind table, instructions, rbp. Reading
+ * instructions assumes a function that is called at its first byte and builds its own frame.
+ */
 enum step walk_leave(struct walk *walk, const struct place *place);
 
 /* Leaves a frame that has linked itself: the caller's rbp is at rbp, its pc just above. */
@@ -58,20 +64,11 @@ enum step walk_leave_by_frame_pointer(struct walk *walk);
  */
 enum step walk_return(struct walk *walk, uint64_t slot, uint64_t frame_pointer);
 
-/*
- * What the instructions of `place->code`, from its first up to the pc, have done to the stack. All
- * offsets are in bytes.
- */
-struct frame_shape {
-    bool known;
-    bool return_by_sp; /* the return address is at sp + sp_offset */
-    bool return_by_bp; /* ... at rbp + bp_offset */
-    bool bp_saved;     /* the caller's rbp is at the return address's slot + saved_bp_offset */
-    bool bp_lost;      /* it is neither saved nor still in rbp */
-    uint8_t return_register; /* holds the return address, or X86_REGISTER_COUNT */
-    int32_t sp_offset;
-    int32_t bp_offset;
-    int32_t saved_bp_offset;
-};
-
+/* What the instructions at `place`, from their function's first up to the pc, did to the stack. */
 struct frame_shape walk_frame_shape(struct walk *walk, const struct place *place);
+
+/* Leaves a frame of that shape. STEP_DECLINED unless this leads to the instruction after a call. */
+enum step walk_leave_by_shape(struct walk *walk, const struct frame_shape *shape);
+
+/* Sets `failure`, unless a deeper cause is known already. */
+enum step walk_fail(struct walk *walk, const struct problem *problem);

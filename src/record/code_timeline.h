@@ -1,0 +1,26 @@
+/*
+ * Keeps a process's JIT code as it stood at the sample in hand. Sources are read ahead of the
+ * samples, so their events wait here for their time. One that comes after its time, from a JIT that
+ * buffers its file, corrects the samples that were written meanwhile.
+ */
+#pragma once
+
+#include "jit/code.h"
+
+struct subject;
+
+/* All zero is empty. */
+struct code_timeline {
+    VECTOR(struct waiting_event) heap;
+    uint64_t arrivals;
+};
+
+void code_timeline_add(struct subject *subject, const struct code_event *event);
+
+/* Applies the events up to and including `time`. */
+void code_timeline_advance(struct subject *subject, uint64_t time);
+
+/* Ends at once whatever overlaps the range. `time` 0 is the present. */
+void code_timeline_unload(struct subject *subject, uint64_t start, uint64_t end, uint64_t time);
+
+void code_timeline_free(struct code_timeline *timeline);

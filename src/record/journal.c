@@ -1,0 +1,153 @@
+#include "record/journal.h"
+
+#include "base/file.h"
+
+/* These keep the tables to about 40 MB. A new segment costs writing its names and code again. */
+#define SEGMENT_STACKS 650000
+#define SEGMENT_LOCATIONS 300000
+#define SEGMENT_FUNCTIONS 100000
+#define BATCH_BYTES (4 * MIB)
+
+#define ASKED_FOR_BYTES (UINT64_C(1) << 32)
+
+void journal_init(struct journal *journal)
+{
+    *journal = (struct journal){0};
+    catalog_init(&journal->catalog, CATALOG_ODD);
+}
+
+void journal_note(struct journal *journal, const char *cause, const char *fix)
+{
+    catalog_problem(&journal->catalog, &(struct problem){PROBLEM_NOTE, cause, fix});
+}
+
+uint32_t journal_problem(struct journal *journal, const struct problem *problem)
+{
+    uint32_t id = problem ? map_get(&journal->problems, (uintptr_t)problem) : 0;
+    if (problem && !id) {
+        id = catalog_problem(&journal->catalog, problem);
+        map_put(&journal->problems, (uintptr_t)problem, id);
+    }
+    return id;
+}
+
+uint32_t journal_new_location(struct journal *journal)
+{
+    return ++journal->location_count;
+}
+
+uint32_t journal_native_location(struct journal *journal, const struct image *image,
+                                 uint64_t address, bool innermost)
+{
+    size_t number = image ? image->number : 0;
+    if (number >= journal->native_locations.count)
+        vector_resize(&journal->native_locations, number + 1);
+    struct map *locations = &journal->native_locations.items[number];
+    uint64_t entry = map_get(locations, address);
+    bool with_bytes = image && innermost && journal->with_code;
+    if (entry && (!with_bytes || entry & ASKED_FOR_BYTES))
+        return (uint32_t)entry;
+
+    struct native_request request = {
+        .address = address,
+        .image = image,
+        .runtime = image ? image->runtime : NULL,
+        .location = entry ? 0 : journal_new_location(journal),
+        .with_bytes = with_bytes,
+    };
+    vector_push(&journal->parcel.requests, request);
+    entry |= request.location | (with_bytes ? ASKED_FOR_BYTES : 0);
+    map_put(locations, address, entry);
+    return (uint32_t)entry;
+}
+
+uint32_t journal_stack(struct journal *journal, struct stack_path *last, struct id_list locations)
+{
+    size_t reusable =
+        last->segment == journal->segment ? MIN(last->nodes.count, locations.count) : 0;
+    size_t depth = 0;
+    while (depth < reusable && last->nodes.items[depth].location == locations.items[depth])
+        depth++;
+    vector_reserve(&last->nodes, locations.count);
+    last->nodes.count = locations.count;
+    last->segment = journal->segment;
+
+    uint32_t stack = depth ? last->nodes.items[depth - 1].stack : 0;
+    bool is_new = false;
+    for (; depth < locations.count; depth++) {
+        uint64_t key = map_pair(stack, locations.items[depth]);
+        uint32_t known = is_new ? 0 : map_get(&journal->stacks, key);
+        if (!known && !is_new) {
+            struct stack_record record = {journal->stacks.count + 1,
+                                          stack,
+                                          {locations.items + depth, locations.count - depth}};
+            journal_add(journal, &(struct record){RECORD_STACK, .stack = record});
+            is_new = true;
+        }
+        stack = known ? known : journal->stacks.count + 1;
+        if (!known)
+            map_put(&journal->stacks, key, stack);
+        last->nodes.items[depth] = (struct stack_node){locations.items[depth], stack};
+    }
+    return stack;
+}
+
+static void send_parcel(struct journal *journal)
+{
+    if (journal->scribe) {
+        scribe_send(journal->scribe, &journal->parcel);
+        return;
+    }
+    vector_free(&journal->parcel.requests);
+    if (journal->parcel.batch)
+        batch_free(journal->parcel.batch);
+    journal->parcel = (struct parcel){0};
+}
+
+void journal_send_requests(struct journal *journal)
+{
+    if (journal->parcel.requests.count)
+        send_parcel(journal);
+}
+
+static bool segment_is_full(const struct journal *journal)
+{
+    return journal->stacks.count > SEGMENT_STACKS || journal->location_count > SEGMENT_LOCATIONS ||
+           journal->catalog.functions.keys.count > SEGMENT_FUNCTIONS;
+}
+
+static void forget_segment(struct journal *journal)
+{
+    catalog_begin_segment(&journal->catalog);
+    map_free(&journal->stacks);
+    vector_each (locations, &journal->native_locations)
+        map_free(locations);
+    journal->location_count = 0;
+    journal->segment++;
+}
+
+void journal_flush(struct journal *journal, uint64_t now)
+{
+    if (batch_size(journal->catalog.batch) == 0)
+        return;
+    journal->parcel.batch = catalog_take_batch(&journal->catalog);
+    if (segment_is_full(journal)) {
+        journal->parcel.segment_time = now;
+        forget_segment(journal);
+    }
+    send_parcel(journal);
+}
+
+bool journal_is_full(const struct journal *journal)
+{
+    return segment_is_full(journal) || batch_size(journal->catalog.batch) > BATCH_BYTES;
+}
+
+void journal_free(struct journal *journal)
+{
+    forget_segment(journal);
+    vector_free(&journal->native_locations);
+    vector_free(&journal->parcel.requests);
+    map_free(&journal->problems);
+    catalog_free(&journal->catalog);
+}

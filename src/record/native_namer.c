@@ -1,0 +1,213 @@
+#include "record/native_namer.h"
+
+#include <inttypes.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "binary/kernel_symbols.h"
+#include "binary/names.h"
+#include "runtime/runtime.h"
+
+#define CODE_BYTES_LIMIT MIB
+#define KERNEL_MODULE "[kernel]"
+#define HAS_BYTES (UINT64_C(1) << 32)
+
+struct named_image {
+    struct names *names;
+    struct map code; /* by address: its id, and HAS_BYTES */
+    bool trouble_told;
+};
+
+struct native_namer {
+    struct catalog *catalog;
+    VECTOR(struct named_image) images; /* by their numbers */
+    struct kernel_symbols *kernel;
+    struct error *kernel_trouble;
+    struct native_name name;
+};
+
+struct native_namer *native_namer_new(struct catalog *catalog)
+{
+    struct native_namer *namer = allocate_zeroed(1, sizeof *namer);
+    namer->catalog = catalog;
+    return namer;
+}
+
+static void name_in_kernel(struct native_namer *namer, const struct native_request *request)
+{
+    struct catalog *catalog = namer->catalog;
+    if (!namer->kernel && !namer->kernel_trouble)
+        namer->kernel_trouble = kernel_symbols_load("/proc/kallsyms", &namer->kernel);
+    uint32_t module = catalog_module(catalog, KERNEL_MODULE, (struct byte_span){0});
+    struct symbol bounds;
+    struct source_function function = {
+        .name =
+            namer->kernel ? kernel_symbols_find(namer->kernel, request->address, &bounds) : NULL};
+    /* Only offsets are written, so that a shared recording does not tell where the kernel lies. */
+    struct location_record location = {.id = request->location, .tier = TIER_KERNEL};
+    if (!function.name) {
+        const struct error *trouble = namer->kernel_trouble;
+        struct problem problem = {PROBLEM_UNNAMED,
+                                  "kernel code is in no function of /proc/kallsyms",
+                                  "For BPF programs, set net.core.bpf_jit_kallsyms=1."};
+        if (trouble)
+            problem = (struct problem){PROBLEM_UNNAMED, trouble->cause, trouble->fix};
+        location.problem = catalog_problem(catalog, &problem);
+        catalog_unknown_location(catalog, location, "[unknown in the kernel]", module);
+        return;
+    }
+    struct scope scope = {.function = catalog_function(catalog, &function, module)};
+    location.address = request->address - bounds.address;
+    location.scopes = (struct scope_list){&scope, 1};
+    catalog_add(catalog, &(struct record){RECORD_LOCATION, .location = location});
+}
+
+static struct named_image *find_names(struct native_namer *namer,
+                                      const struct native_request *request)
+{
+    const struct image *image = request->image;
+    if (image->number >= namer->images.count)
+        vector_resize(&namer->images, image->number + 1);
+    struct named_image *named = &namer->images.items[image->number];
+    if (!named->names)
+        named->names = names_open(image->binary);
+    names_find(named->names, request->address, &namer->name);
+
+    const struct error *trouble = names_trouble(named->names);
+    if (trouble && !named->trouble_told) {
+        named->trouble_told = true;
+        catalog_problem(namer->catalog,
+                        &(struct problem){PROBLEM_NOTE, trouble->cause, trouble->fix});
+    }
+    return named;
+}
+
+static uint32_t missing_symbols_problem(struct catalog *catalog, enum problem_kind kind,
+                                        const char *path)
+{
+    AUTO_FREE char *cause = text_format(
+        kind == PROBLEM_UNNAMED ? "code in %s has neither a symbol nor an unwind entry"
+                                : "functions in %s have no symbols, and show as offsets",
+        path);
+    const char *fix = text_starts_with(path, "[")
+                          ? "None: the kernel does not name this code."
+                          : "Install its debug symbols, set DEBUGINFOD_URLS, or do not strip it.";
+    return catalog_problem(catalog, &(struct problem){kind, cause, fix});
+}
+
+/* Returns how many. Code with bounds but no symbol is named by where it starts. */
+static size_t describe_scopes(struct native_namer *namer, const char *path, uint32_t module,
+                              struct scope scopes[NATIVE_SCOPE_LIMIT])
+{
+    const struct native_name *name = &namer->name;
+    for (size_t i = 0; i < name->scope_count; i++) {
+        const struct native_scope *native = &name->scopes[i];
+        struct source_function function = {.name = native->name,
+                                           .signature = native->signature,
+                                           .file = native->file,
+                                           .line = native->first_line};
+        scopes[i] = (struct scope){catalog_function(namer->catalog, &function, module),
+                                   native->line, native->line_file};
+    }
+    if (name->scope_count || !name->bounds.size)
+        return name->scope_count;
+    AUTO_FREE char *offset =
+        text_format("%s+0x%" PRIx64, path_basename(path), name->bounds.address);
+    struct source_function function = {.name = offset};
+    scopes[0] = (struct scope){.function = catalog_function(namer->catalog, &function, module)};
+    return 1;
+}
+
+static void write_bytes(struct catalog *catalog, const struct binary *binary, struct symbol bounds,
+                        uint32_t code)
+{
+    size_t size = MIN(bounds.size, CODE_BYTES_LIMIT);
+    AUTO_FREE uint8_t *bytes = allocate(size);
+    size = binary_read(binary, bounds.address, bytes, size);
+    struct code_bytes_record record = {code, binary_info(binary)->machine, {bytes, size}};
+    catalog_add(catalog, &(struct record){RECORD_CODE_BYTES, .code_bytes = record});
+}
+
+static uint32_t write_code(struct native_namer *namer, struct named_image *named,
+                           const struct native_request *request, uint32_t function, enum tier tier)
+{
+    struct symbol bounds = namer->name.bounds;
+    uint64_t entry = map_get(&named->code, bounds.address);
+    if (!entry) {
+        struct code_record code = {
+            .function = function, .address = bounds.address, .size = bounds.size, .tier = tier};
+        entry = catalog_code(namer->catalog, code);
+    }
+    if (request->with_bytes && !(entry & HAS_BYTES)) {
+        write_bytes(namer->catalog, request->image->binary, bounds, entry);
+        entry |= HAS_BYTES;
+    }
+    map_put(&named->code, bounds.address, entry);
+    return (uint32_t)entry;
+}
+
+static enum tier classify(const struct runtime *runtime, const struct native_name *name)
+{
+    if (!runtime || !runtime->classify_function)
+        return TIER_NATIVE;
+    return runtime->classify_function(name->scope_count ? name->scopes[0].name : "");
+}
+
+static void name_in_binary(struct native_namer *namer, const struct native_request *request)
+{
+    struct catalog *catalog = namer->catalog;
+    const struct binary_info *info = binary_info(request->image->binary);
+    struct named_image *named = find_names(namer, request);
+    uint32_t module = catalog_module(catalog, info->path,
+                                     (struct byte_span){info->build_id, info->build_id_size});
+    struct scope scopes[NATIVE_SCOPE_LIMIT];
+    struct location_record location = {
+        .id = request->location,
+        .address = request->address,
+        .tier = classify(request->runtime, &namer->name),
+        .scopes = {scopes, describe_scopes(namer, info->path, module, scopes)},
+    };
+    if (location.scopes.count && namer->name.bounds.size) {
+        location.code = write_code(namer, named, request, scopes[0].function, location.tier);
+        location.address -= namer->name.bounds.address;
+    }
+    if (!location.id)
+        return;
+    if (!location.scopes.count) {
+        AUTO_FREE char *name = text_format("[unknown in %s]", path_basename(info->path));
+        location.problem = missing_symbols_problem(catalog, PROBLEM_UNNAMED, info->path);
+        catalog_unknown_location(catalog, location, name, module);
+        return;
+    }
+    if (!namer->name.scope_count)
+        location.problem = missing_symbols_problem(catalog, PROBLEM_NO_SYMBOLS, info->path);
+    catalog_add(catalog, &(struct record){RECORD_LOCATION, .location = location});
+}
+
+void native_namer_serve(struct native_namer *namer, const struct native_request *request)
+{
+    if (request->image)
+        name_in_binary(namer, request);
+    else
+        name_in_kernel(namer, request);
+}
+
+void native_namer_begin_segment(struct native_namer *namer)
+{
+    vector_each (named, &namer->images)
+        map_free(&named->code);
+}
+
+void native_namer_free(struct native_namer *namer)
+{
+    native_namer_begin_segment(namer);
+    vector_each (named, &namer->images) {
+        if (named->names)
+            names_close(named->names);
+    }
+    vector_free(&namer->images);
+    if (namer->kernel)
+        kernel_symbols_free(namer->kernel);
+    error_free(namer->kernel_trouble);
+    free(namer);
+}

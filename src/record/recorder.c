@@ -1,0 +1,198 @@
+#include "record/recorder.h"
+
+#include <poll.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "record/agent_directory.h"
+#include "record/recording.h"
+#include "record/scratch_directory.h"
+#include "record/signals.h"
+
+#define USUAL_STACK_SIZE (32 * KIB)
+#define PROGRESS_INTERVAL (250 * MILLISECOND)
+
+struct recorder {
+    struct record_options options;
+    char *agent_directory;
+    char *scratch_directory;
+    struct launch_plan plan;
+    struct channel_listener *listener;
+    struct launch *launch;
+    struct signals *signals;
+    struct sampler *sampler;
+    struct recording recording;
+    bool has_recording;
+    uint64_t progress_time;
+};
+
+static struct error *prepare_launch(struct recorder *recorder)
+{
+    struct launch_plan *plan = &recorder->plan;
+    launch_plan_init(plan, recorder->options.command);
+    plan->agent_directory = recorder->agent_directory = agent_directory_find();
+    plan->scratch_directory = recorder->scratch_directory = scratch_directory_make();
+    struct error *error = channel_listener_open(plan->scratch_directory, &recorder->listener);
+    if (error)
+        launch_plan_note(plan, error->cause, error->fix ? error->fix : "");
+    else
+        launch_plan_put(plan, channel_listener_variable(recorder->listener));
+    error_free(error);
+    for (const struct runtime *const *runtime = runtimes; *runtime; runtime++) {
+        if ((*runtime)->prepare_launch)
+            (*runtime)->prepare_launch(plan);
+    }
+    return launch_start(plan->command, plan->environment.items, &recorder->launch);
+}
+
+static uint32_t choose_stack_size(const struct record_options *options)
+{
+    struct task_stat stat = {0};
+    if (options->stack_size)
+        return options->stack_size;
+    if (!options->command)
+        procfs_stat(options->pid, 0, &stat);
+    const char *program = options->command ? path_basename(options->command[0]) : stat.name;
+    for (const struct runtime *const *runtime = runtimes; *runtime; runtime++) {
+        uint32_t size = (*runtime)->stack_size ? (*runtime)->stack_size(program) : 0;
+        if (size)
+            return size;
+    }
+    return USUAL_STACK_SIZE;
+}
+
+/* We hold each binary and each JIT's file open. */
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+static struct error *start(struct recorder *recorder, int *exit_status)
+{
+    struct record_options *options = &recorder->options;
+    struct task_status status;
+    if (options->command)
+        TRY(prepare_launch(recorder));
+    else if (procfs_status(options->pid, &status))
+        options->pid = status.pid;
+    raise_descriptor_limit();
+    TRY(signals_open(recorder->launch, &recorder->signals));
+    struct sampler_options sampling = {
+        .event = options->event,
+        .interval = options->interval,
+        .stack_size = choose_stack_size(options),
+        .stack_size_fixed = options->stack_size != 0,
+        .pid = recorder->launch ? launch_pid(recorder->launch) : options->pid,
+        .before_exec = recorder->launch != NULL,
+        .paused = !recorder->launch || options->delay,
+    };
+    TRY(sampler_open(&sampling, &recorder->sampler));
+    recorder->has_recording = true;
+    TRY(recording_open(&recorder->recording, options, recorder->sampler, recorder->listener,
+                       recorder->launch ? &recorder->plan : NULL));
+
+    uint64_t start_time = clock_now();
+    enum launch_status launch_status = LAUNCH_FAILED;
+    struct error *error =
+        recorder->launch ? launch_release(recorder->launch, &launch_status) : NULL;
+    if (error)
+        *exit_status = launch_status;
+    else
+        recording_start(&recorder->recording, start_time);
+    return error;
+}
+
+/* True if a signal is waiting. */
+static bool wait_for_news(const struct recorder *recorder)
+{
+    struct pollfd sources[] = {
+        {signals_descriptor(recorder->signals), POLLIN, 0},
+        {sampler_descriptor(recorder->sampler), POLLIN, 0},
+        {recorder->listener ? channel_listener_descriptor(recorder->listener) : -1, POLLIN, 0},
+    };
+    uint64_t patience = recording_patience(&recorder->recording);
+    struct timespec timeout = {(time_t)(patience / SECOND), (long)(patience % SECOND)};
+    return ppoll(sources, COUNT_OF(sources), &timeout, NULL) > 0 && sources[0].revents;
+}
+
+static bool has_ended(struct recorder *recorder, bool signalled)
+{
+    bool interrupted = signalled && signals_handle(recorder->signals);
+    if (recorder->launch)
+        return signalled && launch_reap(recorder->launch);
+    return interrupted || recording_should_close(&recorder->recording) ||
+           !map_get(&recorder->recording.tracker.subjects, recorder->options.pid);
+}
+
+static void show_progress(struct recorder *recorder)
+{
+    uint64_t now = clock_now();
+    if (recorder->options.show_progress && now - recorder->progress_time >= PROGRESS_INTERVAL) {
+        struct record_progress progress = recording_progress(&recorder->recording);
+        recorder->options.show_progress(&progress);
+        recorder->progress_time = now;
+    }
+}
+
+static void hide_progress(const struct recorder *recorder)
+{
+    if (recorder->options.show_progress)
+        recorder->options.show_progress(NULL);
+}
+
+static struct error *run(struct recorder *recorder, struct record_result *result)
+{
+    struct recording *recording = &recorder->recording;
+    recorder->progress_time = clock_now();
+    while (!has_ended(recorder, wait_for_news(recorder))) {
+        recording_round(recording);
+        if (recorder->launch && recording_should_close(recording)) {
+            struct error *error = recording_close(recording);
+            hide_progress(recorder);
+            if (error)
+                error_report(error);
+        }
+        show_progress(recorder);
+    }
+    hide_progress(recorder);
+    struct error *error = NULL;
+    if (recording->phase == RECORDING_CLOSED)
+        recording_round(recording);
+    else
+        error = recording_close(recording);
+    result->saved = true;
+    result->exit_status = recorder->launch ? launch_exit_status(recorder->launch) : error != NULL;
+    return error;
+}
+
+static void clean_up(struct recorder *recorder)
+{
+    if (recorder->has_recording)
+        recording_free(&recorder->recording);
+    if (recorder->sampler)
+        sampler_close(recorder->sampler);
+    if (recorder->listener)
+        channel_listener_close(recorder->listener);
+    scratch_directory_remove(recorder->scratch_directory);
+    if (recorder->signals)
+        signals_close(recorder->signals);
+    if (recorder->launch)
+        launch_free(recorder->launch);
+    launch_plan_free(&recorder->plan);
+    free(recorder->agent_directory);
+}
+
+struct error *record_run(const struct record_options *options, struct record_result *result)
+{
+    CLEANUP(clean_up) struct recorder recorder = {.options = *options};
+    *result = (struct record_result){.exit_status = options->command ? LAUNCH_FAILED : 1};
+    TRY(start(&recorder, &result->exit_status));
+    return run(&recorder, result);
+}

@@ -1,0 +1,28 @@
+/* Turns the sampler's samples, and its losses, into records. The stack bytes are thrown away. */
+#pragma once
+
+#include "record/tracker.h"
+#include "unwind/unwinder.h"
+
+#define SAMPLED_EVENT_ID 1
+
+struct sample_taker {
+    struct tracker *tracker;
+    struct sampler *sampler;
+    struct unwinder *unwinder;
+    VECTOR(uint32_t) locations;
+    uint64_t samples;
+    uint64_t lost;
+    uint64_t last_deep_time; /* of the latest sample that needed the running process's stack */
+};
+
+void sample_taker_init(struct sample_taker *taker, struct tracker *tracker,
+                       struct sampler *sampler);
+
+/* For NEWS_SAMPLE, in a round that reaches the time `round`. */
+void sample_taker_take(struct sample_taker *taker, const struct news *news, uint64_t round);
+
+/* For NEWS_LOST and NEWS_THROTTLED. */
+void sample_taker_count_loss(struct sample_taker *taker, const struct news *news);
+
+void sample_taker_free(struct sample_taker *taker);

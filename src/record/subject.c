@@ -1,0 +1,244 @@
+#include "record/subject.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "target/permissions.h"
+
+static void take_code_event(void *context, const struct code_event *event)
+{
+    code_timeline_add(context, event);
+}
+
+static struct code_sink sink_of(struct subject *subject)
+{
+    return (struct code_sink){take_code_event, subject};
+}
+
+struct subject *subject_new(const struct subject_start *start)
+{
+    const struct subject *earlier = start->earlier;
+    bool is_exec = earlier && earlier->process.pid == start->pid;
+    struct subject *subject = allocate_zeroed(1, sizeof *subject);
+    process_init(&subject->process, start->pid, earlier ? &earlier->process : NULL);
+    subject->process.start_time = is_exec ? earlier->process.start_time : start->time;
+    subject->process.exec_time = start->time;
+    subject->id = start->id;
+    subject->parent_id = !earlier ? 0 : is_exec ? earlier->parent_id : earlier->id;
+    subject->owns_perf_map = is_exec && earlier->owns_perf_map;
+    subject->name = text_copy(start->name);
+    subject->command =
+        earlier && !is_exec ? text_copy(earlier->command) : procfs_command(start->pid);
+    if (!subject->command)
+        subject->command = text_copy(start->name);
+    subject->journal = start->journal;
+    subject->plan = start->plan;
+    subject->files = jit_files_new(&subject->process);
+
+    struct process_record record = {.id = subject->id,
+                                    .time = start->time,
+                                    .pid = start->pid,
+                                    .parent = subject->parent_id,
+                                    .name = subject->name,
+                                    .command = subject->command};
+    journal_add(subject->journal, &(struct record){RECORD_PROCESS, .process = record});
+    return subject;
+}
+
+static void take_note(struct runtime_host *host, const char *cause, const char *fix)
+{
+    journal_note(((struct active_runtime *)host)->subject->journal, cause, fix);
+}
+
+static void write_runtime(struct active_runtime *active)
+{
+    struct runtime_record record = {active->subject->id, active->runtime->name,
+                                    active->host.version};
+    journal_add(active->subject->journal, &(struct record){RECORD_RUNTIME, .runtime = record});
+    memcpy(active->version_written, active->host.version, sizeof active->version_written);
+}
+
+static bool is_active(const struct subject *subject, const struct runtime *runtime)
+{
+    vector_each (active, &subject->runtimes) {
+        if ((*active)->runtime == runtime)
+            return true;
+    }
+    return false;
+}
+
+static void try_runtime(struct subject *subject, const struct runtime *runtime,
+                        const struct mapping *mapping)
+{
+    if (is_active(subject, runtime))
+        return;
+    struct active_runtime *active = allocate(sizeof *active);
+    *active = (struct active_runtime){
+        .host = {&subject->process, subject->plan, sink_of(subject), take_note},
+        .runtime = runtime,
+        .subject = subject,
+    };
+    if (!runtime->recognise(&active->host, mapping, &active->state)) {
+        free(active);
+        return;
+    }
+    mapping->image->runtime = runtime;
+    vector_push(&subject->runtimes, active);
+    write_runtime(active);
+}
+
+void subject_inherit(struct subject *child, struct subject *parent, uint64_t time)
+{
+    subject_poll(parent, time);
+    code_timeline_advance(parent, time);
+    process_inherit(&child->process, &parent->process);
+    range_map_each (range, &child->process.mappings) {
+        const struct mapping *mapping = range->value;
+        if (mapping->image->runtime && is_active(parent, mapping->image->runtime))
+            try_runtime(child, mapping->image->runtime, mapping);
+    }
+}
+
+void subject_map(struct subject *subject, struct images *images, const struct raw_mapping *raw)
+{
+    struct process *process = &subject->process;
+    if (raw->start + raw->size <= raw->start)
+        return;
+    struct mapping mapping = images_resolve(images, process, raw);
+    /* JITs change the protection of their code, which is told as a mapping; a library replaces it.
+     */
+    const struct mapping *old = process_locate(process, raw->start).mapping;
+    if (mapping.image->binary && !(old && old->image == mapping.image && old->bias == mapping.bias))
+        code_timeline_unload(subject, mapping.start, mapping.end, 0);
+    const struct mapping *added = process_map(process, mapping);
+    jit_files_saw_mapping(subject->files, raw->path);
+    for (const struct runtime *const *runtime = runtimes; *runtime && added->image->binary;
+         runtime++)
+        try_runtime(subject, *runtime, added);
+}
+
+struct mapping_reader {
+    struct subject *subject;
+    struct images *images;
+};
+
+static void take_mapping(void *context, const struct raw_mapping *raw)
+{
+    const struct mapping_reader *reader = context;
+    subject_map(reader->subject, reader->images, raw);
+}
+
+bool subject_read_mappings(struct subject *subject, struct images *images)
+{
+    return procfs_mappings(subject->process.pid, take_mapping,
+                           &(struct mapping_reader){subject, images});
+}
+
+void subject_drain_channels(struct subject *subject)
+{
+    struct code_sink sink = sink_of(subject);
+    vector_each (channel, &subject->channels)
+        channel_drain(*channel, &sink);
+}
+
+static void poll_runtimes(struct subject *subject, uint64_t now)
+{
+    vector_each (entry, &subject->runtimes) {
+        struct active_runtime *active = *entry;
+        if (active->runtime->poll)
+            active->runtime->poll(active->state, now);
+        if (strcmp(active->version_written, active->host.version) != 0)
+            write_runtime(active);
+        subject->owns_perf_map |= active->host.caused_perf_map;
+    }
+}
+
+void subject_poll(struct subject *subject, uint64_t round)
+{
+    if (subject->polled_at >= round)
+        return;
+    subject->polled_at = clock_now();
+    struct code_sink sink = sink_of(subject);
+    subject_drain_channels(subject);
+    jit_files_poll(subject->files, subject->polled_at, &sink);
+    poll_runtimes(subject, subject->polled_at);
+}
+
+enum step subject_step(struct subject *subject, struct walk *walk, const struct place *place)
+{
+    vector_each (entry, &subject->runtimes) {
+        const struct active_runtime *active = *entry;
+        enum step step = active->runtime->step ? active->runtime->step(active->state, walk, place)
+                                               : STEP_DECLINED;
+        if (step != STEP_DECLINED)
+            return step;
+    }
+    return STEP_DECLINED;
+}
+
+enum tier subject_thread_role(const struct subject *subject, const char *thread_name)
+{
+    vector_each (entry, &subject->runtimes) {
+        const struct runtime *runtime = (*entry)->runtime;
+        enum tier role = runtime->classify_thread ? runtime->classify_thread(thread_name) : 0;
+        if (role != TIER_UNKNOWN)
+            return role;
+    }
+    return TIER_UNKNOWN;
+}
+
+static void note_troubles(struct subject *subject)
+{
+    const struct error *trouble;
+    for (size_t i = 0; (trouble = jit_files_trouble(subject->files, i)); i++)
+        journal_note(subject->journal, trouble->cause, trouble->fix);
+    uint64_t dropped = 0;
+    vector_each (channel, &subject->channels)
+        dropped += channel_dropped(*channel);
+    if (dropped) {
+        AUTO_FREE char *cause =
+            text_format("%s (pid %d) dropped %" PRIu64 " messages about its code, as the recorder "
+                        "fell behind; code from before then may have lost its name",
+                        subject->name, subject->process.pid, dropped);
+        journal_note(subject->journal, cause, "Leave the recorder more processor time.");
+    }
+    if (subject->process.memory.denied) {
+        AUTO_FREE char *cause =
+            text_format("the memory of %s could not be read, which deep stacks and JIT code need",
+                        subject->name);
+        journal_note(subject->journal, cause, permissions_memory_fix());
+    }
+}
+
+void subject_finish(struct subject *subject)
+{
+    uint64_t now = clock_now();
+    struct code_sink sink = sink_of(subject);
+    subject_drain_channels(subject);
+    jit_files_finish(subject->files, now, &sink);
+    poll_runtimes(subject, now);
+    code_timeline_advance(subject, subject->end_time ? subject->end_time : now);
+    note_troubles(subject);
+}
+
+void subject_free(struct subject *subject)
+{
+    vector_each (entry, &subject->runtimes) {
+        if ((*entry)->runtime->close)
+            (*entry)->runtime->close((*entry)->state);
+        free(*entry);
+    }
+    vector_each (channel, &subject->channels)
+        channel_close(*channel);
+    vector_free(&subject->runtimes);
+    vector_free(&subject->channels);
+    jit_files_free(subject->files);
+    code_timeline_free(&subject->timeline);
+    code_locations_free(&subject->locations);
+    process_free(&subject->process);
+    map_free(&subject->thread_starts);
+    free(subject->name);
+    free(subject->command);
+    free(subject);
+}

@@ -1,0 +1,76 @@
+/* One program that the recorder follows: its process, its runtimes, and the sources of its names.
+ */
+#pragma once
+
+#include "jit/channel.h"
+#include "record/code_locations.h"
+#include "record/code_timeline.h"
+#include "record/journal.h"
+#include "runtime/runtime.h"
+#include "target/images.h"
+#include "target/jit_files.h"
+
+struct active_runtime {
+    struct runtime_host host; /* first, so that a host leads back here */
+    const struct runtime *runtime;
+    void *state;
+    struct subject *subject;
+    char version_written[sizeof((struct runtime_host *)0)->version];
+};
+
+struct subject {
+    struct process process;
+    uint32_t id;
+    uint32_t parent_id;
+    char *name;
+    char *command;
+    struct journal *journal;
+    const struct launch_plan *plan;
+
+    VECTOR(struct active_runtime *) runtimes;
+    struct jit_files *files;
+    VECTOR(struct channel *) channels;
+    struct code_timeline timeline;
+    struct code_locations locations;
+    uint64_t polled_at;
+    bool owns_perf_map; /* we delete it when the process ends */
+
+    struct map thread_starts; /* by tid: the times of the threads that live */
+    uint64_t end_time;        /* of the last of them */
+};
+
+struct subject_start {
+    pid_t pid;
+    uint32_t id;
+    uint64_t time;
+    const char *name;
+    const struct subject *earlier; /* the parent, the program before an exec, or NULL */
+    struct journal *journal;
+    const struct launch_plan *plan;
+};
+
+struct subject *subject_new(const struct subject_start *start);
+
+/* For a forked child: takes over the parent's mappings, JIT code and runtimes. */
+void subject_inherit(struct subject *child, struct subject *parent, uint64_t time);
+
+void subject_map(struct subject *subject, struct images *images, const struct raw_mapping *raw);
+
+/* Reads the mappings from /proc. */
+bool subject_read_mappings(struct subject *subject, struct images *images);
+
+/* Asks every source of names for its news, once for each `round`, a time that has been reached. */
+void subject_poll(struct subject *subject, uint64_t round);
+
+/* The same for the sources that overflow if they wait. */
+void subject_drain_channels(struct subject *subject);
+
+/* The runtimes' rules, as the unwinder takes them. */
+enum step subject_step(struct subject *subject, struct walk *walk, const struct place *place);
+
+enum tier subject_thread_role(const struct subject *subject, const char *thread_name);
+
+/* Takes in the last names, and notes what went wrong with them. */
+void subject_finish(struct subject *subject);
+
+void subject_free(struct subject *subject);

@@ -1,0 +1,315 @@
+#include "record/tracker.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+
+struct exit_notice {
+    pid_t tid;
+    uint32_t id;
+    bool overdue;
+};
+
+void tracker_init(struct tracker *tracker, struct journal *journal, const struct launch_plan *plan)
+{
+    *tracker = (struct tracker){.journal = journal, .plan = plan};
+}
+
+static void name_thread(struct tracker *tracker, struct thread *thread, const char *name)
+{
+    char *copy = text_copy(name);
+    free(thread->name);
+    thread->name = copy;
+    struct thread_record record = {.id = thread->id,
+                                   .time = thread->start_time,
+                                   .process = thread->subject->id,
+                                   .tid = thread->tid,
+                                   .name = copy,
+                                   .role = subject_thread_role(thread->subject, copy)};
+    journal_add(tracker->journal, &(struct record){RECORD_THREAD, .thread = record});
+}
+
+static void forget_thread(struct tracker *tracker, struct thread *thread)
+{
+    map_remove(&thread->subject->thread_starts, thread->tid);
+    map_remove(&tracker->threads, thread->tid);
+    vector_free(&thread->last_stack.nodes);
+    free(thread->name);
+    free(thread);
+}
+
+static void forget_subject(struct tracker *tracker, struct subject *subject)
+{
+    VECTOR(struct thread *) threads = {0};
+    map_each (entry, &subject->thread_starts)
+        vector_push(&threads, map_get_pointer(&tracker->threads, entry->key));
+    vector_each (thread, &threads)
+        forget_thread(tracker, *thread);
+    vector_free(&threads);
+    map_remove(&tracker->subjects, subject->process.pid);
+}
+
+/* Leaves the subject to be freed. */
+static void end_subject(struct tracker *tracker, struct subject *subject, uint64_t time)
+{
+    subject->end_time = time;
+    subject_finish(subject);
+    journal_add(tracker->journal,
+                &(struct record){RECORD_PROCESS_END, .life_end = {subject->id, time}});
+    forget_subject(tracker, subject);
+}
+
+static void bury(struct subject *subject)
+{
+    if (subject->owns_perf_map)
+        jit_files_remove_map(subject->files);
+    subject_free(subject);
+}
+
+static void drop_thread(struct tracker *tracker, struct thread *thread)
+{
+    struct subject *subject = thread->subject;
+    forget_thread(tracker, thread);
+    if (subject->thread_starts.count == 0) {
+        end_subject(tracker, subject, subject->end_time ? subject->end_time : clock_now());
+        bury(subject);
+    }
+}
+
+static struct thread *add_thread(struct tracker *tracker, struct subject *subject, pid_t tid,
+                                 const char *name, uint64_t time)
+{
+    struct thread *thread = allocate(sizeof *thread);
+    *thread = (struct thread){
+        .subject = subject, .id = ++tracker->thread_count, .tid = tid, .start_time = time};
+    name_thread(tracker, thread, name);
+    /* The id's earlier holder has ended, whether or not we heard. */
+    struct thread *earlier = map_get_pointer(&tracker->threads, tid);
+    if (earlier && earlier->subject == subject)
+        forget_thread(tracker, earlier);
+    else if (earlier)
+        drop_thread(tracker, earlier);
+    map_put_pointer(&tracker->threads, tid, thread);
+    map_put(&subject->thread_starts, tid, MAX(time, 1));
+    return thread;
+}
+
+static struct subject *add_subject(struct tracker *tracker, pid_t pid, const char *name,
+                                   uint64_t time, const struct subject *earlier)
+{
+    struct subject_start start = {pid,     ++tracker->subject_count, time,         name,
+                                  earlier, tracker->journal,         tracker->plan};
+    struct subject *subject = subject_new(&start);
+    map_put_pointer(&tracker->subjects, pid, subject);
+    return subject;
+}
+
+static struct subject *adopt(struct tracker *tracker, pid_t pid, bool *has_mappings)
+{
+    struct task_stat stat = {.name = "[unknown]", .start_time = clock_now()};
+    procfs_stat(pid, 0, &stat);
+    struct subject *subject = add_subject(tracker, pid, stat.name, stat.start_time, NULL);
+    *has_mappings = subject_read_mappings(subject, &tracker->images);
+    struct id_vector threads = {0};
+    procfs_threads(pid, &threads);
+    vector_each (tid, &threads.ids) {
+        if (procfs_stat(pid, *tid, &stat) && !stat.ended)
+            add_thread(tracker, subject, *tid, stat.name, stat.start_time);
+    }
+    vector_free(&threads.ids);
+    return subject;
+}
+
+struct subject *tracker_adopt(struct tracker *tracker, pid_t pid)
+{
+    bool has_mappings;
+    struct subject *subject = adopt(tracker, pid, &has_mappings);
+    return has_mappings ? subject : NULL;
+}
+
+/* Hands over the channels that were made by `time`, and so by the program that runs at that time.
+ */
+static void place_channels(struct tracker *tracker, uint64_t time)
+{
+    size_t kept = 0;
+    vector_each (channel, &tracker->arrivals) {
+        struct subject *subject = map_get_pointer(&tracker->subjects, channel_pid(*channel));
+        if (channel_start_time(*channel) > time) {
+            tracker->arrivals.items[kept++] = *channel;
+        } else if (subject) {
+            vector_push(&subject->channels, *channel);
+            subject_drain_channels(subject);
+        } else {
+            channel_close(*channel);
+        }
+    }
+    tracker->arrivals.count = kept;
+}
+
+struct thread *tracker_thread(struct tracker *tracker, const struct news *news)
+{
+    place_channels(tracker, news->time);
+    struct thread *thread = map_get_pointer(&tracker->threads, news->tid);
+    if (thread && thread->subject->process.pid == news->pid)
+        return thread;
+    bool has_mappings;
+    struct subject *subject = map_get_pointer(&tracker->subjects, news->pid);
+    if (!subject)
+        subject = adopt(tracker, news->pid, &has_mappings);
+    if (map_get(&subject->thread_starts, news->tid))
+        return map_get_pointer(&tracker->threads, news->tid);
+    struct task_stat stat;
+    bool lives = procfs_stat(news->pid, news->tid, &stat);
+    thread = add_thread(tracker, subject, news->tid, lives ? stat.name : subject->name, news->time);
+    if (!lives)
+        vector_push(&tracker->exits, (struct exit_notice){thread->tid, thread->id, false});
+    return thread;
+}
+
+static void take_fork(struct tracker *tracker, const struct news *news)
+{
+    const struct thread *creator = map_get_pointer(&tracker->threads, news->parent.tid);
+    struct subject *subject = map_get_pointer(&tracker->subjects, news->pid);
+    if (news->pid != news->tid) {
+        if (subject && map_get(&subject->thread_starts, news->tid) < news->time)
+            add_thread(tracker, subject, news->tid, creator ? creator->name : subject->name,
+                       news->time);
+        return;
+    }
+    if (subject) {
+        end_subject(tracker, subject, news->time);
+        bury(subject);
+    }
+    struct subject *parent = map_get_pointer(&tracker->subjects, news->parent.pid);
+    if (!parent)
+        return;
+    subject = add_subject(tracker, news->pid, parent->name, news->time, parent);
+    subject_inherit(subject, parent, news->time);
+    add_thread(tracker, subject, news->tid, subject->name, news->time);
+}
+
+static void take_exec(struct tracker *tracker, const struct news *news)
+{
+    struct subject *earlier = map_get_pointer(&tracker->subjects, news->pid);
+    if (earlier) {
+        bool denied = earlier->process.memory.denied;
+        earlier->process.memory = memory_none();
+        earlier->process.memory.denied = denied;
+        end_subject(tracker, earlier, news->time);
+    }
+    struct subject *subject = add_subject(tracker, news->pid, news->name, news->time, earlier);
+    add_thread(tracker, subject, news->tid, news->name, news->time);
+    if (earlier)
+        subject_free(earlier);
+}
+
+static void take_exit(struct tracker *tracker, const struct news *news)
+{
+    struct thread *thread = map_get_pointer(&tracker->threads, news->tid);
+    if (!thread)
+        return;
+    thread->subject->end_time = news->time;
+    journal_add(tracker->journal,
+                &(struct record){RECORD_THREAD_END, .life_end = {thread->id, news->time}});
+    vector_push(&tracker->exits, (struct exit_notice){thread->tid, thread->id, false});
+}
+
+/* News was lost, so /proc has to say what is mapped now and who has ended. */
+static void look_again(struct tracker *tracker)
+{
+    journal_note(tracker->journal,
+                 "news of mappings and processes was lost, so some code may be unnamed or misnamed",
+                 "Leave the recorder more processor time, or raise ulimit -l.");
+    map_each (entry, &tracker->subjects)
+        subject_read_mappings(entry->pointer, &tracker->images);
+    map_each (entry, &tracker->threads) {
+        const struct thread *thread = entry->pointer;
+        struct task_stat stat;
+        if (!procfs_stat(thread->subject->process.pid, thread->tid, &stat))
+            vector_push(&tracker->exits, (struct exit_notice){thread->tid, thread->id, false});
+    }
+}
+
+void tracker_take(struct tracker *tracker, const struct news *news)
+{
+    place_channels(tracker, news->time);
+    switch (news->kind) {
+    case NEWS_MAPPING: {
+        struct subject *subject = tracker_thread(tracker, news)->subject;
+        code_timeline_advance(subject, news->time);
+        subject_map(subject, &tracker->images, &news->mapping);
+        break;
+    }
+    case NEWS_FORK:
+        take_fork(tracker, news);
+        break;
+    case NEWS_EXEC:
+        take_exec(tracker, news);
+        break;
+    case NEWS_NAME:
+        name_thread(tracker, tracker_thread(tracker, news), news->name);
+        break;
+    case NEWS_EXIT:
+        take_exit(tracker, news);
+        break;
+    case NEWS_GAP:
+        look_again(tracker);
+        break;
+    default:
+        break;
+    }
+}
+
+void tracker_add_channel(struct tracker *tracker, struct channel *channel)
+{
+    vector_push(&tracker->arrivals, channel);
+}
+
+void tracker_end_round(struct tracker *tracker, uint64_t time)
+{
+    place_channels(tracker, time);
+    size_t kept = 0;
+    vector_each (notice, &tracker->exits) {
+        struct thread *thread = map_get_pointer(&tracker->threads, notice->tid);
+        if (!notice->overdue)
+            tracker->exits.items[kept++] = (struct exit_notice){notice->tid, notice->id, true};
+        else if (thread && thread->id == notice->id)
+            drop_thread(tracker, thread);
+    }
+    tracker->exits.count = kept;
+    map_each (entry, &tracker->subjects) {
+        struct subject *subject = entry->pointer;
+        if (subject->channels.count) {
+            subject_drain_channels(subject);
+            code_timeline_advance(subject, time);
+        }
+    }
+}
+
+void tracker_finish(struct tracker *tracker)
+{
+    map_each (entry, &tracker->subjects) {
+        struct subject *subject = entry->pointer;
+        subject->end_time = 0;
+        subject_finish(subject);
+    }
+}
+
+void tracker_free(struct tracker *tracker)
+{
+    VECTOR(struct subject *) subjects = {0};
+    map_each (entry, &tracker->subjects)
+        vector_push(&subjects, entry->pointer);
+    vector_each (subject, &subjects) {
+        forget_subject(tracker, *subject);
+        bury(*subject);
+    }
+    vector_free(&subjects);
+    vector_each (channel, &tracker->arrivals)
+        channel_close(*channel);
+    vector_free(&tracker->arrivals);
+    vector_free(&tracker->exits);
+    map_free(&tracker->subjects);
+    map_free(&tracker->threads);
+    images_free(&tracker->images);
+}

@@ -1,0 +1,48 @@
+/* Follows processes and threads through the sampler's news. */
+#pragma once
+
+#include "record/subject.h"
+#include "sampler/sampler.h"
+
+struct thread {
+    struct subject *subject;
+    uint32_t id;
+    pid_t tid;
+    uint64_t start_time;
+    char *name;
+    struct stack_path last_stack;
+};
+
+struct tracker {
+    struct journal *journal;
+    const struct launch_plan *plan; /* NULL after an attach */
+    struct images images;
+    struct map subjects; /* by pid */
+    struct map threads;  /* by tid */
+    uint32_t subject_count;
+    uint32_t thread_count;
+    VECTOR(struct exit_notice) exits;  /* threads that a last sample may still follow */
+    VECTOR(struct channel *) arrivals; /* whose process the news has not reached yet */
+};
+
+void tracker_init(struct tracker *tracker, struct journal *journal, const struct launch_plan *plan);
+
+/* Takes up a process that runs already. NULL if its mappings cannot be read. */
+struct subject *tracker_adopt(struct tracker *tracker, pid_t pid);
+
+/* All news but samples and their loss. */
+void tracker_take(struct tracker *tracker, const struct news *news);
+
+/* The thread of a sample; one whose start was missed is taken up. */
+struct thread *tracker_thread(struct tracker *tracker, const struct news *news);
+
+void tracker_add_channel(struct tracker *tracker, struct channel *channel);
+
+/* After the last news of a round that reached `time`. */
+void tracker_end_round(struct tracker *tracker, uint64_t time);
+
+/* Takes in the last names of the processes that still live. They can be followed further. */
+void tracker_finish(struct tracker *tracker);
+
+/* Deletes the perf maps that we caused. The scribe must have finished, since it uses the images. */
+void tracker_free(struct tracker *tracker);

@@ -1,0 +1,185 @@
+#include "target/procfs.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+
+#define SMALL_FILE_LIMIT (64 * KIB)
+#define COMMAND_LIMIT (4 * KIB)
+#define MAPS_LIMIT (256 * MIB)
+
+/* Counted from 1, as proc(5) does. */
+enum stat_field {
+    STAT_STATE = 3,
+    STAT_UTIME = 14,
+    STAT_STIME = 15,
+    STAT_CUTIME = 16,
+    STAT_CSTIME = 17,
+    STAT_STARTTIME = 22,
+};
+
+/* What was read before a failure or the limit stays in `contents`. */
+static bool read_entry(pid_t pid, const char *name, size_t limit, struct buffer *contents)
+{
+    AUTO_FREE char *path = text_format("/proc/%d/%s", pid, name);
+    struct error *error = file_read(path, limit, contents);
+    bool read = !error;
+    error_free(error);
+    return read;
+}
+
+/* The last number of the line that starts with `key`. */
+static bool last_number(const char *text, const char *key, long *number)
+{
+    const char *at = strstr(text, key);
+    if (!at)
+        return false;
+    at += strlen(key);
+    for (char *end; *at == '\t'; at = end)
+        *number = strtol(at + 1, &end, 10);
+    return true;
+}
+
+bool procfs_status(pid_t id, struct task_status *status)
+{
+    CLEANUP(buffer_free) struct buffer contents = {0};
+    long pid = id;
+    long inner_id = id;
+    long uid = 0;
+    if (!read_entry(id, "status", SMALL_FILE_LIMIT, &contents))
+        return false;
+    const char *text = buffer_text(&contents);
+    if (!last_number(text, "\nTgid:", &pid) || !last_number(text, "\nUid:", &uid))
+        return false;
+    last_number(text, "\nNSpid:", &inner_id);
+    *status = (struct task_status){.pid = (pid_t)pid, .inner_id = (pid_t)inner_id, .uid = uid};
+    return inner_id > 0;
+}
+
+bool procfs_stat(pid_t pid, pid_t tid, struct task_stat *stat)
+{
+    CLEANUP(buffer_free) struct buffer contents = {0};
+    AUTO_FREE char *entry = tid ? text_format("task/%d/stat", tid) : text_copy("stat");
+    if (!read_entry(pid, entry, SMALL_FILE_LIMIT, &contents))
+        return false;
+    const char *name = strchr(buffer_text(&contents), '(');
+    char *at = strrchr(buffer_text(&contents), ')');
+    if (!name || !at || at < name || strlen(at) < 3)
+        return false;
+    snprintf(stat->name, sizeof stat->name, "%.*s", (int)(at - name - 1), name + 1);
+    stat->ended = at[2] == 'Z' || at[2] == 'X';
+
+    uint64_t tick = SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
+    uint64_t fields[STAT_STARTTIME + 1] = {0};
+    at += 3;
+    for (size_t i = STAT_STATE + 1; i <= STAT_STARTTIME; i++)
+        fields[i] = strtoull(at, &at, 10) * tick;
+    stat->user_ns = fields[STAT_UTIME] + fields[STAT_CUTIME];
+    stat->kernel_ns = fields[STAT_STIME] + fields[STAT_CSTIME];
+    /* The start time includes the time that the machine slept, which our clock does not. */
+    uint64_t now = clock_now();
+    uint64_t age = clock_read(CLOCK_BOOTTIME) - fields[STAT_STARTTIME];
+    stat->start_time = now - MIN(age, now);
+    return true;
+}
+
+void procfs_threads(pid_t pid, struct id_vector *threads)
+{
+    AUTO_FREE char *path = text_format("/proc/%d/task", pid);
+    DIR *directory = opendir(path);
+    if (!directory)
+        return;
+    for (const struct dirent *entry; (entry = readdir(directory));) {
+        long tid = strtol(entry->d_name, NULL, 10);
+        if (tid > 0)
+            vector_push(&threads->ids, (pid_t)tid);
+    }
+    closedir(directory);
+}
+
+char *procfs_command(pid_t pid)
+{
+    CLEANUP(buffer_free) struct buffer words = {0};
+    read_entry(pid, "cmdline", COMMAND_LIMIT, &words);
+    size_t size = MIN(words.size, COMMAND_LIMIT);
+    while (size && words.bytes[size - 1] == '\0')
+        size--;
+    for (size_t i = 0; i < size; i++) {
+        if (words.bytes[i] == '\0')
+            words.bytes[i] = ' ';
+    }
+    return size ? text_copy_n((const char *)words.bytes, size) : NULL;
+}
+
+/* Fails if either cannot be looked at. */
+static bool compare_with_ours(pid_t pid, const char *entry, bool *same)
+{
+    AUTO_FREE char *their_path = text_format("/proc/%d/%s", pid, entry);
+    AUTO_FREE char *our_path = text_format("/proc/self/%s", entry);
+    struct stat theirs;
+    struct stat ours;
+    if (stat(their_path, &theirs) != 0 || stat(our_path, &ours) != 0)
+        return false;
+    *same = theirs.st_dev == ours.st_dev && theirs.st_ino == ours.st_ino;
+    return true;
+}
+
+bool procfs_open_root(pid_t pid, int *root)
+{
+    bool same_root;
+    bool same_mounts;
+    if (!compare_with_ours(pid, "root", &same_root) ||
+        !compare_with_ours(pid, "ns/mnt", &same_mounts))
+        return false;
+    *root = -1;
+    if (same_root && same_mounts)
+        return true;
+    AUTO_FREE char *path = text_format("/proc/%d/root", pid);
+    *root = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    return *root >= 0;
+}
+
+/* "START-END rwxp OFFSET MAJOR:MINOR INODE   PATH" */
+static bool parse_executable_mapping(char *line, struct raw_mapping *mapping)
+{
+    char *at;
+    mapping->start = strtoull(line, &at, 16);
+    if (*at != '-')
+        return false;
+    mapping->size = strtoull(at + 1, &at, 16) - mapping->start;
+    if (strlen(at) < sizeof " rwxp" || at[3] != 'x')
+        return false;
+    mapping->offset = strtoull(at + sizeof " rwxp", &at, 16);
+    unsigned major_number = strtoul(at, &at, 16);
+    if (*at != ':')
+        return false;
+    unsigned minor_number = strtoul(at + 1, &at, 16);
+    mapping->device = makedev(major_number, minor_number);
+    mapping->inode = strtoull(at, &at, 10);
+    at += strspn(at, " ");
+    mapping->path = *at ? at : "//anon";
+    return true;
+}
+
+bool procfs_mappings(pid_t pid, void (*take)(void *context, const struct raw_mapping *mapping),
+                     void *context)
+{
+    CLEANUP(buffer_free) struct buffer contents = {0};
+    if (!read_entry(pid, "maps", MAPS_LIMIT, &contents))
+        return false;
+    char *rest = buffer_text(&contents);
+    for (char *line; (line = strsep(&rest, "\n"));) {
+        struct raw_mapping mapping;
+        if (parse_executable_mapping(line, &mapping))
+            take(context, &mapping);
+    }
+    return contents.size > 0;
+}

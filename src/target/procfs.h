@@ -1,0 +1,52 @@
+/* What /proc says of a process. Each call fails quietly, since a process may end at any time. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "base/vector.h"
+
+/* An executable mapping as the kernel tells of it. */
+struct raw_mapping {
+    uint64_t start;
+    uint64_t size;
+    uint64_t offset;
+    uint64_t device;
+    uint64_t inode;
+    const char *path;
+};
+
+struct task_status {
+    pid_t pid;      /* of the process, if this is one of its threads */
+    pid_t inner_id; /* in its own pid namespace */
+    uid_t uid;      /* the owner of the files that it makes */
+};
+
+struct task_stat {
+    char name[64];
+    bool ended;
+    uint64_t start_time; /* on our clock, rounded down */
+    uint64_t user_ns;    /* these two include the children that it has waited for */
+    uint64_t kernel_ns;
+};
+
+struct id_vector {
+    VECTOR(pid_t) ids;
+};
+
+bool procfs_status(pid_t id, struct task_status *status);
+
+/* Of one thread, or of the whole process if `tid` is 0. */
+bool procfs_stat(pid_t pid, pid_t tid, struct task_stat *stat);
+
+void procfs_threads(pid_t pid, struct id_vector *threads);
+
+/* The arguments, joined by spaces; or NULL. */
+char *procfs_command(pid_t pid);
+
+/* Sets `root` to the process's root directory, or to -1 if that is ours. */
+bool procfs_open_root(pid_t pid, int *root);
+
+bool procfs_mappings(pid_t pid, void (*take)(void *context, const struct raw_mapping *mapping),
+                     void *context);

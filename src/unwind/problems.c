@@ -1,0 +1,64 @@
+#include "unwind/problems.h"
+
+const struct problem problem_bad_row = {
+    PROBLEM_TRUNCATED,
+    "an unwind table led to no caller",
+    "Hand-written assembly needs correct .cfi directives. The frame below [truncated] shows where.",
+};
+
+const struct problem problem_no_rule = {
+    PROBLEM_TRUNCATED,
+    "code has neither unwind data nor a frame pointer",
+    "Build it with -fasynchronous-unwind-tables, or have its JIT keep frame pointers or write "
+    "unwind data. The frame below [truncated] shows where.",
+};
+
+const struct problem problem_bad_return = {
+    PROBLEM_TRUNCATED,
+    "a frame's return address follows no call",
+    "Code that switches stacks or plants return addresses needs unwind data that says so. The "
+    "frame below [truncated] shows where.",
+};
+
+const struct problem problem_too_deep = {
+    PROBLEM_TRUNCATED,
+    "the stack has more than 131072 frames",
+    "None: the innermost frames are kept.",
+};
+
+const struct problem problem_no_stack = {
+    PROBLEM_TRUNCATED,
+    "the kernel copied no stack: the program was starting or ending, or its stack was growing",
+    "None is needed unless this is a large share.",
+};
+
+const struct problem problem_copy_unanchored = {
+    PROBLEM_TRUNCATED,
+    "the innermost frame is larger than the stack copy, or holds a page that was never touched",
+    "Raise --stack-size, or move very large local arrays off the stack.",
+};
+
+const struct problem problem_stack_changed = {
+    PROBLEM_TRUNCATED,
+    "the stack was deeper than its copy, and the thread had moved on before the rest was read",
+    "Raise --stack-size (up to 63K), or leave the recorder an idle processor.",
+};
+
+const struct problem problem_stack_denied = {
+    PROBLEM_TRUNCATED,
+    "the stack was deeper than its copy, and we may not read the process's memory",
+    "Raise --stack-size (up to 63K); `jitsight doctor -p PID` names the setting that denies it.",
+};
+
+const struct problem problem_read_live = {
+    PROBLEM_ESTIMATED,
+    "the stack was deeper than its copy; the outer frames were read from the running process just "
+    "after the sample, which is likely right but unproven",
+    "Raise --stack-size (up to 63K) to need this less often.",
+};
+
+const struct problem problem_frame_pointer_only = {
+    PROBLEM_ESTIMATED,
+    "code with no unwind data was left by its frame pointer, which skips a caller if it had none",
+    "Give that code unwind data or symbols, or have its JIT announce it before it runs.",
+};

@@ -1,0 +1,36 @@
+/* What unwinding has learnt about addresses in binaries. It holds for every process that maps one.
+ */
+#pragma once
+
+#include "base/interner.h"
+#include "unwind/row_step.h"
+
+enum site_kind {
+    SITE_PLAIN,
+    SITE_ROOT,           /* start-up code without an unwind row */
+    SITE_SIGNAL_RETURN,  /* returned to by a signal handler */
+    SITE_CONTEXT_RETURN, /* returned to by the function of a `makecontext` coroutine */
+    SITE_AFTER_CLONE,    /* just after a system call that may have switched stacks */
+    SITE_NO_RETURN,      /* given as a return address, but follows no call */
+};
+
+struct site {
+    const struct short_row *row; /* or NULL */
+    enum site_kind kind;
+};
+
+/* All zero is empty. */
+struct site_cache {
+    VECTOR(struct image_sites) images; /* by their numbers */
+    struct interner rows;
+};
+
+/* `pc` is in the binary's addresses, and is a return address unless `interrupted`. */
+struct site site_cache_find(struct site_cache *cache, const struct image *image, uint64_t pc,
+                            bool interrupted);
+
+/* By the instructions of the function around `address`, if its bounds are known. */
+struct frame_shape site_cache_shape(struct site_cache *cache, const struct image *image,
+                                    uint64_t address);
+
+void site_cache_free(struct site_cache *cache);

@@ -1,0 +1,106 @@
+#include "unwind/unwinder.h"
+
+#include "unwind/problems.h"
+#include "unwind/site_cache.h"
+#include "unwind/stack_reader.h"
+
+struct unwinder {
+    struct walk walk;
+    struct stack_reader stack;
+    struct site_cache sites;
+};
+
+struct unwinder *unwinder_new(void)
+{
+    struct unwinder *unwinder = allocate_zeroed(1, sizeof *unwinder);
+    unwinder->walk.stack = &unwinder->stack;
+    unwinder->walk.sites = &unwinder->sites;
+    return unwinder;
+}
+
+static enum step step_once(struct walk *walk, const struct unwind_request *request)
+{
+    /* A call may be its function's last instruction, so a return address can lie in the next. */
+    uint64_t pc = walk->registers.value[X86_PC];
+    struct place place = process_locate(walk->process, walk->interrupted ? pc : pc - 1);
+    /* Bytecode lives in memory that machine code may take over unannounced. */
+    if (place.code && place.code->flags & CODE_BYTECODE)
+        place.code = NULL;
+    if (!place.mapping && !place.code && walk->frames.count)
+        return walk_fail(walk, &problem_bad_return);
+    enum step step = request->step ? request->step(request->context, walk, &place) : STEP_DECLINED;
+    if (step != STEP_DECLINED)
+        return step;
+    walk_add(walk, &place);
+    return walk_leave(walk, &place);
+}
+
+static bool live_part_holds(struct stack_reader *stack, const struct unwind_request *request)
+{
+    return stack_reader_anchors_hold(stack) &&
+           (!request->highest_later_sp ||
+            request->highest_later_sp(request->context) <= stack_reader_outermost_anchor(stack));
+}
+
+static const struct problem *why_truncated(const struct unwinder *unwinder)
+{
+    const struct stack_reader *stack = &unwinder->stack;
+    if (stack->copy.size == 0)
+        return &problem_no_stack;
+    if (stack->state == STACK_UNANCHORED)
+        return &problem_copy_unanchored;
+    if (stack->state == STACK_CHANGED)
+        return unwinder->walk.process->memory.denied ? &problem_stack_denied
+                                                     : &problem_stack_changed;
+    return unwinder->walk.failure ? unwinder->walk.failure : &problem_no_rule;
+}
+
+struct unwind_result unwinder_walk(struct unwinder *unwinder, const struct unwind_request *request)
+{
+    struct walk *walk = &unwinder->walk;
+    struct stack_reader *stack = &unwinder->stack;
+    walk->process = request->process;
+    walk->tid = request->tid;
+    walk->time = request->time;
+    walk->registers = *request->registers;
+    walk->interrupted = true;
+    walk->frames.count = 0;
+    walk->failure = NULL;
+    walk->doubt = NULL;
+    struct stack_window copy = {walk->registers.value[X86_SP], request->stack, request->stack_size};
+    stack_reader_begin(stack, copy, walk->process->word_size,
+                       request->may_read_live ? &walk->process->memory : NULL);
+
+    enum step step = STEP_DONE;
+    size_t frames_from_copy = 0;
+    for (size_t steps = 0; step == STEP_DONE; steps++) {
+        bool in_copy = stack->state == STACK_IN_COPY;
+        step = steps < UNWIND_FRAME_LIMIT ? step_once(walk, request)
+                                          : walk_fail(walk, &problem_too_deep);
+        /* A runtime may have read its frame's name from the live part too. */
+        if (in_copy && (stack->state != STACK_LIVE || frames_from_copy == 0))
+            frames_from_copy = walk->frames.count;
+    }
+    if (stack->state == STACK_LIVE && !live_part_holds(stack, request)) {
+        stack->state = STACK_CHANGED;
+        walk->frames.count = MIN(frames_from_copy, walk->frames.count);
+        step = STEP_FAILED;
+    }
+
+    const struct problem *doubt = stack->state == STACK_LIVE ? &problem_read_live : walk->doubt;
+    return (struct unwind_result){
+        .frames = walk->frames.items,
+        .frame_count = walk->frames.count,
+        .complete = step == STEP_ROOT,
+        .problem = step == STEP_ROOT ? doubt : why_truncated(unwinder),
+        .outgrew_copy = stack->state == STACK_LIVE || stack->state == STACK_CHANGED,
+    };
+}
+
+void unwinder_free(struct unwinder *unwinder)
+{
+    vector_free(&unwinder->walk.frames);
+    stack_reader_free(&unwinder->stack);
+    site_cache_free(&unwinder->sites);
+    free(unwinder);
+}
