@@ -96,6 +96,14 @@ static struct error *read_file_header(struct trace_reader *reader)
     return NULL;
 }
 
+bool trace_is_recording(const char *path)
+{
+    char magic[TRACE_MAGIC_BYTES];
+    AUTO_CLOSE int descriptor = file_open_regular(-1, path, 0);
+    return descriptor >= 0 && file_read_at(descriptor, 0, magic, sizeof magic) == sizeof magic &&
+           memcmp(magic, TRACE_MAGIC, sizeof magic) == 0;
+}
+
 struct error *trace_reader_open(const char *path, struct trace_reader **reader)
 {
     bool piped = strcmp(path, "-") == 0;

@@ -6,6 +6,8 @@
 #include "base/error.h"
 #include "trace/record.h"
 
+#define USUAL_RECORDING "profile.jitsight"
+
 struct trace_reader;
 
 struct trace_health {
@@ -13,6 +15,9 @@ struct trace_health {
     uint64_t first_damage; /* an offset in the file */
     bool cut_off;          /* there was no END record */
 };
+
+/* Whether the path is a regular file that starts as a recording does. */
+bool trace_is_recording(const char *path);
 
 /* Checks the file's header. The path `-` is standard input. */
 struct error *trace_reader_open(const char *path, struct trace_reader **reader);

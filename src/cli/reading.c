@@ -1,0 +1,94 @@
+#include "cli/reading.h"
+
+#include <signal.h>
+
+#include "profile/loader.h"
+
+static struct error *add_process(void *settings, const char *value)
+{
+    struct query *query = settings;
+    vector_push(&query->processes, value);
+    return NULL;
+}
+
+static struct error *add_thread(void *settings, const char *value)
+{
+    struct query *query = settings;
+    vector_push(&query->threads, value);
+    return NULL;
+}
+
+static struct error *add_time(void *settings, const char *value)
+{
+    struct query *query = settings;
+    struct time_range range;
+    TRY(time_range_parse(value, &range));
+    vector_push(&query->times, range);
+    return NULL;
+}
+
+static struct error *set_event(void *settings, const char *value)
+{
+    struct query *query = settings;
+    query->event = value;
+    return NULL;
+}
+
+static struct error *set_grouping(void *settings, const char *value)
+{
+    struct query *query = settings;
+    size_t index;
+    TRY(option_choose(value, grouping_names, &index));
+    query->by = index;
+    return NULL;
+}
+
+static struct error *set_weight(void *settings, const char *value)
+{
+    static const char *const weights[] = {"samples", "period", NULL};
+    struct query *query = settings;
+    size_t index;
+    TRY(option_choose(value, weights, &index));
+    query->weigh_by_period = index == 1;
+    return NULL;
+}
+
+const struct command_option query_options[] = {
+    {"process", 0, "PID|NAME", "Keep this process; repeat it for several", add_process},
+    {"thread", 0, "TID|NAME", "Keep this thread; repeat it for several", add_thread},
+    {"time", 0, "A-B", "Keep this part of the run: 1s-2.5s, 500ms- or -3s", add_time},
+    {"event", 0, "NAME", "Show this event (default: the first)", set_event},
+    {"by", 0, "WHAT",
+     "What one row is: function (default), line, tier, compilation, file, module or address",
+     set_grouping},
+    {"weight", 0, "WHAT", "Count samples (default), or add up each one's period", set_weight},
+    {0},
+};
+
+char *const *reading_files(char *const *operands)
+{
+    static char *const usual[] = {USUAL_RECORDING, NULL};
+    return *operands ? operands : usual;
+}
+
+void reading_expect_write_failures(void)
+{
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+struct error *reading_run(char *const *files, const struct query *query, view_user *use,
+                          void *settings)
+{
+    CLEANUP(profile_free) struct profile profile;
+    profile_init(&profile);
+    for (files = reading_files(files); *files; files++)
+        TRY(profile_load(&profile, *files));
+    profile_finish(&profile);
+    CLEANUP(selection_free) struct selection selection;
+    TRY(selection_make(&profile, query, &selection));
+    CLEANUP(view_free) struct view view;
+    view_make(&selection, &view);
+    reading_expect_write_failures();
+    return use(&view, settings);
+}

@@ -1,0 +1,81 @@
+#include "output/report.h"
+
+#include <math.h>
+
+#include "output/section.h"
+
+#define SCHEMA_VERSION 1
+#define USUAL_MIN_PERCENT 0.1
+/* Deep stacks put thousands of mere callers above 0.1%. */
+#define USUAL_MIN_TOTAL_PERCENT 5.0
+/* So that a row of exactly the percentage is not lost to rounding. */
+#define ROUNDING_ALLOWANCE (1 - 1e-12)
+
+const char *const section_names[] = {"header",  "thread", "sample",  "tree",
+                                     "callers", "jit",    "quality", NULL};
+
+static const struct {
+    void (*write_text)(const struct report *report, struct terminal *terminal);
+    void (*write_json)(const struct report *report, struct json *json);
+} writers[SECTION_COUNT] = {
+    [SECTION_HEADER] = {header_write_text, header_write_json},
+    [SECTION_THREAD] = {thread_write_text, thread_write_json},
+    [SECTION_SAMPLE] = {sample_write_text, sample_write_json},
+    [SECTION_TREE] = {tree_write_text, tree_write_json},
+    [SECTION_CALLERS] = {callers_write_text, callers_write_json},
+    [SECTION_JIT] = {jit_write_text, jit_write_json},
+    [SECTION_QUALITY] = {quality_write_text, quality_write_json},
+};
+
+static uint64_t share_of(uint64_t weight, double percent)
+{
+    return (uint64_t)ceil((double)weight * percent / 100 * ROUNDING_ALLOWANCE);
+}
+
+static struct report start_report(struct view *view, const struct report_options *options,
+                                  bool for_people)
+{
+    struct report report = {.profile = view->selection->profile,
+                            .selection = view->selection,
+                            .view = view,
+                            .verbose = options->verbose};
+    if (options->has_min_percent) {
+        report.min_percent = report.min_total_percent = options->min_percent;
+    } else if (for_people && !options->verbose) {
+        report.min_percent = USUAL_MIN_PERCENT;
+        report.min_total_percent = USUAL_MIN_TOTAL_PERCENT;
+    }
+    report.least = share_of(view->selection->totals.weight, report.min_percent);
+    report.least_total = share_of(view->selection->totals.weight, report.min_total_percent);
+    return report;
+}
+
+void report_write_text(FILE *out, struct view *view, const struct report_options *options)
+{
+    struct report report = start_report(view, options, true);
+    struct terminal terminal = terminal_for(out);
+    size_t written = 0;
+    for (size_t i = 0; i < SECTION_COUNT && !ferror(out); i++) {
+        if (!options->sections[i])
+            continue;
+        if (written++)
+            terminal_end_line(&terminal);
+        writers[i].write_text(&report, &terminal);
+    }
+}
+
+void report_write_json(FILE *out, struct view *view, const struct report_options *options)
+{
+    struct report report = start_report(view, options, false);
+    struct json json = {.out = out};
+    json_open_object(&json, NULL);
+    json_number(&json, "schema", SCHEMA_VERSION);
+    for (size_t i = 0; i < SECTION_COUNT && !ferror(out); i++) {
+        if (!options->sections[i])
+            continue;
+        json_open_object(&json, section_names[i]);
+        writers[i].write_json(&report, &json);
+        json_close_object(&json);
+    }
+    json_close_object(&json);
+}

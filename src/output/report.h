@@ -1,0 +1,30 @@
+/* The report: sections, each in one file that writes it both as text and as JSON. */
+#pragma once
+
+#include <stdio.h>
+
+#include "query/view.h"
+
+enum section {
+    SECTION_HEADER,
+    SECTION_THREAD,
+    SECTION_SAMPLE,
+    SECTION_TREE,
+    SECTION_CALLERS,
+    SECTION_JIT,
+    SECTION_QUALITY,
+    SECTION_COUNT
+};
+
+/* By enum section, and then NULL. */
+extern const char *const section_names[];
+
+struct report_options {
+    bool sections[SECTION_COUNT];
+    bool verbose;
+    bool has_min_percent;
+    double min_percent;
+};
+
+void report_write_text(FILE *out, struct view *view, const struct report_options *options);
+void report_write_json(FILE *out, struct view *view, const struct report_options *options);

@@ -1,0 +1,74 @@
+/* What the sections of a report, and the summary, share. */
+#pragma once
+
+#include "output/json.h"
+#include "output/report.h"
+#include "output/table.h"
+#include "query/quality.h"
+
+struct report {
+    const struct profile *profile;
+    const struct selection *selection;
+    struct view *view;
+    bool verbose;
+    /* Lighter rows are hidden. A function with too little of its own needs `least_total`. */
+    uint64_t least;
+    uint64_t least_total;
+    double min_percent;
+    double min_total_percent;
+};
+
+static inline bool report_shows_row(const struct report *report, const struct row *row)
+{
+    return row->self >= report->least || row->total >= report->least_total;
+}
+
+void header_write_text(const struct report *report, struct terminal *terminal);
+void header_write_json(const struct report *report, struct json *json);
+void thread_write_text(const struct report *report, struct terminal *terminal);
+void thread_write_json(const struct report *report, struct json *json);
+void sample_write_text(const struct report *report, struct terminal *terminal);
+void sample_write_json(const struct report *report, struct json *json);
+void tree_write_text(const struct report *report, struct terminal *terminal);
+void tree_write_json(const struct report *report, struct json *json);
+void callers_write_text(const struct report *report, struct terminal *terminal);
+void callers_write_json(const struct report *report, struct json *json);
+void jit_write_text(const struct report *report, struct terminal *terminal);
+void jit_write_json(const struct report *report, struct json *json);
+void quality_write_text(const struct report *report, struct terminal *terminal);
+void quality_write_json(const struct report *report, struct json *json);
+
+/* phrases.c */
+
+/* "1,204 samples of cpu", and what the selection left out. */
+void put_sample_count(struct terminal *terminal, const struct selection *selection);
+
+/* Each tier with its share, the largest first. */
+void put_tiers(struct terminal *terminal, const struct selection *selection);
+
+/* "99.8% named · 100.0% complete · 0 lost" */
+void put_quality(struct terminal *terminal, const struct selection *selection,
+                 const struct quality *quality);
+
+/* A line on the kernel's time, if samples could not see it. */
+void put_unseen_kernel(struct terminal *terminal, const struct selection *selection);
+
+void put_problem(struct terminal *terminal, const struct quality_problem *entry, bool with_fix);
+
+/* A line that says how many of `noun` are hidden, if any are. */
+void put_hidden(struct terminal *terminal, const struct report *report, size_t count,
+                const char *noun);
+
+/* A cell with the source position, or else the binary. */
+void table_add_place(struct table *table, const char *module, const char *file, uint32_t line,
+                     bool whole_path);
+
+/* What the rows of a view are: "Function". */
+const char *row_title(const struct view *view);
+
+/* The fields that say what a row is. */
+void json_row_identity(struct json *json, const struct row *row);
+
+/* Both take TIER_COUNT numbers. The object leaves out those that are 0. */
+enum tier largest_tier(const uint64_t *tiers);
+void json_tiers(struct json *json, const char *key, const uint64_t *tiers);

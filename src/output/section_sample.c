@@ -1,0 +1,142 @@
+#include <string.h>
+
+#include "output/section.h"
+
+static bool counts_time(const struct profile_event *event)
+{
+    return strcmp(event->unit, "nanoseconds") == 0;
+}
+
+static void write_event(const struct report *report, struct terminal *terminal)
+{
+    const struct profile_event *event = selection_event(report->selection);
+    terminal_title(terminal, "Samples");
+    put_sample_count(terminal, report->selection);
+    /* With periods of their own, samples do not come at the event's rate. */
+    if (event->period > 1 && !report->profile->periods.count)
+        terminal_words(terminal, STYLE_PLAIN, ", one every %s%s",
+                       (counts_time(event) ? units_time : units_count)(event->period).text,
+                       counts_time(event) ? "" : " events");
+    if (report->selection->query->weigh_by_period)
+        terminal_words(terminal, STYLE_PLAIN, ", weighed in %s", event->unit);
+    for (uint32_t i = 1; i < report->profile->events.count; i++) {
+        if (i != report->selection->choice.event)
+            terminal_words(terminal, STYLE_DIM, " (also: --event %s)",
+                           report->profile->events.items[i].name);
+    }
+    terminal_end_line(terminal);
+}
+
+static void put_share(struct terminal *terminal, uint64_t part, uint64_t whole, const char *word)
+{
+    AUTO_FREE char *text =
+        text_format("%s %s (%s)", units_count(part).text, word, percent_text(part, whole).text);
+    terminal_separate(terminal, " · ", strlen(text));
+    terminal_put(terminal, STYLE_PLAIN, text);
+}
+
+static void write_split(const struct report *report, struct terminal *terminal)
+{
+    const struct selection_totals *totals = &report->selection->totals;
+    terminal_title(terminal, "");
+    put_share(terminal, totals->managed, totals->samples, "managed");
+    put_share(terminal, totals->samples - totals->managed, totals->samples, "unmanaged");
+    put_share(terminal, totals->unresolved, totals->samples, "of them unresolved");
+    terminal_end_line(terminal);
+    terminal_title(terminal, "");
+    put_tiers(terminal, report->selection);
+    terminal_end_line(terminal);
+}
+
+static void add_row(struct table *table, const struct report *report, const struct row *row)
+{
+    uint64_t whole = report->selection->totals.weight;
+    bool coarse = rows_are_coarse(&report->view->rows);
+    table_add(table, row->self ? STYLE_BOLD : STYLE_DIM, percent_text(row->self, whole).text);
+    table_add(table, STYLE_DIM, units_count(row->self).text);
+    table_add(table, STYLE_PLAIN, percent_text(row->total, whole).text);
+    table_add(table, STYLE_DIM, units_count(row->total).text);
+    table_add(table, STYLE_PLAIN, row->name);
+    table_add(table, style_of_tier(row->tier),
+              report->view->rows.by == BY_TIER || !row->tier ? "" : tier_name(row->tier));
+    table_add_place(table, coarse ? "" : row->module, coarse ? "" : row->file, row->line,
+                    report->verbose);
+}
+
+static void write_table(const struct report *report, struct terminal *terminal)
+{
+    const char *amount = report->selection->query->weigh_by_period ? "Weight" : "Hits";
+    const struct column columns[] = {
+        {"Self", .right = true},
+        {amount, .right = true, .optional = 3},
+        {"Total", .right = true},
+        {amount, .right = true, .optional = 2},
+        {row_title(report->view), .fit = FIT_NAME},
+        {"Tier", .optional = 1},
+        {"Where", .fit = FIT_END, .optional = 4},
+        {0},
+    };
+    CLEANUP(table_free) struct table table = {.columns = columns};
+    size_t hidden = 0;
+    vector_each (index, &report->view->ranked) {
+        const struct row *row = view_row(report->view, *index);
+        if (report_shows_row(report, row))
+            add_row(&table, report, row);
+        else
+            hidden++;
+    }
+    table_print(&table, terminal);
+    if (hidden && report->min_total_percent > report->min_percent) {
+        terminal_tab(terminal, INDENT);
+        terminal_words(terminal, STYLE_DIM,
+                       "%s row%s under %g%% self and %g%% total hidden; --verbose shows all",
+                       units_count(hidden).text, plural(hidden), report->min_percent,
+                       report->min_total_percent);
+        terminal_end_line(terminal);
+    } else {
+        put_hidden(terminal, report, hidden, "row");
+    }
+}
+
+void sample_write_text(const struct report *report, struct terminal *terminal)
+{
+    write_event(report, terminal);
+    if (!report->selection->totals.samples)
+        return;
+    write_split(report, terminal);
+    put_unseen_kernel(terminal, report->selection);
+    terminal_end_line(terminal);
+    write_table(report, terminal);
+}
+
+void sample_write_json(const struct report *report, struct json *json)
+{
+    const struct selection *selection = report->selection;
+    const struct selection_totals *totals = &selection->totals;
+    json_text(json, "event", selection_event(selection)->name);
+    json_text(json, "unit", selection_event(selection)->unit);
+    json_number(json, "period", selection_event(selection)->period);
+    json_number(json, "total", totals->samples);
+    json_number(json, "managed", totals->managed);
+    json_number(json, "unmanaged", totals->samples - totals->managed);
+    json_number(json, "unresolved", totals->unresolved);
+    json_number(json, "recorded", totals->of_event);
+    json_number(json, "weight", totals->weight);
+    json_number(json, "unseen_kernel_ns", selection_unseen_kernel_ns(selection));
+    json_tiers(json, "tiers", totals->tiers);
+    json_text(json, "by", grouping_names[selection->query->by]);
+    json_open_list(json, "functions");
+    vector_each (index, &report->view->ranked) {
+        const struct row *row = view_row(report->view, *index);
+        if (!report_shows_row(report, row))
+            continue;
+        json_open_object(json, NULL);
+        json_row_identity(json, row);
+        json_number(json, "self", row->self);
+        json_number(json, "total", row->total);
+        json_text(json, "tier", tier_name(row->tier));
+        json_bool(json, "managed", row->managed);
+        json_close_object(json);
+    }
+    json_close_list(json);
+}

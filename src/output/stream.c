@@ -1,0 +1,19 @@
+#include "output/stream.h"
+
+#include <errno.h>
+#include <stdbool.h>
+
+struct error *stream_failure(int number, const char *name)
+{
+    bool full = number == ENOSPC || number == EDQUOT || number == EFBIG;
+    return error_with_fix(error_from_errno(number, "cannot write %s", name), "%s",
+                          full ? "Free some space, or write somewhere else."
+                               : "Write somewhere else.");
+}
+
+struct error *stream_finish(FILE *out, const char *name)
+{
+    if ((fflush(out) == 0 && !ferror(out)) || errno == EPIPE)
+        return NULL;
+    return stream_failure(errno ? errno : EIO, name);
+}

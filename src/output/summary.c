@@ -1,0 +1,130 @@
+#include "output/summary.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/buffer.h"
+#include "output/section.h"
+#include "profile/loader.h"
+
+#define TOP_FUNCTIONS 8
+#define SHELL_SAFE "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=./:,@%"
+
+static void write_lead(struct terminal *terminal, const struct selection *selection,
+                       const char *path)
+{
+    terminal_title(terminal, "jitsight");
+    put_sample_count(terminal, selection);
+    terminal_words(terminal, STYLE_PLAIN, " in %s, written to %s",
+                   units_time(selection->profile->duration).text, path);
+    struct stat status;
+    if (stat(path, &status) == 0)
+        terminal_words(terminal, STYLE_DIM, " (%s)", units_size(status.st_size).text);
+    terminal_end_line(terminal);
+}
+
+static void write_top(struct terminal *terminal, const struct selection *selection)
+{
+    static const struct column columns[] = {
+        {"Self", .right = true},
+        {"Total", .right = true},
+        {"Function", .fit = FIT_NAME},
+        {"Tier", .optional = 1},
+        {"Where", .fit = FIT_END, .optional = 2},
+        {0},
+    };
+    CLEANUP(view_free) struct view view;
+    view_make(selection, &view);
+    CLEANUP(table_free) struct table table = {.columns = columns};
+    for (size_t i = 0; i < MIN(view.ranked.count, TOP_FUNCTIONS); i++) {
+        const struct row *row = view_row(&view, view.ranked.items[i]);
+        if (!row->self)
+            break;
+        table_add(&table, STYLE_BOLD, percent_text(row->self, selection->totals.weight).text);
+        table_add(&table, STYLE_PLAIN, percent_text(row->total, selection->totals.weight).text);
+        table_add(&table, STYLE_PLAIN, row->name);
+        table_add(&table, style_of_tier(row->tier), row->tier ? tier_name(row->tier) : "");
+        table_add_place(&table, row->module, row->file, row->line, false);
+    }
+    terminal_end_line(terminal);
+    table_print(&table, terminal);
+    terminal_end_line(terminal);
+    terminal_title(terminal, "Tiers");
+    put_tiers(terminal, selection);
+    terminal_end_line(terminal);
+}
+
+static void write_quality(struct terminal *terminal, const struct selection *selection)
+{
+    CLEANUP(quality_free) struct quality quality;
+    quality_make(selection, &quality);
+    terminal_title(terminal, "Quality");
+    put_quality(terminal, selection, &quality);
+    terminal_end_line(terminal);
+    put_unseen_kernel(terminal, selection);
+    const struct quality_problem *largest = quality_largest(&quality);
+    if (largest)
+        put_problem(terminal, largest, true);
+    vector_each (entry, &quality.problems) {
+        if (entry->problem->kind == PROBLEM_NOTE)
+            put_problem(terminal, entry, false);
+    }
+}
+
+static void add_shell_word(struct buffer *out, const char *path)
+{
+    if (path[0] == '-')
+        buffer_add_text(out, "./");
+    if (!path[strspn(path, SHELL_SAFE)]) {
+        buffer_add_text(out, path);
+        return;
+    }
+    buffer_add_byte(out, '\'');
+    for (; *path; path++) {
+        if (*path == '\'')
+            buffer_add_text(out, "'\\'");
+        buffer_add_byte(out, *path);
+    }
+    buffer_add_byte(out, '\'');
+}
+
+static void write_next(struct terminal *terminal, const struct selection *selection,
+                       const char *path)
+{
+    terminal_title(terminal, "Next");
+    if (!selection->totals.samples) {
+        terminal_words(terminal, STYLE_PLAIN,
+                       "The program was too brief or too idle to be sampled. "
+                       "Give it more work, or raise the rate with -F.");
+        terminal_end_line(terminal);
+        return;
+    }
+    CLEANUP(buffer_free) struct buffer command = {0};
+    buffer_add_text(&command, "jitsight report");
+    if (strcmp(path, USUAL_RECORDING) != 0) {
+        buffer_add_byte(&command, ' ');
+        add_shell_word(&command, path);
+    }
+    terminal_put(terminal, STYLE_BOLD, buffer_text(&command));
+    terminal_words(terminal, STYLE_DIM, "  (add --tree or --callers for the stacks)");
+    terminal_end_line(terminal);
+}
+
+struct error *summary_print(FILE *out, const char *recording_path)
+{
+    CLEANUP(profile_free) struct profile profile;
+    profile_init(&profile);
+    TRY(profile_load(&profile, recording_path));
+    profile_finish(&profile);
+    struct query everything = {0};
+    CLEANUP(selection_free) struct selection selection;
+    TRY(selection_make(&profile, &everything, &selection));
+
+    struct terminal terminal = terminal_for(out);
+    write_lead(&terminal, &selection, recording_path);
+    if (selection.totals.samples)
+        write_top(&terminal, &selection);
+    write_quality(&terminal, &selection);
+    write_next(&terminal, &selection, recording_path);
+    return NULL;
+}

@@ -1,0 +1,108 @@
+#include "profile/loader_state.h"
+
+static uint32_t add_stand_in(struct profile *profile, const char *name, uint32_t flags,
+                             uint32_t problem)
+{
+    struct profile_function function = profile->functions.items[0];
+    function.name = profile_text(profile, name);
+    function.flags = flags;
+    struct profile_frame frame = profile->frames.items[0];
+    frame.function = profile_add_function(profile, &function);
+    frame.problem = problem;
+    return profile_add_frame(profile, &frame);
+}
+
+void loader_make_stand_ins(struct loader *loader)
+{
+    struct profile *profile = loader->profile;
+    uint32_t nameless =
+        loader_new_problem(loader, PROBLEM_UNNAMED,
+                           "the names of these frames are missing from the recording", DAMAGE_FIX);
+    loader->missing_root = loader_new_problem(
+        loader, PROBLEM_TRUNCATED, "the outer frames are missing from the recording", DAMAGE_FIX);
+    loader->stand_ins = (struct stand_ins){
+        .truncated = add_stand_in(profile, TRUNCATED_NAME, 0, 0),
+        .missing = add_stand_in(profile, "[unknown: damaged]", FUNCTION_UNKNOWN, nameless),
+        .empty = add_stand_in(profile, "[unknown: no stack]", FUNCTION_UNKNOWN, 0),
+    };
+}
+
+void load_module(struct loader *loader, const struct module_record *record)
+{
+    id_table_put(&loader->modules, record->id,
+                 interner_add_text(&loader->profile->texts, record->path ? record->path : ""));
+}
+
+static const char *find_module(struct loader *loader, uint64_t id)
+{
+    uint32_t text = id_table_get(&loader->modules, id);
+    return text ? interner_text(&loader->profile->texts, text)
+                : profile_text(loader->profile, id ? UNKNOWN_NAME : "");
+}
+
+void load_function(struct loader *loader, const struct function_record *record)
+{
+    struct profile *profile = loader->profile;
+    bool named = record->name && *record->name;
+    struct profile_function function = {
+        .name = profile_text(profile, named ? record->name : UNKNOWN_NAME),
+        .signature = profile_text(profile, record->signature),
+        .module = find_module(loader, record->module),
+        .file = profile_text(profile, record->file),
+        .line = record->line,
+        .column = record->column,
+        .flags = record->flags | (named ? 0 : FUNCTION_UNKNOWN),
+    };
+    id_table_put(&loader->functions, record->id, profile_add_function(profile, &function));
+}
+
+void load_code(struct loader *loader, const struct code_record *record)
+{
+    struct profile *profile = loader->profile;
+    uint32_t process = loader_find_process(loader, record->process);
+    struct profile_code code = {
+        .time = process ? record->time : 0,
+        .address = record->address,
+        .size = record->size,
+        .compiler = profile_text(profile, record->compiler),
+        .process = process,
+        .function = id_table_get(&loader->functions, record->function),
+        .tier = tier_from_file(record->tier),
+        .flags = record->flags,
+        .compilations = (record->flags & CODE_RECORD_COUNTED) != 0,
+    };
+    id_table_put(&loader->code, record->id, profile_add_code(profile, &code));
+}
+
+static uint32_t add_scope(struct loader *loader, struct profile_frame frame,
+                          const struct scope *scope)
+{
+    struct profile *profile = loader->profile;
+    frame.function = id_table_get(&loader->functions, scope->function);
+    if (!frame.function)
+        return loader->stand_ins.missing;
+    frame.line = scope->line;
+    frame.file = scope->file && *scope->file ? profile_text(profile, scope->file)
+                                             : profile->functions.items[frame.function].file;
+    return profile_add_frame(profile, &frame);
+}
+
+void load_location(struct loader *loader, const struct location_record *record)
+{
+    if (!record->scopes.count)
+        return;
+    struct profile_frame frame = {
+        .address = record->address,
+        .code = id_table_get(&loader->code, record->code),
+        .problem = loader_find_problem(loader, record->problem, PROBLEM_UNNAMED),
+        .tier = tier_from_file(record->tier),
+    };
+    /* An offset into code that we do not know must not pass for an address. */
+    if (record->code && !frame.code)
+        frame.address = 0;
+    segment_start_location(&loader->segment, record->id);
+    for (; frame.inline_depth < record->scopes.count; frame.inline_depth++)
+        segment_add_frame(&loader->segment,
+                          add_scope(loader, frame, &record->scopes.items[frame.inline_depth]));
+    segment_end_location(&loader->segment);
+}

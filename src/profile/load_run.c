@@ -1,0 +1,153 @@
+#include "profile/loader_state.h"
+
+static uint32_t event_named(struct profile *profile, struct profile_event event)
+{
+    for (uint32_t i = 1; i < profile->events.count; i++) {
+        struct profile_event *known = &profile->events.items[i];
+        if (known->name == event.name && known->unit == event.unit) {
+            known->flags &= event.flags;
+            return i;
+        }
+    }
+    vector_push(&profile->events, event);
+    return profile->events.count - 1;
+}
+
+static struct profile_event unknown_event(struct profile *profile)
+{
+    /* Nothing is known of the kernel's share either, so none is claimed to be unseen. */
+    return (struct profile_event){profile_text(profile, UNKNOWN_NAME),
+                                  profile_text(profile, "events"), 1, EVENT_SEES_KERNEL};
+}
+
+static void add_event(struct loader *loader, uint64_t id, struct profile_event event)
+{
+    struct profile *profile = loader->profile;
+    if (profile->events.count > PROFILE_EVENT_LIMIT)
+        event = unknown_event(profile);
+    vector_push(&loader->event_uses, (struct event_use){event_named(profile, event), event.period});
+    id_table_put(&loader->events, loader_key(id), loader->event_uses.count);
+}
+
+struct event_use loader_find_event(struct loader *loader, uint64_t id)
+{
+    uint32_t number = id_table_get(&loader->events, loader_key(id));
+    if (number)
+        return loader->event_uses.items[number - 1];
+    add_event(loader, id, unknown_event(loader->profile));
+    return vector_last(&loader->event_uses);
+}
+
+void load_event(struct loader *loader, const struct event_record *record)
+{
+    struct profile *profile = loader->profile;
+    add_event(loader, record->id,
+              (struct profile_event){profile_text(profile, record->name),
+                                     profile_text(profile, record->unit), record->period,
+                                     record->flags});
+}
+
+uint32_t loader_find_process(struct loader *loader, uint64_t id)
+{
+    struct profile *profile = loader->profile;
+    uint32_t index = id_table_get(&loader->processes, id);
+    if (index || !id)
+        return index;
+    struct profile_process process = profile->processes.items[0];
+    process.name = profile_text(profile, UNKNOWN_NAME);
+    vector_push(&profile->processes, process);
+    id_table_put(&loader->processes, id, profile->processes.count - 1);
+    return profile->processes.count - 1;
+}
+
+void load_process(struct loader *loader, const struct process_record *record)
+{
+    struct profile *profile = loader->profile;
+    uint32_t index = loader_find_process(loader, record->id);
+    if (index)
+        profile->processes.items[index] =
+            (struct profile_process){record->pid, profile_text(profile, record->name),
+                                     profile_text(profile, record->command)};
+}
+
+uint32_t loader_find_thread(struct loader *loader, uint64_t id)
+{
+    struct profile *profile = loader->profile;
+    uint32_t index = id_table_get(&loader->threads, loader_key(id));
+    if (index)
+        return index;
+    vector_push(&profile->threads,
+                (struct profile_thread){.name = profile_text(profile, UNKNOWN_NAME)});
+    id_table_put(&loader->threads, loader_key(id), profile->threads.count - 1);
+    return profile->threads.count - 1;
+}
+
+void load_thread(struct loader *loader, const struct thread_record *record)
+{
+    struct profile *profile = loader->profile;
+    uint32_t index = loader_find_thread(loader, record->id);
+    profile->threads.items[index] = (struct profile_thread){
+        record->tid, profile_text(profile, record->name),
+        loader_find_process(loader, record->process), tier_from_file(record->role)};
+}
+
+uint32_t loader_new_problem(struct loader *loader, enum problem_kind kind, const char *cause,
+                            const char *fix)
+{
+    struct profile *profile = loader->profile;
+    vector_push(&profile->problems, (struct profile_problem){profile_text(profile, cause),
+                                                             profile_text(profile, fix), kind});
+    return profile->problems.count - 1;
+}
+
+uint32_t loader_find_problem(struct loader *loader, uint64_t id, enum problem_kind likely_kind)
+{
+    uint32_t index = id_table_get(&loader->problems, id);
+    if (index || !id)
+        return index;
+    index = loader_new_problem(loader, likely_kind, "the reason is missing from the recording",
+                               DAMAGE_FIX);
+    id_table_put(&loader->problems, id, index);
+    return index;
+}
+
+void load_problem(struct loader *loader, const struct problem_record *record)
+{
+    struct profile *profile = loader->profile;
+    uint32_t index = loader_find_problem(loader, record->id, PROBLEM_NOTE);
+    if (index)
+        profile->problems.items[index] = (struct profile_problem){
+            profile_text(profile, record->cause), profile_text(profile, record->fix),
+            record->kind <= PROBLEM_ESTIMATED ? record->kind : PROBLEM_NOTE};
+}
+
+void load_lost(struct loader *loader, const struct lost_record *record)
+{
+    uint32_t problem = loader_find_problem(loader, loader_key(record->problem), PROBLEM_LOST);
+    vector_push(&loader->profile->losses,
+                (struct profile_loss){record->time, record->samples, problem});
+}
+
+void load_runtime(struct loader *loader, const struct runtime_record *record)
+{
+    struct profile *profile = loader->profile;
+    profile_add_runtime(profile, &(struct profile_runtime){profile_text(profile, record->name),
+                                                           profile_text(profile, record->version)});
+}
+
+void load_run(struct loader *loader, const struct run_record *record)
+{
+    struct profile *profile = loader->profile;
+    loader->has_start = true;
+    loader->start = record->time;
+    loader->run = (struct profile_run){
+        .command = profile_text(profile, record->command),
+        .sampler = profile_text(profile, record->sampler),
+        .tool_version = profile_text(profile, record->tool_version),
+        .system = profile_text(profile, record->system),
+        .wall_time = record->wall_time,
+        .cpus = record->cpus,
+        .stack_size = record->stack_size,
+        .attached = record->flags & RUN_ATTACHED,
+    };
+}

@@ -1,0 +1,130 @@
+#include "profile/profile.h"
+
+#include "base/units.h"
+#include "profile/names.h"
+
+void profile_init(struct profile *profile)
+{
+    *profile = (struct profile){0};
+    const char *none = profile_text(profile, "");
+    vector_push(
+        &profile->functions,
+        (struct profile_function){
+            .name = none, .signature = none, .module = none, .file = none, .shown_name = none});
+    vector_push(&profile->code, (struct profile_code){.compiler = none});
+    vector_push(&profile->frames, (struct profile_frame){.file = none});
+    vector_push(&profile->processes, (struct profile_process){.name = none, .command = none});
+    vector_push(&profile->threads, (struct profile_thread){.name = none});
+    vector_push(&profile->events, (struct profile_event){.name = none, .unit = none});
+    vector_push(&profile->problems, (struct profile_problem){.cause = none, .fix = none});
+    vector_resize(&profile->stacks, 1);
+    vector_resize(&profile->contexts, 1);
+}
+
+static void free_index(struct profile *profile)
+{
+    interner_free(&profile->index.functions);
+    interner_free(&profile->index.code);
+    interner_free(&profile->index.frames);
+    interner_free(&profile->index.contexts);
+    interner_free(&profile->index.runtimes);
+    map_free(&profile->index.stacks);
+}
+
+void profile_free(struct profile *profile)
+{
+    vector_free(&profile->functions);
+    vector_free(&profile->code);
+    vector_free(&profile->frames);
+    vector_free(&profile->stacks);
+    vector_free(&profile->contexts);
+    vector_free(&profile->processes);
+    vector_free(&profile->threads);
+    vector_free(&profile->events);
+    vector_free(&profile->problems);
+    vector_free(&profile->samples);
+    vector_free(&profile->periods);
+    vector_free(&profile->losses);
+    vector_free(&profile->runtimes);
+    vector_free(&profile->runs);
+    interner_free(&profile->texts);
+    free_index(profile);
+}
+
+const char *profile_text(struct profile *profile, const char *text)
+{
+    return interner_text(&profile->texts, interner_add_text(&profile->texts, text ? text : ""));
+}
+
+uint32_t profile_add_function(struct profile *profile, const struct profile_function *function)
+{
+    bool added;
+    uint32_t index = interner_add(&profile->index.functions, function,
+                                  offsetof(struct profile_function, shown_name), &added);
+    if (added)
+        vector_push(&profile->functions, *function);
+    profile->functions.items[index].flags |= function->flags;
+    return index;
+}
+
+uint32_t profile_add_code(struct profile *profile, const struct profile_code *code)
+{
+    bool added;
+    size_t identity = offsetof(struct profile_code, flags);
+    uint32_t index = interner_add(&profile->index.code, code, identity, &added);
+    if (added)
+        vector_push(&profile->code, *code);
+    else
+        profile->code.items[index].compilations += code->compilations;
+    return index;
+}
+
+uint32_t profile_add_frame(struct profile *profile, const struct profile_frame *frame)
+{
+    bool added;
+    uint32_t index = interner_add(&profile->index.frames, frame, sizeof *frame, &added);
+    if (added)
+        vector_push(&profile->frames, *frame);
+    return index;
+}
+
+uint32_t profile_add_stack(struct profile *profile, uint32_t parent, uint32_t frame)
+{
+    uint32_t index = map_get(&profile->index.stacks, map_pair(parent, frame));
+    if (!index) {
+        index = profile->stacks.count;
+        vector_push(&profile->stacks, (struct profile_stack){parent, frame});
+        map_put(&profile->index.stacks, map_pair(parent, frame), index);
+    }
+    return index;
+}
+
+uint32_t profile_add_context(struct profile *profile, const struct profile_context *context)
+{
+    bool added;
+    uint32_t index = interner_add(&profile->index.contexts, context, sizeof *context, &added);
+    if (added)
+        vector_push(&profile->contexts, *context);
+    return index;
+}
+
+void profile_add_runtime(struct profile *profile, const struct profile_runtime *runtime)
+{
+    bool added;
+    interner_add(&profile->index.runtimes, runtime, sizeof *runtime, &added);
+    if (added)
+        vector_push(&profile->runtimes, *runtime);
+}
+
+struct error *profile_too_large(const char *things, uint64_t limit)
+{
+    return error_with_fix(
+        error_new("the profile has more than %s %s", units_count(limit).text, things),
+        "Record for less time or at a lower rate, or merge fewer files.");
+}
+
+void profile_finish(struct profile *profile)
+{
+    free_index(profile);
+    profile_name_functions(profile);
+}

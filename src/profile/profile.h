@@ -1,0 +1,196 @@
+/*
+ * A profile in memory: tables that refer to each other by index. Item 0 of each table that others
+ * refer to is blank, and means none. Equal texts have equal addresses, and none is NULL. Times
+ * count from the start of the profile; merged recordings lie end to end.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/error.h"
+#include "base/interner.h"
+#include "trace/record.h"
+
+#define TRUNCATED_NAME "[truncated]"
+#define UNKNOWN_NAME "[unknown]"
+
+/* With these, a file that is small but unpacks to absurd sizes is refused. */
+#define PROFILE_STACK_LIMIT 50000000
+#define PROFILE_SAMPLE_LIMIT 250000000
+
+/* Events beyond these count as one, with no name. */
+#define PROFILE_EVENT_LIMIT 256
+
+/* One function, whatever its tier and however often it was compiled. */
+struct profile_function {
+    const char *name;
+    const char *signature;
+    const char *module;
+    const char *file;
+    uint32_t line;
+    uint32_t column;
+    /* The fields above are its identity. */
+    const char *shown_name; /* see names.h */
+    uint32_t flags;         /* enum function_flag */
+};
+
+/* One compilation, or one native function. */
+struct profile_code {
+    uint64_t time;
+    uint64_t address;
+    uint64_t size;
+    const char *compiler;
+    uint32_t process;
+    uint32_t function;
+    enum tier tier;
+    /* The fields above are its identity. */
+    uint32_t flags;        /* enum code_record_flag */
+    uint32_t compilations; /* how many of its records were CODE_RECORD_COUNTED */
+};
+
+/* One source function at one instruction. It has no padding: all of it is its identity. */
+struct profile_frame {
+    uint64_t address; /* an offset into the code, if there is one */
+    const char *file; /* that `line` is in */
+    uint32_t function;
+    uint32_t line;
+    uint32_t code;
+    uint32_t problem;
+    uint32_t tier;
+    uint32_t inline_depth; /* 0 for a physical frame */
+};
+
+/* A parent comes before its children, so one pass over the table can fold every stack. */
+struct profile_stack {
+    uint32_t parent;
+    uint32_t frame;
+};
+
+/* What many samples share, besides their stack. */
+struct profile_context {
+    uint32_t thread;
+    uint32_t event;
+    uint32_t problem;
+    uint32_t flags; /* enum sample_flag */
+};
+
+struct profile_sample {
+    uint64_t time;
+    uint32_t stack; /* never 0 */
+    uint32_t context;
+};
+
+struct profile_process {
+    uint64_t pid;
+    const char *name;
+    const char *command;
+};
+
+struct profile_thread {
+    uint64_t tid;
+    const char *name;
+    uint32_t process;
+    enum tier role;
+};
+
+struct profile_runtime {
+    const char *name;
+    const char *version;
+};
+
+struct profile_event {
+    const char *name;
+    const char *unit;
+    uint64_t period;
+    uint32_t flags; /* enum event_flag */
+};
+
+struct profile_problem {
+    const char *cause;
+    const char *fix;
+    enum problem_kind kind;
+};
+
+struct profile_loss {
+    uint64_t time;
+    uint64_t samples;
+    uint32_t problem;
+};
+
+/* One for each recording. */
+struct profile_run {
+    const char *command;
+    const char *sampler;
+    const char *tool_version;
+    const char *system;
+    uint64_t wall_time;
+    uint64_t cpus;
+    uint64_t stack_size;
+    bool attached;
+};
+
+struct profile {
+    VECTOR(struct profile_function) functions;
+    VECTOR(struct profile_code) code;
+    VECTOR(struct profile_frame) frames;
+    VECTOR(struct profile_stack) stacks;
+    VECTOR(struct profile_context) contexts;
+    VECTOR(struct profile_process) processes;
+    VECTOR(struct profile_thread) threads;
+    VECTOR(struct profile_event) events;
+    VECTOR(struct profile_problem) problems;
+
+    /* These have no blank item. */
+    VECTOR(struct profile_sample) samples;
+    VECTOR(uint64_t) periods; /* beside `samples`, up to the last that has a period of its own */
+    VECTOR(struct profile_loss) losses;
+    VECTOR(struct profile_runtime) runtimes;
+    VECTOR(struct profile_run) runs;
+
+    uint64_t duration;
+    uint64_t user_ns;
+    uint64_t kernel_ns;
+
+    struct interner texts;
+    struct {
+        struct interner functions;
+        struct interner code;
+        struct interner frames;
+        struct interner contexts;
+        struct interner runtimes;
+        struct map stacks;
+    } index;
+};
+
+void profile_init(struct profile *profile);
+void profile_free(struct profile *profile);
+
+/* NULL gives "". */
+const char *profile_text(struct profile *profile, const char *text);
+
+/* Each gives the index of the equal item, which it adds if need be. Texts are the profile's own. */
+uint32_t profile_add_function(struct profile *profile, const struct profile_function *function);
+uint32_t profile_add_code(struct profile *profile, const struct profile_code *code);
+uint32_t profile_add_frame(struct profile *profile, const struct profile_frame *frame);
+uint32_t profile_add_stack(struct profile *profile, uint32_t parent, uint32_t frame);
+uint32_t profile_add_context(struct profile *profile, const struct profile_context *context);
+void profile_add_runtime(struct profile *profile, const struct profile_runtime *runtime);
+
+struct error *profile_too_large(const char *things, uint64_t limit);
+
+/* Ends the building: gives functions their shown names, and frees the index. */
+void profile_finish(struct profile *profile);
+
+static inline const struct profile_frame *profile_stack_frame(const struct profile *profile,
+                                                              uint32_t stack)
+{
+    return &profile->frames.items[profile->stacks.items[stack].frame];
+}
+
+static inline uint64_t profile_sample_period(const struct profile *profile, size_t sample)
+{
+    if (sample < profile->periods.count && profile->periods.items[sample])
+        return profile->periods.items[sample];
+    uint32_t context = profile->samples.items[sample].context;
+    return profile->events.items[profile->contexts.items[context].event].period;
+}

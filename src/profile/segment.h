@@ -1,0 +1,51 @@
+/*
+ * The stacks of one segment of a recording. A correction may come long after its samples, so these
+ * hold the file's own stacks until the segment ends, and only then get the profile's.
+ * All zero is empty.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "profile/corrections.h"
+#include "profile/id_table.h"
+#include "profile/profile.h"
+
+struct segment {
+    size_t first_sample;
+    struct id_table location_ids;      /* to places in `frame_lists` */
+    VECTOR(uint32_t) frame_lists;      /* the frames of each location, outermost first, then 0 */
+    struct id_table stack_ids;         /* to `nodes` */
+    VECTOR(struct segment_node) nodes; /* node 0 is the root of all */
+    bool has_rootless;
+    struct corrections corrections;
+};
+
+/* A node whose definition, or whose ancestor's, is missing has lost its root. */
+struct segment_node {
+    uint32_t parent;
+    uint32_t location; /* the file's id */
+    bool rootless;
+};
+
+/* The frames that stand in for what a recording does not say. */
+struct stand_ins {
+    uint32_t truncated;
+    uint32_t missing; /* for a location or stack whose definition was lost */
+    uint32_t empty;   /* for a sample with no stack */
+};
+
+/* A location is defined by its start, then each of its frames, then its end. */
+void segment_start_location(struct segment *segment, uint64_t id);
+void segment_add_frame(struct segment *segment, uint32_t frame);
+void segment_end_location(struct segment *segment);
+
+void segment_add_stack(struct segment *segment, const struct stack_record *record);
+
+/* What a sample holds as its stack until the segment ends. */
+uint32_t segment_find_stack(struct segment *segment, uint64_t id, bool *rootless);
+
+/* Gives the segment's samples their stacks, and starts the next segment. */
+struct error *segment_close(struct segment *segment, struct profile *profile,
+                            const struct stand_ins *stand_ins);
+
+void segment_free(struct segment *segment);

@@ -1,0 +1,54 @@
+/*
+ * What a reading command asks of a profile, as plain data: which samples, how they weigh, and what
+ * counts as one row. All zero asks for every sample of the first event, by function.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "base/vector.h"
+
+enum grouping {
+    BY_FUNCTION,
+    BY_LINE,
+    BY_TIER,
+    BY_COMPILATION,
+    BY_FILE,
+    BY_MODULE,
+    BY_ADDRESS,
+};
+
+/* By enum grouping, and then NULL. */
+extern const char *const grouping_names[];
+
+/* From the start of the profile; `end` is not part of it. */
+struct time_range {
+    uint64_t start;
+    uint64_t end;
+};
+
+/* A sample must match one item of each list that is not empty. The texts stay the caller's. */
+struct query {
+    VECTOR(const char *) processes; /* a pid or a name */
+    VECTOR(const char *) threads;   /* a tid or a name */
+    VECTOR(struct time_range) times;
+    const char *event;
+    enum grouping by;
+    bool weigh_by_period;
+};
+
+/* "1s-2.5s", "500ms-" or "-3s". In "100-200ms" the unit serves both ends. */
+struct error *time_range_parse(const char *text, struct time_range *range);
+
+static inline bool query_covers_time(const struct query *query, uint64_t time)
+{
+    for (size_t i = 0; i < query->times.count; i++) {
+        if (time >= query->times.items[i].start && time < query->times.items[i].end)
+            return true;
+    }
+    return query->times.count == 0;
+}
+
+void query_free(struct query *query);

@@ -1,0 +1,122 @@
+#include "query/selection.h"
+
+#include "base/units.h"
+
+/* Most stacks have one context, so a stack's first group is in an array, and the rest in a map. */
+struct group_index {
+    uint32_t *first;
+    struct map others;
+};
+
+static struct sample_group *find_group(struct selection *selection, struct group_index *index,
+                                       const struct profile_sample *sample)
+{
+    uint32_t first = index->first[sample->stack];
+    if (first && selection->groups.items[first - 1].context == sample->context)
+        return &selection->groups.items[first - 1];
+    uint64_t key = map_pair(sample->stack, sample->context);
+    uint32_t other = first ? map_get(&index->others, key) : 0;
+    if (other)
+        return &selection->groups.items[other - 1];
+    vector_push(&selection->groups,
+                (struct sample_group){.stack = sample->stack, .context = sample->context});
+    if (first)
+        map_put(&index->others, key, selection->groups.count);
+    else
+        index->first[sample->stack] = selection->groups.count;
+    return &vector_last(&selection->groups);
+}
+
+static void gather(struct selection *selection)
+{
+    const struct profile *profile = selection->profile;
+    struct group_index index = {.first = allocate_zeroed(profile->stacks.count, sizeof(uint32_t))};
+    for (size_t i = 0; i < profile->samples.count; i++) {
+        const struct profile_sample *sample = &profile->samples.items[i];
+        const struct profile_context *context = &profile->contexts.items[sample->context];
+        if (context->event != selection->choice.event)
+            continue;
+        selection->totals.of_event++;
+        if (!selection->choice.threads[context->thread] ||
+            !query_covers_time(selection->query, sample->time))
+            continue;
+        struct sample_group *group = find_group(selection, &index, sample);
+        group->samples++;
+        group->weight += selection->query->weigh_by_period ? profile_sample_period(profile, i) : 1;
+    }
+    free(index.first);
+    map_free(&index.others);
+}
+
+/* Such code does whatever its caller or its thread is for. */
+static bool serves_others(enum tier tier)
+{
+    return tier == TIER_NATIVE || tier == TIER_RUNTIME;
+}
+
+static void find_traits(struct selection *selection)
+{
+    const struct profile *profile = selection->profile;
+    selection->traits = allocate_zeroed(profile->stacks.count, sizeof *selection->traits);
+    for (uint32_t stack = 1; stack < profile->stacks.count; stack++) {
+        const struct profile_frame *frame = profile_stack_frame(profile, stack);
+        uint32_t flags = profile->functions.items[frame->function].flags;
+        struct stack_traits traits = selection->traits[profile->stacks.items[stack].parent];
+        if (frame->tier == TIER_GC || frame->tier == TIER_COMPILER)
+            traits.worker = frame->tier;
+        else if (flags & FUNCTION_MANAGED)
+            traits.worker = 0;
+        traits.tier = serves_others(frame->tier) && traits.worker ? traits.worker : frame->tier;
+        traits.unnamed |= (flags & FUNCTION_UNKNOWN) != 0;
+        selection->traits[stack] = traits;
+    }
+}
+
+static void count_group(struct selection *selection, struct sample_group *group)
+{
+    const struct profile *profile = selection->profile;
+    const struct profile_context *context = selection_context(selection, group);
+    const struct stack_traits *traits = &selection->traits[group->stack];
+    enum tier role = profile->threads.items[context->thread].role;
+    group->tier = serves_others(traits->tier) && role ? role : traits->tier;
+
+    uint32_t function = profile_stack_frame(profile, group->stack)->function;
+    uint32_t flags = profile->functions.items[function].flags;
+    struct selection_totals *totals = &selection->totals;
+    totals->samples += group->samples;
+    totals->weight += group->weight;
+    totals->tiers[group->tier] += group->samples;
+    if (flags & FUNCTION_UNKNOWN)
+        totals->unresolved += group->samples;
+    else if (flags & FUNCTION_MANAGED)
+        totals->managed += group->samples;
+    if (!traits->unnamed)
+        totals->named += group->samples;
+    if (!(context->flags & SAMPLE_TRUNCATED))
+        totals->complete += group->samples;
+}
+
+struct error *selection_make(const struct profile *profile, const struct query *query,
+                             struct selection *selection)
+{
+    *selection = (struct selection){.profile = profile, .query = query};
+    TRY(choice_make(profile, query, &selection->choice));
+    gather(selection);
+    find_traits(selection);
+    vector_each (group, &selection->groups)
+        count_group(selection, group);
+    if (selection->totals.samples == 0 && selection->totals.of_event > 0)
+        return error_with_fix(error_new("no sample matches the selection"),
+                              "The profile has %s samples in %s; `report --sections thread` shows "
+                              "whose they are.",
+                              units_count(selection->totals.of_event).text,
+                              units_time(profile->duration).text);
+    return NULL;
+}
+
+void selection_free(struct selection *selection)
+{
+    choice_free(&selection->choice);
+    vector_free(&selection->groups);
+    free(selection->traits);
+}

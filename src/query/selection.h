@@ -1,0 +1,67 @@
+/*
+ * The samples that a query keeps, gathered into groups with one stack and one context. This is the
+ * only pass over the samples: every table and tree is made from the groups.
+ */
+#pragma once
+
+#include "query/choice.h"
+
+struct sample_group {
+    uint32_t stack;
+    uint32_t context;
+    uint32_t samples;
+    enum tier tier;
+    uint64_t weight; /* the samples again, or the sum of their periods */
+};
+
+/* What is true of a whole stack. */
+struct stack_traits {
+    uint8_t tier;   /* of its innermost frame, or of the GC or compiler that it works for */
+    uint8_t worker; /* TIER_GC or TIER_COMPILER below such a frame, until a managed one; or 0 */
+    bool unnamed;   /* some frame is */
+};
+
+/* All in samples, but for `weight`. */
+struct selection_totals {
+    uint64_t samples;
+    uint64_t weight;
+    uint64_t managed;
+    uint64_t unresolved;
+    uint64_t named;
+    uint64_t complete;
+    uint64_t of_event; /* kept or not */
+    uint64_t tiers[TIER_COUNT];
+};
+
+struct selection {
+    const struct profile *profile;
+    const struct query *query;
+    struct choice choice;
+    VECTOR(struct sample_group) groups;
+    struct stack_traits *traits; /* by stack */
+    struct selection_totals totals;
+};
+
+/* Fails if the query chooses samples and there are none. Free the selection even then. */
+struct error *selection_make(const struct profile *profile, const struct query *query,
+                             struct selection *selection);
+
+static inline const struct profile_event *selection_event(const struct selection *selection)
+{
+    return &selection->profile->events.items[selection->choice.event];
+}
+
+static inline const struct profile_context *selection_context(const struct selection *selection,
+                                                              const struct sample_group *group)
+{
+    return &selection->profile->contexts.items[group->context];
+}
+
+/* Of the whole run, whatever the selection. */
+static inline uint64_t selection_unseen_kernel_ns(const struct selection *selection)
+{
+    return selection_event(selection)->flags & EVENT_SEES_KERNEL ? 0
+                                                                 : selection->profile->kernel_ns;
+}
+
+void selection_free(struct selection *selection);
