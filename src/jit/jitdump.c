@@ -9,6 +9,7 @@
 #define HEADER_BYTES 40
 #define RECORD_HEADER_BYTES 16
 #define RECORD_ALIGNMENT 8
+#define WAITING_TABLE_LIMIT 100000
 #define EH_FRAME_ALIGNMENT 8
 
 enum jitdump_record {
@@ -52,13 +53,39 @@ static bool is_code_range(uint64_t address, uint64_t size)
     return size <= CODE_SIZE_LIMIT && size <= UINT64_MAX - address;
 }
 
+static void drop_line_table(struct jitdump_reader *reader, uint64_t address)
+{
+    AUTO_FREE struct buffer *table = map_get_pointer(&reader->line_tables, address);
+    if (!table)
+        return;
+    map_remove(&reader->line_tables, address);
+    reader->line_table_bytes -= table->size;
+    buffer_free(table);
+}
+
+/* A JIT may write the tables of a whole module before the first of its loads. */
+static bool keep_line_table(struct jitdump_reader *reader, struct cursor in)
+{
+    uint64_t address = cursor_u64(&in);
+    drop_line_table(reader, address);
+    if (!in.left || reader->line_table_bytes + in.left > JITDUMP_RECORD_LIMIT ||
+        reader->line_tables.count >= WAITING_TABLE_LIMIT)
+        return false;
+    struct buffer *table = allocate_zeroed(1, sizeof *table);
+    buffer_add(table, in.at, in.left);
+    reader->line_table_bytes += table->size;
+    map_put_pointer(&reader->line_tables, address, table);
+    return true;
+}
+
 static void attach_lines(struct jitdump_reader *reader, struct code *code)
 {
-    struct cursor in = cursor_over(reader->lines.bytes, reader->lines.size);
-    if (cursor_u64(&in) != code->address || in.failed)
+    const struct buffer *table = map_get_pointer(&reader->line_tables, code->address);
+    if (!table)
         return;
-    reader->bad_line_tables += !jitdump_read_lines(in, &reader->line_shift, code);
-    reader->lines.size = 0;
+    reader->bad_line_tables +=
+        !jitdump_read_lines(cursor_over(table->bytes, table->size), &reader->line_shift, code);
+    drop_line_table(reader, code->address);
 }
 
 /*
@@ -130,12 +157,6 @@ static bool read_move(struct cursor in, uint64_t time, const struct code_sink *s
     return true;
 }
 
-static void keep_body(struct buffer *kept, struct cursor body)
-{
-    kept->size = 0;
-    buffer_add(kept, body.at, body.left);
-}
-
 static uint64_t read_record(struct jitdump_reader *reader, struct cursor in,
                             const struct code_sink *sink)
 {
@@ -167,10 +188,11 @@ static uint64_t read_record(struct jitdump_reader *reader, struct cursor in,
         reader->bad_records += !read_move(body, time, sink);
         break;
     case JITDUMP_LINES:
-        keep_body(&reader->lines, body);
+        reader->bad_line_tables += !keep_line_table(reader, body);
         break;
     case JITDUMP_UNWIND:
-        keep_body(&reader->unwind, body);
+        reader->unwind.size = 0;
+        buffer_add(&reader->unwind, body.at, body.left);
         break;
     default:
         break;
@@ -209,7 +231,11 @@ void jitdump_reader_free(struct jitdump_reader *reader)
 {
     error_free(reader->failure);
     buffer_free(&reader->unfinished);
-    buffer_free(&reader->lines);
+    map_each (entry, &reader->line_tables) {
+        buffer_free(entry->pointer);
+        free(entry->pointer);
+    }
+    map_free(&reader->line_tables);
     buffer_free(&reader->unwind);
     *reader = (struct jitdump_reader){0};
 }

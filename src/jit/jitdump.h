@@ -7,6 +7,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/map.h"
 #include "jit/jitdump_lines.h"
 
 #define JITDUMP_RECORD_LIMIT ((size_t)64 * 1024 * 1024)
@@ -24,9 +25,10 @@ struct jitdump_reader {
 
     uint64_t offset; /* in the file, of `unfinished` */
     struct buffer unfinished;
-    uint64_t to_skip;     /* what is left of a record that is too large */
-    struct buffer lines;  /* the body of a record that waits for its load */
-    struct buffer unwind; /* the same */
+    uint64_t to_skip;       /* what is left of a record that is too large */
+    struct map line_tables; /* that wait for their loads: a struct buffer by the code's address */
+    size_t line_table_bytes;
+    struct buffer unwind; /* the body of a record that waits for the next load */
     enum line_shift line_shift;
 };
 
