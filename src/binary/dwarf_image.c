@@ -82,6 +82,17 @@ struct error *dwarf_image_load(const struct elf_file *file, struct dwarf_image *
     return image->dwarf ? NULL : error_new("its DWARF is damaged: %s", dwarf_errmsg(-1));
 }
 
+struct cursor dwarf_image_section(const struct dwarf_image *image, const char *name)
+{
+    const struct headers *headers = (const struct headers *)image->bytes.bytes;
+    for (size_t i = 0; i < headers->file.e_shnum; i++) {
+        const Elf64_Shdr *section = &headers->sections[i];
+        if (strcmp(headers->names + section->sh_name, name) == 0)
+            return cursor_over(image->bytes.bytes + section->sh_offset, section->sh_size);
+    }
+    return cursor_over(NULL, 0);
+}
+
 void dwarf_image_close(struct dwarf_image *image)
 {
     dwarf_end(image->dwarf);

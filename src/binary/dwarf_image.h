@@ -6,6 +6,7 @@
 
 #include <elfutils/libdw.h>
 
+#include "base/cursor.h"
 #include "binary/elf_file.h"
 
 struct dwarf_image {
@@ -16,6 +17,9 @@ struct dwarf_image {
 
 /* Close the image on failure too. */
 struct error *dwarf_image_load(const struct elf_file *file, struct dwarf_image *image);
+
+/* Empty if absent. */
+struct cursor dwarf_image_section(const struct dwarf_image *image, const char *name);
 
 /* Leaves the image empty. */
 void dwarf_image_close(struct dwarf_image *image);

@@ -8,7 +8,8 @@
 #define PARAMETER_LIMIT 256
 #define SPELLING_LIMIT 4096
 
-const char *dwarf_text_of(Dwarf_Die *entry, unsigned name)
+/* The entry's own, or that of its origin or declaration; NULL if none has it. */
+static const char *text_of(Dwarf_Die *entry, unsigned name)
 {
     Dwarf_Attribute attribute;
     return dwarf_formstring(dwarf_attr_integrate(entry, name, &attribute));
@@ -37,7 +38,7 @@ static void spell_name(struct dwarf_index *index, Dwarf_Die entry, unsigned dept
         spell_name(index, other, depth + 1, out);
         add_text(out, "::");
     }
-    const char *name = dwarf_text_of(&entry, DW_AT_name);
+    const char *name = text_of(&entry, DW_AT_name);
     if (!name)
         name = dwarf_tag(&entry) == DW_TAG_namespace ? "(anonymous namespace)" : "{unnamed type}";
     add_text(out, name);
@@ -127,10 +128,10 @@ static bool has_scoped_name(Dwarf_Die *function)
 struct readable_name dwarf_name_of_function(struct dwarf_index *index, Dwarf_Die *origin,
                                             struct arena *arena)
 {
-    const char *linkage = dwarf_text_of(origin, DW_AT_linkage_name);
+    const char *linkage = text_of(origin, DW_AT_linkage_name);
     if (!linkage)
-        linkage = dwarf_text_of(origin, DW_AT_MIPS_linkage_name);
-    const char *name = dwarf_text_of(origin, DW_AT_name);
+        linkage = text_of(origin, DW_AT_MIPS_linkage_name);
+    const char *name = text_of(origin, DW_AT_name);
     if (linkage && (!name || symbol_name_is_mangled(linkage)))
         return symbol_name_readable(linkage, arena);
     if (!name || !has_scoped_name(origin))

@@ -10,6 +10,3 @@
  */
 struct readable_name dwarf_name_of_function(struct dwarf_index *index, Dwarf_Die *origin,
                                             struct arena *arena);
-
-/* The entry's attribute, or that of its origin or declaration; NULL if none has it. */
-const char *dwarf_text_of(Dwarf_Die *entry, unsigned name);

@@ -1,21 +1,17 @@
 #include "binary/source_map.h"
 
 #include <dwarf.h>
-#include <string.h>
 
-#include "base/interner.h"
-#include "base/text.h"
-#include "binary/dwarf_image.h"
 #include "binary/dwarf_name.h"
+#include "binary/source_lines.h"
 
 struct source_map {
     struct dwarf_image image;
     struct dwarf_image shared;
     struct dwarf_index index;
     const struct symbol_index *symbols;
-    struct map functions;  /* a native_scope for the `addr` of each origin */
-    struct map paths;      /* one of `texts` for each of libdw's file names */
-    struct interner texts; /* so that equal paths are one pointer */
+    struct source_lines lines;
+    struct map functions; /* a native_scope for the `addr` of each origin */
     struct arena arena;
 };
 
@@ -41,60 +37,10 @@ struct error *source_map_open(const struct located_file *file, const struct symb
         return error;
     }
     opened->symbols = symbols;
+    opened->lines = (struct source_lines){.image = &opened->image, .shared = &opened->shared};
     dwarf_index_start(&opened->index, opened->image.dwarf);
     *map = opened;
     return NULL;
-}
-
-/* Drops `.` and `name/..`, so that a header has one path, whoever includes it. */
-static void add_path(struct buffer *out, const char *path)
-{
-    for (size_t length; *path; path += length + (path[length] == '/')) {
-        length = strcspn(path, "/");
-        const char *last = path_basename(buffer_text(out));
-        if (length == 2 && text_starts_with(path, "..") && *last && strcmp(last, "..") != 0) {
-            out->size -= strlen(last);
-            out->size -= out->size > 1;
-        } else if (length == 0 && out->size == 0) {
-            buffer_add_byte(out, '/');
-        } else if (length > 1 || (length == 1 && *path != '.')) {
-            buffer_add_text(out, *last ? "/" : "");
-            buffer_add(out, path, length);
-        }
-    }
-}
-
-static const char *full_path(struct source_map *map, Dwarf_Die *root, const char *name)
-{
-    if (!name)
-        return "";
-    const char *known = map_get_pointer(&map->paths, (uintptr_t)name);
-    if (known)
-        return known;
-    CLEANUP(buffer_free) struct buffer path = {0};
-    const char *directory = dwarf_text_of(root, DW_AT_comp_dir);
-    /* libdw has put the directory before some names, which shows only if it is relative too. */
-    const char *rest = directory ? text_after(name, directory) : NULL;
-    if (directory && name[0] != '/' && !(rest && *rest == '/'))
-        add_path(&path, directory);
-    add_path(&path, name);
-    known = interner_text(&map->texts, interner_add_text(&map->texts, buffer_text(&path)));
-    map_put_pointer(&map->paths, (uintptr_t)name, (void *)known);
-    return known;
-}
-
-/* dwarf_decl_file takes file 0 for none, which since DWARF 5 is the main file. */
-static const char *file_of(struct source_map *map, Dwarf_Attribute *attribute)
-{
-    Dwarf_Word number;
-    Dwarf_Die root;
-    Dwarf_Half version;
-    Dwarf_Files *files;
-    if (dwarf_formudata(attribute, &number) != 0 ||
-        !dwarf_cu_die(attribute->cu, &root, &version, NULL, NULL, NULL, NULL, NULL) ||
-        (number == 0 && version < 5) || dwarf_getsrcfiles(&root, &files, NULL) != 0)
-        return "";
-    return full_path(map, &root, dwarf_filesrc(files, number, NULL, NULL));
 }
 
 static uint32_t number_of(Dwarf_Attribute *attribute)
@@ -132,7 +78,8 @@ static const struct native_scope *function_of(struct source_map *map, Dwarf_Die 
     *function = (struct native_scope){.name = better_known_name(map, root, &origin, readable.name),
                                       .signature = readable.signature,
                                       .line_file = ""};
-    function->file = file_of(map, dwarf_attr_integrate(&origin, DW_AT_decl_file, &attribute));
+    function->file =
+        source_lines_file(&map->lines, dwarf_attr_integrate(&origin, DW_AT_decl_file, &attribute));
     function->first_line = number_of(dwarf_attr_integrate(&origin, DW_AT_decl_line, &attribute));
     map_put_pointer(&map->functions, (uintptr_t)origin.addr, function);
     return function;
@@ -147,17 +94,17 @@ static void set_line(struct native_scope *scope, const char *file, uint32_t line
 static void set_line_of_call(struct source_map *map, struct native_scope *scope, Dwarf_Die *call)
 {
     Dwarf_Attribute attribute;
-    const char *file = file_of(map, dwarf_attr(call, DW_AT_call_file, &attribute));
+    const char *file =
+        source_lines_file(&map->lines, dwarf_attr(call, DW_AT_call_file, &attribute));
     set_line(scope, file, number_of(dwarf_attr(call, DW_AT_call_line, &attribute)));
 }
 
 static void set_line_of_address(struct source_map *map, struct native_scope *scope, Dwarf_Die *root,
                                 uint64_t address)
 {
-    Dwarf_Line *line = dwarf_getsrc_die(root, address);
-    int number;
-    if (line && dwarf_lineno(line, &number) == 0)
-        set_line(scope, full_path(map, root, dwarf_linesrc(line, NULL, NULL)), number);
+    const char *file;
+    uint32_t line = source_lines_find(&map->lines, root, address, &file);
+    set_line(scope, file, line);
 }
 
 void source_map_find(struct source_map *map, uint64_t address, struct native_name *name)
@@ -189,7 +136,7 @@ void source_map_find(struct source_map *map, uint64_t address, struct native_nam
 
 bool source_map_is_damaged(const struct source_map *map)
 {
-    return map->index.is_damaged;
+    return map->index.is_damaged || map->lines.is_damaged;
 }
 
 void source_map_close(struct source_map *map)
@@ -200,8 +147,7 @@ void source_map_close(struct source_map *map)
     dwarf_image_close(&map->image);
     dwarf_image_close(&map->shared);
     map_free(&map->functions);
-    map_free(&map->paths);
-    interner_free(&map->texts);
+    source_lines_free(&map->lines);
     arena_free(&map->arena);
     free(map);
 }

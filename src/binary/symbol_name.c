@@ -8,11 +8,12 @@
 
 #include "base/text.h"
 
-/* libiberty's own limit for C++, whose parser recurses on the stack. */
-#define CXX_MANGLED_LIMIT 1024
+/* libiberty's parser recurses, and takes some 100 bytes of stack for each byte of a name. */
 #define MANGLED_LIMIT 4096
 #define DEMANGLED_LIMIT 16384
 #define COMPONENT_LIMIT 16384
+#define TEMPLATE_REFERENCE_LIMIT 32768
+#define CXX_OPTIONS (DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP | DMGL_NO_RECURSE_LIMIT)
 #define BINDER_DIGIT_LIMIT 2
 #define BASE_62_DIGITS "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
@@ -125,7 +126,19 @@ static bool has_huge_pack(const char *mangled)
         return false;
     AUTO_FREE void *memory = NULL;
     size_t budget = COMPONENT_LIMIT;
-    return !fits(cplus_demangle_v3_components(mangled, DMGL_PARAMS, &memory), &budget);
+    return !fits(cplus_demangle_v3_components(mangled, CXX_OPTIONS, &memory), &budget);
+}
+
+/* libiberty's printer takes stack for each pair of a template and a reference. */
+static bool needs_huge_stack(const char *mangled)
+{
+    size_t templates = 0;
+    size_t references = 0;
+    for (const char *at = mangled; *at; at++) {
+        templates += *at == 'I';
+        references += *at == 'R' || *at == 'O';
+    }
+    return templates * references > TEMPLATE_REFERENCE_LIMIT;
 }
 
 static bool demangle_rust(const char *mangled, struct output *output)
@@ -141,13 +154,11 @@ static bool demangle_rust(const char *mangled, struct output *output)
 static bool demangle_cxx(const char *mangled, struct output *output)
 {
     output->length = 0;
-    if (strlen(mangled) > CXX_MANGLED_LIMIT || has_huge_pack(mangled))
+    if (needs_huge_stack(mangled) || has_huge_pack(mangled))
         return false;
     if (setjmp(output->overflow))
         return false;
-    return cplus_demangle_v3_callback(mangled, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP, add_output,
-                                      output) &&
-           output->length;
+    return cplus_demangle_v3_callback(mangled, CXX_OPTIONS, add_output, output) && output->length;
 }
 
 /* Where the last parentheses open, if only qualifiers follow them; else the end. */
