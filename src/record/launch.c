@@ -84,6 +84,9 @@ static const char *exec_fix(const char *program, int number)
         return "The file is there, but its interpreter (the #! line, or the ELF loader) is not.";
     if (number == ENOENT)
         return is_path ? "Check the path." : "Check the name, or give a path such as ./NAME.";
+    if (number == EACCES && !is_path)
+        return "Either it is not executable, or it is missing and a folder in PATH is closed to "
+               "you.";
     if (number == EACCES)
         return "Check that it is a file that you may execute (chmod +x).";
     return "Check that it runs without jitsight.";

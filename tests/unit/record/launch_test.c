@@ -51,7 +51,7 @@ static void the_status_is_the_commands(void **state)
 
 static void a_command_that_cannot_run_fails_as_with_env(void **state)
 {
-    assert_int_equal(run(COMMAND("no-such-program-anywhere"), environ), -LAUNCH_NOT_FOUND);
+    assert_int_equal(run(COMMAND("no-such-program"), COMMAND("PATH=/bin")), -LAUNCH_NOT_FOUND);
     assert_int_equal(run(COMMAND("/tmp"), environ), -LAUNCH_NOT_EXECUTABLE);
 }
 
