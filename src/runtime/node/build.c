@@ -12,6 +12,10 @@
 
 static const char *const special_builtins[NODE_SPECIAL_BUILTINS] = {
     BUILTIN_PREFIX "InterpreterEntryTrampoline",
+    BUILTIN_PREFIX "InterpreterEnterAtBytecode",
+    BUILTIN_PREFIX "InterpreterEnterAtNextBytecode",
+    BUILTIN_PREFIX "BaselineOrInterpreterEnterAtBytecode",
+    BUILTIN_PREFIX "BaselineOrInterpreterEnterAtNextBytecode",
     BUILTIN_PREFIX "BaselineOutOfLinePrologue",
     BUILTIN_PREFIX "DeoptimizationEntry_Eager",
     BUILTIN_PREFIX "DeoptimizationEntry_Lazy",

@@ -4,7 +4,7 @@
 #include "runtime/node/label.h"
 #include "target/process.h"
 
-#define NODE_SPECIAL_BUILTINS 5
+#define NODE_SPECIAL_BUILTINS 9
 
 struct node_build {
     struct binary *binary;

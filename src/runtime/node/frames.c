@@ -6,6 +6,7 @@
 
 #define WORD_SIZE 8
 #define OBJECT_TAG 1
+#define BUILTIN_ALIGNMENT 32
 /* Below the saved rbp: the context, which is tagged, or else a number that tells the frame's type.
  */
 #define CONTEXT_SLOT (-8)
@@ -52,6 +53,16 @@ static enum node_code identify(struct node_frames *frames, struct place *place)
     return place->code ? place->code->kind : NODE_NOT_OURS;
 }
 
+/* The deoptimiser plants return addresses that are a builtin's first instruction. */
+static struct place place_of_frame(const struct node_frames *frames, const struct walk *walk,
+                                   const struct place *place)
+{
+    uint64_t pc = walk->registers.value[X86_PC];
+    bool may_be_planted =
+        !walk->interrupted && pc % BUILTIN_ALIGNMENT == 0 && is_in_build(frames, place);
+    return may_be_planted ? process_locate(walk->process, pc) : *place;
+}
+
 static bool is_return_address(const struct walk *walk, uint64_t address)
 {
     struct place place = process_locate(walk->process, address - 1);
@@ -81,6 +92,8 @@ static struct way_out baseline_way_out(struct walk *walk, const struct place *pl
 static struct way_out find_way_out(struct node_frames *frames, struct walk *walk,
                                    const struct place *place, enum node_code kind)
 {
+    if (kind == NODE_RESUMER)
+        return (struct way_out){.kind = WAY_OUT_LINKED};
     if (kind == NODE_BASELINE)
         return baseline_way_out(walk, place);
     if (is_in_build(frames, place))
@@ -160,7 +173,7 @@ static void add_interpreted(struct node_frames *frames, struct walk *walk,
         bytecode.offset = current_bytecode(walk, &bytecode, array, offset);
         bytecode.address += bytecode.offset;
         walk_add(walk, &bytecode);
-    } else if (place->code && place->code->kind != NODE_TRAMPOLINE) {
+    } else if (place->code && place->code->kind == NODE_TRAMPOLINE_COPY) {
         walk_add(walk, place);
     } else {
         walk_add_unnamed(walk, MAX(first, array + offset),
@@ -224,7 +237,7 @@ static void add_baseline_caller(struct walk *walk, struct way_out way)
 
 enum step node_frames_step(struct node_frames *frames, struct walk *walk, const struct place *place)
 {
-    struct place here = *place;
+    struct place here = place_of_frame(frames, walk, place);
     enum node_code kind = identify(frames, &here);
     if (kind == NODE_NOT_OURS || walk->process->word_size != WORD_SIZE ||
         !registers_has(&walk->registers, X86_BP))
@@ -236,7 +249,8 @@ enum step node_frames_step(struct node_frames *frames, struct walk *walk, const 
     struct way_out way = find_way_out(frames, walk, &here, kind);
     if (kind == NODE_HANDLER)
         return leave_handler(walk, &here, way);
-    bool interprets = kind == NODE_TRAMPOLINE || kind == NODE_TRAMPOLINE_COPY;
+    bool interprets =
+        kind == NODE_TRAMPOLINE || kind == NODE_RESUMER || kind == NODE_TRAMPOLINE_COPY;
     if (interprets && way.kind == WAY_OUT_LINKED)
         add_interpreted(frames, walk, &here);
     else

@@ -193,6 +193,9 @@ enum node_code node_builtin_kind(const char *name)
 {
     if (strcmp(name, "InterpreterEntryTrampoline") == 0)
         return NODE_TRAMPOLINE;
+    if (text_starts_with(name, "InterpreterEnterAt") ||
+        text_starts_with(name, "BaselineOrInterpreterEnterAt"))
+        return NODE_RESUMER;
     if (strcmp(name, "BaselineOutOfLinePrologue") == 0)
         return NODE_BASELINE_PROLOGUE;
     return text_starts_with(name, "DeoptimizationEntry_") ? NODE_DEOPTIMISER : NODE_BUILTIN;

@@ -9,6 +9,7 @@ enum node_code {
     NODE_BYTECODE,
     NODE_TRAMPOLINE,      /* the builtin under every interpreted frame */
     NODE_TRAMPOLINE_COPY, /* one function's own, by --interpreted-frames-native-stack */
+    NODE_RESUMER,         /* the builtins that go on with a frame that the deoptimiser has made */
     NODE_HANDLER,         /* runs one bytecode */
     NODE_BASELINE,
     NODE_BASELINE_PROLOGUE, /* the builtin that makes a baseline function's frame */

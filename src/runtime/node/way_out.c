@@ -28,7 +28,7 @@ struct search {
     VECTOR(struct path) waiting;
     struct map visited;
     struct way_out answer;
-    bool saw_call;
+    bool needs_frame;
 };
 
 struct instruction {
@@ -161,12 +161,24 @@ static struct way_out value_of(const struct path *path, const ZydisDecodedOperan
     return source == X86_PC ? unknown : path->registers[source];
 }
 
+static bool jump_indirectly(struct search *search, struct path *path,
+                            const ZydisDecodedOperand *target)
+{
+    bool through_table =
+        target->type == ZYDIS_OPERAND_TYPE_MEMORY && target->mem.index != ZYDIS_REGISTER_NONE;
+    if (search->code && (path->in_switch || through_table)) {
+        search->needs_frame = true;
+        return false;
+    }
+    return conclude(search, path->in_switch ? unknown : pop(path));
+}
+
 static bool branch(struct search *search, struct path *path, const struct instruction *next)
 {
     const ZydisDecodedOperand *target = &next->operands[0];
     bool always = next->is.mnemonic == ZYDIS_MNEMONIC_JMP;
     if (target->type != ZYDIS_OPERAND_TYPE_IMMEDIATE)
-        return conclude(search, path->in_switch ? unknown : pop(path));
+        return jump_indirectly(search, path, target);
     struct path taken = *path;
     taken.address += target->imm.value.s;
     if (search->code && taken.address >= search->code->size)
@@ -194,7 +206,7 @@ static bool follow(struct search *search, struct path *path, const struct instru
         return conclude(search, linked);
     case ZYDIS_MNEMONIC_CALL:
         /* Only a builtin calls without a frame, and then the write barrier, which keeps sp. */
-        search->saw_call = true;
+        search->needs_frame = true;
         return search->binary || conclude(search, linked);
     case ZYDIS_MNEMONIC_PUSH:
         push(path, value_of(path, &operands[0]));
@@ -236,8 +248,8 @@ static struct way_out search_from(struct search *search, uint64_t address)
         follow_to_its_end(search, search->waiting.items[--search->waiting.count]);
     vector_free(&search->waiting);
     map_free(&search->visited);
-    /* Code that only throws never takes its frame down, but it needs one for its call. */
-    return search->answer.kind == WAY_OUT_UNKNOWN && search->saw_call ? linked : search->answer;
+    /* No path took the frame down, but a call needs one, and so does a function's switch. */
+    return search->answer.kind == WAY_OUT_UNKNOWN && search->needs_frame ? linked : search->answer;
 }
 
 struct way_out way_out_of_builtin(const struct binary *binary, uint64_t address)

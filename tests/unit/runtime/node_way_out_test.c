@@ -43,6 +43,7 @@ static void frame_that_calls_or_is_taken_down_is_linked(void **state)
     assert_way_out(PUSH_AX CALL_AX RET, WAY_OUT_LINKED, 0);
     assert_way_out(MOV_SP_BP POP_BP RET, WAY_OUT_LINKED, 0);
     assert_way_out(POP_BP RET, WAY_OUT_LINKED, 0);
+    assert_way_out(LOAD_TABLE JUMP_AX, WAY_OUT_LINKED, 0);
     assert_way_out(SKIP_ONE_IF_ZERO TRAP POP_BP RET, WAY_OUT_LINKED, 0);
 }
 
@@ -59,7 +60,7 @@ static void what_cannot_be_told_is_unknown(void **state)
     (void)state;
     assert_way_out(ADD_SP_BX RET, WAY_OUT_UNKNOWN, 0);
     assert_way_out(CLEAR_CX PUSH_CX RET, WAY_OUT_UNKNOWN, 0);
-    assert_way_out(LOAD_TABLE JUMP_AX, WAY_OUT_UNKNOWN, 0);
+
     assert_way_out(SPIN, WAY_OUT_UNKNOWN, 0);
 }
 
