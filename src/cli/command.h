@@ -44,7 +44,7 @@ struct command_example {
 /* Each list ends with an item that is all zero. */
 struct command {
     const char *name;
-    const char *summary;       /* one line, with no full stop */
+    const char *summary;       /* one line, with a capital and no full stop */
     const char *const *usages; /* what follows the name: "[OPTIONS] [FILE...]" */
     const char *description;   /* a paragraph, or NULL */
     const struct option_group *groups;

@@ -32,15 +32,15 @@ static const struct command_option options[] = {
 
 const struct command doctor_command = {
     .name = "doctor",
-    .summary = "check what works here, and say how to fix the rest",
+    .summary = "Check what works here, and say how to fix the rest",
     .usages = (const char *const[]){"[-p PID]", NULL},
     .description = "Tries each thing that recording needs, as this user, and changes nothing. "
                    "Exits with 1 only if no recording can be made.",
     .groups = (const struct option_group[]){{"Options", options, 0}, {0}},
     .examples =
         (const struct command_example[]){
-            {"doctor", "Check this machine."},
-            {"doctor -p 4242", "See what an attach would find in a process."},
+            {"doctor", "Check this machine"},
+            {"doctor -p 4242", "See what an attach would find in a process"},
             {0},
         },
     .run = run,

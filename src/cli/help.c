@@ -45,7 +45,7 @@ static void print_example(FILE *out, const struct command_example *example)
 
 void help_print_command(FILE *out, const struct command *command)
 {
-    fprintf(out, "jitsight %s: %s\n\n", command->name, command->summary);
+    fprintf(out, "%s.\n\n", command->summary);
     for (size_t i = 0; command->usages[i]; i++)
         fprintf(out, "%s jitsight %s %s\n", i ? "      " : "Usage:", command->name,
                 command->usages[i]);

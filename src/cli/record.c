@@ -212,7 +212,7 @@ static const struct command_option output_options[] = {
 
 const struct command record_command = {
     .name = "record",
-    .summary = "profile a program, with its threads and children",
+    .summary = "Profile a program, with its threads and children",
     .usages = (const char *const[]){"[OPTIONS] -- COMMAND...", "[OPTIONS] -p PID", NULL},
     .description = "Runs COMMAND as it would run without jitsight, switches on what its runtime "
                    "needs to name its code, and ends with a summary of where the time went. Exits "
@@ -227,10 +227,10 @@ const struct command record_command = {
         },
     .examples =
         (const struct command_example[]){
-            {"record -- ./app --its-option", "Profile a program from start to end."},
-            {"record -p 4242 --duration 30s", "Profile half a minute of a running process."},
+            {"record -- ./app --its-option", "Profile a program from start to end"},
+            {"record -p 4242 --duration 30s", "Profile half a minute of a running process"},
             {"record --delay 5s -F 5000 -o warm.jitsight -- ./app",
-             "Skip the warm-up, and sample faster."},
+             "Skip the warm-up, and sample faster"},
             {0},
         },
     .runs_program = true,

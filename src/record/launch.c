@@ -1,6 +1,7 @@
 #include "record/launch.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -106,6 +107,15 @@ struct error *launch_release(struct launch *launch, enum launch_status *status)
     *status = number == ENOENT ? LAUNCH_NOT_FOUND : LAUNCH_NOT_EXECUTABLE;
     return error_with_fix(error_from_errno(number, "cannot run '%s'", launch->program), "%s",
                           exec_fix(launch->program, number));
+}
+
+void launch_leave_streams(void)
+{
+    AUTO_CLOSE int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (nothing > STDERR_FILENO) {
+        dup2(nothing, STDIN_FILENO);
+        dup2(nothing, STDOUT_FILENO);
+    }
 }
 
 bool launch_reap(struct launch *launch)

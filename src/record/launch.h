@@ -28,6 +28,12 @@ pid_t launch_pid(const struct launch *launch);
 /* Lets the child exec, and waits to learn whether it could. On failure, sets what to exit with. */
 struct error *launch_release(struct launch *launch, enum launch_status *status);
 
+/*
+ * Lets go of our standard input and output, which are the command's now: if it closes a pipe, the
+ * other end must see that. Call it once the output file is open.
+ */
+void launch_leave_streams(void);
+
 /* Reaps whichever descendants have ended, without waiting. True once the command itself has. */
 bool launch_reap(struct launch *launch);
 

@@ -15,11 +15,10 @@
 
 struct event {
     const char *name;
-    uint32_t type; /* and `config`: as perf_event_open knows it */
+    uint64_t type; /* and `config`: as perf_event_open knows it */
     uint64_t config;
-    uint64_t
-        usual_rate; /* a second, in a busy thread: such a thread is sampled at the rate asked */
-    unsigned burst; /* how many times faster it comes at worst */
+    uint64_t usual_rate; /* a second, in a thread that is to be sampled at the rate asked */
+    uint64_t burst;      /* how many times faster it comes at worst */
 };
 
 /* The first is the default. */

@@ -82,6 +82,15 @@ static void forget_speakers(struct perf_merge *merge, pid_t tid)
     }
 }
 
+/* A thread that execs takes the id of the main thread, which has just ended. */
+static void forget_replaced_thread(struct perf_merge *merge, pid_t tid)
+{
+    vector_each (stream, &merge->streams) {
+        if (stream->last_ended == tid)
+            forget_speakers(merge, tid);
+    }
+}
+
 static void track_speakers(struct perf_merge *merge, struct perf_stream *stream,
                            const struct news *news)
 {
@@ -132,6 +141,8 @@ static bool read_record(struct perf_merge *merge, struct perf_stream *stream, st
         return report_loss(stream, stream->lost_told, news);
     }
     if (merge->may_repeat) {
+        if (news->kind == NEWS_EXEC)
+            forget_replaced_thread(merge, news->tid);
         if (is_repeat(stream))
             return false;
         track_speakers(merge, stream, news);

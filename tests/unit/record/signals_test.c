@@ -40,6 +40,11 @@ static _Noreturn void be_program(const char *habit)
     if (strcmp(habit, "signals-parent") == 0)
         kill(getppid(), SIGUSR1);
     tell(READY);
+    if (strcmp(habit, "closes-output") == 0) {
+        close(STDOUT_FILENO);
+        pause();
+        _exit(0);
+    }
     /* It lives until the test stops listening. */
     while (poll(&(struct pollfd){.fd = STDOUT_FILENO}, 1, -1) != 1)
         continue;
@@ -54,6 +59,7 @@ static _Noreturn void be_recorder(char *habit)
     if (launch_start((char *[]){"/proc/self/exe", habit, NULL}, environ, &launch) ||
         signals_open(launch, &signals) || launch_release(launch, &status))
         _exit(LAUNCH_FAILED);
+    launch_leave_streams();
     while (!launch_reap(launch)) {
         poll(&(struct pollfd){.fd = signals_descriptor(signals), .events = POLLIN}, 1, -1);
         signals_handle(signals);
@@ -90,6 +96,7 @@ static struct job job_start(char *habit, bool on_terminal)
         signal(SIGTSTP, SIG_DFL);
         dup2(ends[1], STDOUT_FILENO);
         close(ends[0]);
+        close(ends[1]);
         if (on_terminal ? setsid() < 0 || open(ptsname(job.keyboard), O_RDWR) < 0
                         : setpgid(0, 0) != 0)
             _exit(LAUNCH_FAILED);
@@ -209,6 +216,15 @@ static void the_program_outlives_a_killed_recorder(void **state)
     assert_int_equal(hear(&job), SIGUSR1);
 }
 
+static void a_reader_sees_the_program_close_its_output(void **state)
+{
+    JOB(job, "closes-output", false);
+    struct pollfd wait = {.fd = job.heard};
+    int hung_up = poll(&wait, 1, PATIENCE_MILLISECONDS);
+    kill(-job.recorder, SIGKILL);
+    assert_int_equal(hung_up, 1);
+}
+
 static void after_an_attach_an_interrupt_means_stop_and_a_resize_does_not(void **state)
 {
     struct signals *signals;
@@ -236,6 +252,7 @@ int main(int count, char **words)
         cmocka_unit_test(the_job_stops_and_continues_as_one),
         cmocka_unit_test(the_recorder_does_not_stop_if_the_program_does_not),
         cmocka_unit_test(the_program_outlives_a_killed_recorder),
+        cmocka_unit_test(a_reader_sees_the_program_close_its_output),
         cmocka_unit_test(after_an_attach_an_interrupt_means_stop_and_a_resize_does_not),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

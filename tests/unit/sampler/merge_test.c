@@ -162,6 +162,29 @@ static void a_thread_with_two_events_is_heard_once(void **state)
     assert_round_ends(&merge);
 }
 
+static void put_exec(struct perf_merge *merge, pid_t tid, uint64_t time, uint64_t id)
+{
+    struct perf_ring *ring = &merge->streams.items[NEWS_STREAM].ring;
+    struct perf_event_header *header = (void *)(ring->data + ring->control->data_head);
+    PUT(merge, NEWS_STREAM, PERF_RECORD_COMM, map_pair(tid, 1), 'x', map_pair(tid, 1), time, id);
+    header->misc = PERF_RECORD_MISC_COMM_EXEC;
+}
+
+static void a_thread_that_execs_is_heard_under_the_main_threads_id(void **state)
+{
+    CLEANUP(perf_merge_free) struct perf_merge merge = merge_new();
+    merge.may_repeat = true;
+    put_sample(&merge, 1, 1, 10, ID, 0);
+    PUT(&merge, NEWS_STREAM, PERF_RECORD_EXIT, 1, 1, 11, map_pair(1, 1), 11, ID + 1);
+    put_exec(&merge, 1, 12, ID + 3);
+    put_sample(&merge, 1, 1, 13, ID + 2, 0);
+    perf_merge_begin_round(&merge, 20);
+    next(&merge, NEWS_SAMPLE);
+    next(&merge, NEWS_EXIT);
+    assert_string_equal(next(&merge, NEWS_EXEC).name, "x");
+    next(&merge, NEWS_SAMPLE);
+}
+
 static void the_later_stack_pointer_looks_past_the_round_at_one_thread(void **state)
 {
     CLEANUP(perf_merge_free) struct perf_merge merge = merge_new();
@@ -184,6 +207,7 @@ int main(void)
         cmocka_unit_test(lost_samples_are_counted_and_lost_news_is_a_gap),
         cmocka_unit_test(throttling_is_estimated_but_not_for_time_asleep),
         cmocka_unit_test(a_thread_with_two_events_is_heard_once),
+        cmocka_unit_test(a_thread_that_execs_is_heard_under_the_main_threads_id),
         cmocka_unit_test(the_later_stack_pointer_looks_past_the_round_at_one_thread),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
