@@ -132,10 +132,14 @@ struct readable_name dwarf_name_of_function(struct dwarf_index *index, Dwarf_Die
     if (!linkage)
         linkage = text_of(origin, DW_AT_MIPS_linkage_name);
     const char *name = text_of(origin, DW_AT_name);
-    if (linkage && (!name || symbol_name_is_mangled(linkage)))
-        return symbol_name_readable(linkage, arena);
-    if (!name || !has_scoped_name(origin))
+    if (linkage && (!name || symbol_name_is_mangled(linkage))) {
+        struct readable_name readable = symbol_name_readable(linkage, arena);
+        /* Compilers are ahead of the demangler at times, as with `requires` clauses. */
+        if (!name || !symbol_name_is_mangled(readable.name))
+            return readable;
+    } else if (!name || !has_scoped_name(origin)) {
         return symbol_name_readable(name ? name : "", arena);
+    }
     CLEANUP(buffer_free) struct buffer scoped = {0};
     CLEANUP(buffer_free) struct buffer signature = {0};
     spell_name(index, *origin, 0, &scoped);
