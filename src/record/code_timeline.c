@@ -112,6 +112,8 @@ static void name_code(const struct subject *subject, struct code *code)
         if (active->runtime->name_code && active->runtime->name_code(active->state, code))
             return;
     }
+    if (!code->function.file && code->lines.count)
+        code->function.file = code->lines.items[0].file;
 }
 
 static void load(struct subject *subject, const struct code_event *event, uint64_t due)

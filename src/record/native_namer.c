@@ -7,6 +7,7 @@
 #include "binary/kernel_symbols.h"
 #include "binary/names.h"
 #include "runtime/runtime.h"
+#include "unwind/site_cache.h"
 
 #define CODE_BYTES_LIMIT MIB
 #define KERNEL_MODULE "[kernel]"
@@ -72,6 +73,9 @@ static struct named_image *find_names(struct native_namer *namer,
     if (!named->names)
         named->names = names_open(image->binary);
     names_find(named->names, request->address, &namer->name);
+
+    if (!namer->name.bounds.size)
+        site_find_entry_code(image->binary, request->address, &namer->name.bounds);
 
     const struct error *trouble = names_trouble(named->names);
     if (trouble && !named->trouble_told) {

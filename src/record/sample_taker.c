@@ -57,7 +57,7 @@ static struct unwind_result unwind(struct sample_taker *taker, struct thread *th
         .registers = &sample->registers,
         .stack = sample->stack,
         .stack_size = sample->stack_size,
-        .may_read_live = clock_now() - news->time < LIVE_READ_AGE,
+        .history = clock_now() - news->time < LIVE_READ_AGE ? &thread->outer_history : NULL,
         .step = thread->subject->runtimes.count ? step_in_runtimes : NULL,
         .highest_later_sp = highest_later_sp,
         .context = &(struct sample_context){taker->sampler, thread},

@@ -34,6 +34,7 @@ static void forget_thread(struct tracker *tracker, struct thread *thread)
     map_remove(&thread->subject->thread_starts, thread->tid);
     map_remove(&tracker->threads, thread->tid);
     vector_free(&thread->last_stack.nodes);
+    outer_history_free(&thread->outer_history);
     free(thread->name);
     free(thread);
 }

@@ -3,6 +3,7 @@
 
 #include "record/subject.h"
 #include "sampler/sampler.h"
+#include "unwind/outer_history.h"
 
 struct thread {
     struct subject *subject;
@@ -11,6 +12,7 @@ struct thread {
     uint64_t start_time;
     char *name;
     struct stack_path last_stack;
+    struct outer_history outer_history;
 };
 
 struct tracker {

@@ -40,7 +40,7 @@ const struct problem problem_copy_unanchored = {
 
 const struct problem problem_stack_changed = {
     PROBLEM_TRUNCATED,
-    "the stack was deeper than its copy, and the thread had moved on before the rest was read",
+    "the stack was deeper than its copy, and the rest changed too quickly to be read afterwards",
     "Raise --stack-size (up to 63K), or leave the recorder an idle processor.",
 };
 

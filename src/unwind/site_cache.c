@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "unwind/instruction.h"
+#include "unwind/signal_frame.h"
 
 /* The dynamic linker's entry code has no unwind row, and makes its last call within this. */
 #define ENTRY_CODE_BYTES 96
@@ -39,7 +40,8 @@ static enum site_kind classify_return(const struct binary *binary, uint64_t pc)
     if (binary_read(binary, pc - sizeof before, before, sizeof before) == sizeof before &&
         instruction_ends_in_call(before, sizeof before, word_size))
         return SITE_PLAIN;
-    if (BYTES_ARE(binary, pc, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05")) /* mov rax, 15; syscall */
+    uint8_t after[SIGNAL_RETURN_BYTES];
+    if (signal_frame_recognise(after, binary_read(binary, pc, after, sizeof after), word_size))
         return SITE_SIGNAL_RETURN;
     if (BYTES_ARE(binary, pc, "\xf3\x0f\x1e\xfa")) /* endbr64 */
         pc += 4;
@@ -59,21 +61,31 @@ static bool find_clone_row(struct binary *binary, uint64_t pc, struct cfi_row *r
     return false;
 }
 
+bool site_find_entry_code(struct binary *binary, uint64_t address, struct symbol *bounds)
+{
+    uint64_t entry = binary_info(binary)->entry;
+    struct symbol function;
+    if (!entry || address - entry >= ENTRY_CODE_BYTES ||
+        (binary_function_bounds(binary, address, &function) && function.address != entry))
+        return false;
+    *bounds = (struct symbol){entry, ENTRY_CODE_BYTES};
+    return true;
+}
+
 /* The number of the row, and the kind. Never 0. */
 static uint64_t study(struct site_cache *cache, struct binary *binary, uint64_t pc,
                       bool interrupted)
 {
     struct cfi_row row;
     uint64_t address = interrupted ? pc : pc - 1;
-    uint64_t entry = binary_info(binary)->entry;
+
     bool has_row = binary_unwind_row(binary, address, &row);
     enum site_kind kind = SITE_PLAIN;
     if (!interrupted)
         kind = has_row && row.is_signal_frame ? SITE_SIGNAL_RETURN : classify_return(binary, pc);
     if (kind == SITE_PLAIN && !has_row) {
         struct symbol bounds;
-        if (entry && address - entry < ENTRY_CODE_BYTES &&
-            (!binary_function_bounds(binary, address, &bounds) || bounds.address == entry))
+        if (site_find_entry_code(binary, address, &bounds))
             kind = SITE_ROOT;
         else if (interrupted && (has_row = find_clone_row(binary, pc, &row)))
             kind = SITE_AFTER_CLONE;

@@ -33,4 +33,7 @@ struct site site_cache_find(struct site_cache *cache, const struct image *image,
 struct frame_shape site_cache_shape(struct site_cache *cache, const struct image *image,
                                     uint64_t address);
 
+/* For an address without an unwind row: whether it is in the code that the kernel starts. */
+bool site_find_entry_code(struct binary *binary, uint64_t address, struct symbol *bounds);
+
 void site_cache_free(struct site_cache *cache);

@@ -1,5 +1,6 @@
 #include "unwind/unwinder.h"
 
+#include "base/clock.h"
 #include "unwind/problems.h"
 #include "unwind/site_cache.h"
 #include "unwind/stack_reader.h"
@@ -35,9 +36,15 @@ static enum step step_once(struct walk *walk, const struct unwind_request *reque
     return walk_leave(walk, &place);
 }
 
-static bool live_part_holds(struct stack_reader *stack, const struct unwind_request *request)
+static bool live_part_holds(struct unwinder *unwinder, const struct unwind_request *request,
+                            size_t frames_from_copy)
 {
+    struct stack_reader *stack = &unwinder->stack;
+    const struct walk *walk = &unwinder->walk;
     return stack_reader_anchors_hold(stack) &&
+           outer_history_confirms(request->history, walk->frames.items + frames_from_copy,
+                                  walk->frames.count - frames_from_copy, request->time,
+                                  clock_now()) &&
            (!request->highest_later_sp ||
             request->highest_later_sp(request->context) <= stack_reader_outermost_anchor(stack));
 }
@@ -69,23 +76,26 @@ struct unwind_result unwinder_walk(struct unwinder *unwinder, const struct unwin
     walk->doubt = NULL;
     struct stack_window copy = {walk->registers.value[X86_SP], request->stack, request->stack_size};
     stack_reader_begin(stack, copy, walk->process->word_size,
-                       request->may_read_live ? &walk->process->memory : NULL);
+                       request->history ? &walk->process->memory : NULL);
 
     enum step step = STEP_DONE;
     size_t frames_from_copy = 0;
     for (size_t steps = 0; step == STEP_DONE; steps++) {
-        bool in_copy = stack->state == STACK_IN_COPY;
+
         step = steps < UNWIND_FRAME_LIMIT ? step_once(walk, request)
                                           : walk_fail(walk, &problem_too_deep);
         /* A runtime may have read its frame's name from the live part too. */
-        if (in_copy && (stack->state != STACK_LIVE || frames_from_copy == 0))
+        if (stack->state != STACK_LIVE || frames_from_copy == 0)
             frames_from_copy = walk->frames.count;
     }
-    if (stack->state == STACK_LIVE && !live_part_holds(stack, request)) {
+    frames_from_copy = MIN(frames_from_copy, walk->frames.count);
+    if (stack->state == STACK_LIVE && step == STEP_ROOT &&
+        !live_part_holds(unwinder, request, frames_from_copy)) {
         stack->state = STACK_CHANGED;
-        walk->frames.count = MIN(frames_from_copy, walk->frames.count);
         step = STEP_FAILED;
     }
+    if (step == STEP_FAILED)
+        walk->frames.count = frames_from_copy;
 
     const struct problem *doubt = stack->state == STACK_LIVE ? &problem_read_live : walk->doubt;
     return (struct unwind_result){

@@ -1,6 +1,7 @@
 /* Registers and stack bytes in; frames, and why the walk ended, out. */
 #pragma once
 
+#include "unwind/outer_history.h"
 #include "unwind/walk.h"
 
 #define UNWIND_FRAME_LIMIT 131072
@@ -12,7 +13,8 @@ struct unwind_request {
     const struct registers *registers;
     const uint8_t *stack; /* from the stack pointer up */
     size_t stack_size;
-    bool may_read_live; /* the sample is fresh enough to go on beyond its copy */
+    struct outer_history
+        *history; /* the thread's; NULL if the sample is too old to go beyond its copy */
 
     /* The runtimes' own rules, or NULL. */
     enum step (*step)(void *context, struct walk *walk, const struct place *place);

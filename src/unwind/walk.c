@@ -2,18 +2,13 @@
 
 #include "unwind/instruction.h"
 #include "unwind/problems.h"
+#include "unwind/signal_frame.h"
 #include "unwind/site_cache.h"
 #include "unwind/stack_reader.h"
 
 #define AHEAD_BYTES 512
+#define REALIGNED_BYTES 16
 #define FRAME_LIMIT (UINT64_C(1) << 28)
-
-/* Where a signal's frame keeps each register, in words from its start: see `ucontext_t`. */
-static const uint8_t signal_slots[X86_REGISTER_COUNT] = {
-    [X86_R8] = 5,   [X86_R9] = 6,   [X86_R10] = 7, [X86_R11] = 8, [X86_R12] = 9, [X86_R13] = 10,
-    [X86_R14] = 11, [X86_R15] = 12, [X86_DI] = 13, [X86_SI] = 14, [X86_BP] = 15, [X86_BX] = 16,
-    [X86_DX] = 17,  [X86_AX] = 18,  [X86_CX] = 19, [X86_SP] = 20, [X86_PC] = 21,
-};
 
 bool walk_read(struct walk *walk, uint64_t address, uint64_t *word)
 {
@@ -157,6 +152,24 @@ static enum step leave_by_looking_ahead(struct walk *walk)
     return walk_leave_by_shape(walk, &shape);
 }
 
+/*
+ * A 32-bit `main` aligns the stack and pushes its return address again, so its frame pointer leads
+ * to the copy. A caller with an unwind table needs the stack pointer from above the original.
+ */
+static void undo_realignment(struct walk *walk)
+{
+    uint64_t pc = walk->registers.value[X86_PC];
+    uint64_t sp = walk->registers.value[X86_SP];
+    struct place caller = process_locate(walk->process, pc - 1);
+    struct image *image = binary_image(&caller);
+    if (!image || !site_cache_find(walk->sites, image, pc - caller.mapping->bias, false).row)
+        return;
+    for (uint64_t offset = 0, word; offset < REALIGNED_BYTES; offset += sizeof(uint32_t)) {
+        if (walk_read(walk, sp + offset, &word) && word == pc)
+            walk->registers.value[X86_SP] = sp + offset + sizeof(uint32_t);
+    }
+}
+
 static enum step leave_without_row(struct walk *walk, const struct place *place)
 {
     bool links_frames = place->code && place->code->flags & CODE_FRAME_POINTER;
@@ -173,23 +186,9 @@ static enum step leave_without_row(struct walk *walk, const struct place *place)
         return STEP_DONE;
     if (!is_return_address(walk, walk->registers.value[X86_PC]))
         return walk_fail(walk, &problem_no_rule);
+    if (walk->process->word_size == 4)
+        undo_realignment(walk);
     walk->doubt = &problem_frame_pointer_only;
-    return STEP_DONE;
-}
-
-/* For a C library whose signal trampoline has no unwind row, such as musl. */
-static enum step leave_signal_frame(struct walk *walk)
-{
-    struct registers interrupted = {0};
-    for (unsigned number = 0; number < X86_REGISTER_COUNT; number++) {
-        uint64_t value;
-        if (!walk_read(walk, walk->registers.value[X86_SP] + signal_slots[number] * sizeof value,
-                       &value))
-            return walk_fail(walk, &problem_no_rule);
-        registers_set(&interrupted, number, value);
-    }
-    walk->registers = interrupted;
-    walk->interrupted = true;
     return STEP_DONE;
 }
 
@@ -217,7 +216,7 @@ static enum step leave_binary(struct walk *walk, const struct place *place, stru
         return STEP_ROOT;
     case SITE_SIGNAL_RETURN:
         name_by_pc(walk, place);
-        return site.row ? row_step(walk, site.row, bias) : leave_signal_frame(walk);
+        return site.row ? row_step(walk, site.row, bias) : signal_frame_leave(walk);
     case SITE_AFTER_CLONE:
         if (registers_has(&walk->registers, X86_AX) && walk->registers.value[X86_AX] == 0)
             return STEP_ROOT;
