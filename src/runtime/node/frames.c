@@ -235,10 +235,25 @@ static void add_baseline_caller(struct walk *walk, struct way_out way)
     }
 }
 
+/* Only V8's code calls a builtin or such code from anonymous memory, with its frame linked. */
+static bool is_unannounced_caller(struct node_frames *frames, const struct walk *walk,
+                                  const struct place *place)
+{
+    if (walk->interrupted || place->code || !place->mapping || place->mapping->image->binary ||
+        !walk->frames.count)
+        return false;
+    const struct frame *callee = &vector_last(&walk->frames);
+    if (callee->image && callee->image->binary == frames->build.binary)
+        return node_build_builtin_at(&frames->build, callee->offset) != NODE_NOT_OURS;
+    return callee->image == place->mapping->image && !walk->doubt && walk->frames.count > 1;
+}
+
 enum step node_frames_step(struct node_frames *frames, struct walk *walk, const struct place *place)
 {
     struct place here = place_of_frame(frames, walk, place);
     enum node_code kind = identify(frames, &here);
+    if (kind == NODE_NOT_OURS && is_unannounced_caller(frames, walk, &here))
+        kind = NODE_COMPILED;
     if (kind == NODE_NOT_OURS || walk->process->word_size != WORD_SIZE ||
         !registers_has(&walk->registers, X86_BP))
         return STEP_DECLINED;

@@ -27,7 +27,7 @@ static const struct compiler wasm_compilers[] = {
     {"-turbofan", "TurboFan", TIER_OPTIMISED, NODE_COMPILED},
 };
 
-static const struct compiler regexp_compiler = {"", "Irregexp", TIER_JIT, NODE_COMPILED};
+static const struct compiler regexp_compiler = {"", "Irregexp", TIER_JIT, NODE_REGEXP};
 
 static const char *const function_tags[] = {
     "JS:", "Eval:", "Script:", "Function:", "LazyCompile:", "InterpretedFunction:"};

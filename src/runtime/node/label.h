@@ -15,6 +15,7 @@ enum node_code {
     NODE_BASELINE_PROLOGUE, /* the builtin that makes a baseline function's frame */
     NODE_DEOPTIMISER,       /* the builtins that replace an optimised frame */
     NODE_BUILTIN,
+    NODE_REGEXP,
     NODE_COMPILED, /* all else that is made while the program runs */
 };
 

@@ -3,6 +3,7 @@
 #include <Zydis/Zydis.h>
 
 #include "base/map.h"
+#include "runtime/node/label.h"
 
 #define WORD_SIZE 8
 #define INSTRUCTION_LIMIT 4096
@@ -166,7 +167,8 @@ static bool jump_indirectly(struct search *search, struct path *path,
 {
     bool through_table =
         target->type == ZYDIS_OPERAND_TYPE_MEMORY && target->mem.index != ZYDIS_REGISTER_NONE;
-    if (search->code && (path->in_switch || through_table)) {
+    bool backtracks = search->code && search->code->kind == NODE_REGEXP;
+    if (backtracks || (search->code && (path->in_switch || through_table))) {
         search->needs_frame = true;
         return false;
     }

@@ -1,0 +1,143 @@
+// Node, launched with no flags but those that pin a tier or provoke the collector.
+'use strict';
+
+const assert = require('node:assert/strict');
+const fs = require('node:fs');
+const path = require('node:path');
+const { test } = require('node:test');
+const {
+  assertAtLeast, assertStacks, jitsightPath, lineOf, program, sandbox, vms,
+} = require('./harness');
+
+const FAST = { options: ['-F', '4999'] };
+const NO_INLINING = ['--no-turbo-inlining', '--no-maglev-inlining'];
+const TIERS = {
+  interpreter: ['--no-sparkplug', '--no-maglev', '--no-opt'],
+  baseline: ['--always-sparkplug', '--no-maglev', '--no-opt'],
+  optimised: [],
+};
+
+function numbersOf(frames, pattern) {
+  return frames.flatMap((frame) => frame.match(pattern)?.slice(1) ?? []).map(Number);
+}
+
+// Whether native code has symbols is up to whoever built it.
+function assertNamed(stacks) {
+  assertStacks(stacks, (frames) => !frames.some((frame) => /^\[unknown(?! in )/.test(frame)),
+    { percent: 99.7 });
+}
+
+function assertNamedAndComplete(stacks) {
+  assertNamed(stacks);
+  assertStacks(stacks, (frames) => frames[0] !== '[truncated]', { percent: 99 });
+}
+
+for (const node of vms('node')) {
+  const nodeTest = (name, body) =>
+    test(`${node.name}: ${name}`, { skip: node.skip }, (t) => body(sandbox(t)));
+  const kind = (name, ...flags) => [node.path, ...flags, program('node/kinds.js'), name];
+
+  for (const [tier, flags] of Object.entries(TIERS)) {
+    nodeTest(`${tier} stacks skip no caller and double none`, (box) => {
+      const command = [node.path, ...flags, ...NO_INLINING, program('node/chain.js')];
+      const profile = box.record(command, FAST);
+      assertNamedAndComplete(profile.stacks());
+      const stacks = profile.stacks().complete().under(/link\d/);
+      assertStacks(stacks, (frames) => numbersOf(frames, /link(\d)/)
+        .every((number, index) => number === index + 1), { samples: 1000 });
+      assertStacks(stacks.under(/StringPrototypeToUpperCase|StringToUpperCase/),
+        (frames) => frames.includes('link9'), { samples: 1 });
+      assertAtLeast(profile.stacks('--by', 'tier').share(new RegExp(tier)), 50);
+    });
+
+    nodeTest(`${tier} frames have their own lines`, (box) => {
+      const profile = box.record([node.path, ...flags, program('node/lines.js')], FAST);
+      const row = profile.row('outer');
+      assert.equal(row.file, program('node/lines.js'));
+      assert.equal(row.line, lineOf('node/lines.js', 'function outer'));
+      const stacks = profile.stacks('--by', 'line');
+      const at = (name, text) => new RegExp(`^${name}\\b.*:${lineOf('node/lines.js', text)}\\b`);
+      assertStacks(stacks.under(/^outer\b/),
+        (frames) => frames.some((frame) => at('outer', 'the outer line').test(frame)),
+        { percent: 90 });
+      assert.equal(stacks.under(at('outer', 'the inner line')).total, 0);
+      if (tier === 'optimised') return;
+      assertAtLeast(stacks.under(/^inner\b/).share(at('inner', 'the inner line')), 90, stacks);
+    });
+
+    nodeTest(`${tier} names survive moving and flushing`, (box) => {
+      const stacks = box.record([node.path, ...flags, ...NO_INLINING, '--expose-gc',
+        '--compact-on-every-full-gc', '--stress-flush-code', program('node/churn.js')], FAST).stacks();
+      assertNamedAndComplete(stacks);
+      assertStacks(stacks.complete().under(/^callee\d/), (frames) => {
+        const [caller, callee, ...more] = numbersOf(frames, /^calle[re](\d+)/);
+        return caller === callee && more.length === 0;
+      });
+    });
+  }
+
+  for (const [name, pattern] of Object.entries({
+    worker: 'spin', child: 'spin', wasm: 'countDown', regexp: '/(a|b)+c/',
+  })) {
+    nodeTest(`${name} code is named`, (box) => {
+      const stacks = box.record(kind(name), FAST).stacks();
+      assertAtLeast(stacks.share('repeat', pattern), 25, stacks);
+      assertNamedAndComplete(stacks);
+    });
+  }
+
+  nodeTest('functions that ran before the hook was loaded are named', (box) => {
+    const stacks = box.record([node.path, '-e', ''], { options: ['-F', '19997'] }).stacks();
+    assertAtLeast(stacks.under(/^(prepareMainThreadExecution|prepareExecution)\b/).total, 1, stacks);
+    assertNamed(stacks);
+  });
+
+  nodeTest('collecting garbage is a tier of its own', (box) => {
+    const stacks = box.record(kind('garbage', '--expose-gc')).stacks('--by', 'tier');
+    assertAtLeast(stacks.share(/\bgc\b/i), 50, stacks);
+  });
+
+  nodeTest('the header has the version', (box) => {
+    const version = box.run([node.path, '-p', 'process.versions.node']).stdout.trim();
+    const { runtimes } = box.record([node.path, '-e', '']).json().header;
+    assert(JSON.stringify(runtimes).includes(version), JSON.stringify(runtimes));
+  });
+
+  nodeTest('the program keeps its options, and sees no module or descriptor of ours', (box) => {
+    const env = { NODE_OPTIONS: `--title="a b" --require ${box.write('own.js', '')}` };
+    const command = [node.path, '-p', `[process.title, Object.keys(require.cache),
+      fs.readdirSync('/proc/self/fd').length].join()`];
+    assert.equal(box.record(command, { env }).run.stdout, box.run(command, { env }).stdout);
+  });
+
+  nodeTest('a read-only working directory will do, and no file is left', (box) => {
+    fs.chmodSync(box.dir, 0o555);
+    const profile = box.record(kind('plain'), { options: ['-o', path.join(box.tmp, 'out')] });
+    assertAtLeast(profile.share('spin'), 25);
+    assert.equal(profile.run.stdout, '');
+    assert.deepEqual(box.files(), ['tmp/out']);
+  });
+
+  nodeTest('jitsight may be installed under any name', (box) => {
+    const prefix = box.path('a "b" \\c\'d');
+    fs.cpSync(path.resolve(jitsightPath(), '../..'), prefix, { recursive: true });
+    const run = box.run([path.join(prefix, 'bin/jitsight'), 'record', '--', ...kind('plain')]);
+    assert.equal(run.status, 0, run.stderr);
+    assertAtLeast(box.profile().share('spin'), 25);
+  });
+
+  const permission = node.name === 'node20' ? '--experimental-permission' : '--permission';
+  for (const option of ['--no-addons', permission]) {
+    nodeTest(`under ${option} the program runs, and the report says what is missing`, (box) => {
+      const profile = box.record([node.path, option, '-p', '6 * 7']);
+      assert.equal(profile.run.stdout, '42\n');
+      assert(profile.json().quality.problems.some(({ cause }) => cause.includes(option)));
+    });
+  }
+
+  nodeTest('addons that a wrapper forbids cost only the names', (box) => {
+    const wrapper = box.write('wrapper', `#!/bin/sh\n${node.path} --no-addons -p 6*7\n`, 0o755);
+    const { run } = box.record([wrapper], { options: ['-q'] });
+    assert.deepEqual([run.stdout, run.stderr], ['42\n', '']);
+  });
+}
