@@ -37,7 +37,7 @@ static uint32_t line_of(const char *path, const char *marker)
 
 static struct native_scope function_at(struct subject subject, const char *symbol)
 {
-    struct native_name name;
+    struct native_name name = {0};
     names_find(subject.names, symbol_of(subject.binary, symbol).address, &name);
     assert_true(name.scope_count > 0);
     return name.scopes[0];
@@ -67,7 +67,7 @@ static void inlined_calls_have_their_lines(void **state)
     static const char source[] = FIXTURE_SOURCES "sample.c";
     static const char header[] = FIXTURE_SOURCES "sample.h";
     struct subject subject = subject_open(*state);
-    struct native_name name;
+    struct native_name name = {0};
     find_inlined(subject, "outer", 2, "leaf", &name);
     assert_int_equal(name.scope_count, 3);
     assert_string_equal(name.scopes[0].name, "outer");
@@ -86,7 +86,7 @@ static void inlined_calls_have_their_lines(void **state)
 static void header_has_one_path_however_included(void **state)
 {
     struct subject subject = subject_open(*state);
-    struct native_name name;
+    struct native_name name = {0};
     find_inlined(subject, "twin", 1, "leaf", &name);
     assert_string_equal(name.scopes[1].file, FIXTURE_SOURCES "sample.h");
     subject_close(subject);
@@ -121,7 +121,7 @@ static void symbols_claim_only_their_own_bytes(void **state)
     uint64_t start = symbol_of(subject.binary, "wide").address;
     for (size_t at = 0; at < 4 * COUNT_OF(every_four_bytes); at++)
         assert_string_equal(name_at(subject.names, start + at), every_four_bytes[at / 4]);
-    struct native_name name;
+    struct native_name name = {0};
     names_find(subject.names, start + 22, &name);
     assert_int_equal(name.bounds.address, start + 20);
     assert_int_equal(name.bounds.size, 4);
