@@ -82,8 +82,7 @@ static bool open_file(struct followed_file *file, const struct process *process)
     }
 
     close_descriptor_at(&file->descriptor);
-    file->descriptor = descriptor;
-    descriptor = -1;
+    file->descriptor = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
     error_free(file->refusal);
     file->refusal = NULL;
 
@@ -94,7 +93,7 @@ static bool open_file(struct followed_file *file, const struct process *process)
     file->is_inherited = birth == SURELY_BEFORE;
     file->is_older_than_pid = order_of_birth(&status, process->start_time) == SURELY_BEFORE;
     seek_to(file, is_stale ? file->size : 0);
-    return true;
+    return file->descriptor >= 0;
 }
 
 enum followed_state followed_file_check(struct followed_file *file, const struct process *process)

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -66,9 +67,20 @@ static bool has_unsafe_path(const struct launch_plan *plan)
     return directory && !is_utf8(directory);
 }
 
+/* CPython refuses to start if it cannot make its trampolines. It inherits any such ban from us. */
+static bool may_make_code(void)
+{
+    void *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (page == MAP_FAILED)
+        return false;
+    bool allowed = mprotect(page, 1, PROT_READ | PROT_EXEC) == 0;
+    munmap(page, 1);
+    return allowed;
+}
+
 static bool is_ours_to_switch_on(const struct launch_plan *plan)
 {
-    return plan && !user_has_chosen(plan) && !has_unsafe_path(plan);
+    return plan && !user_has_chosen(plan) && !has_unsafe_path(plan) && may_make_code();
 }
 
 static void prepare_launch(struct launch_plan *plan)
