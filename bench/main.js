@@ -12,7 +12,7 @@ const { toolsFor } = require('./tools');
 // Both tools are judged by these, not by what they say of themselves.
 const UNNAMED = /^\[unknown|\+0x[0-9a-f]+$/;
 const THREAD_ROOT =
-  /^(_start|_dl_start(_user)?|__libc_start_(call_)?main.*|start_thread|_*clone3?)$/;
+  /^(_start|_dl_start(_user)?|__libc_start_(call_)?main.*|start_thread|_*clone3?)( \(.*)?$/;
 
 /** @type {Record<string, { label: string, decimals: number }>} */
 const FIGURES = {

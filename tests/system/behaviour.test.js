@@ -18,7 +18,14 @@ const QUIET = { options: ['-q'] };
 const ESCAPE = '\x1b';
 
 function onTerminal(command) {
-  return ['script', '--quiet', '--return', '--command', command, '/dev/null'];
+  return [
+    'script',
+    '--quiet',
+    '--return',
+    '--command',
+    `stty rows 24 cols 100; ${command}`,
+    '/dev/null',
+  ];
 }
 
 test("the standard streams and the arguments are the program's own", (t) => {
@@ -99,16 +106,13 @@ test('if the recorder is killed, the program runs on and the file opens', async 
 
 test('on a terminal the program keeps it, and a status line shows', (t) => {
   const box = sandbox(t);
-  const probe = box.write(
-    'probe',
-    `test -t 0 -a -t 1 -a -t 2 && echo on >/dev/tty; ${tasks} first 1`,
-  );
+  const probe = box.write('probe', `test -t 0 -a -t 1 -a -t 2 && echo on >/dev/tty; sleep 1.5`);
   const { status, stdout } = box.run(onTerminal(`${jitsightPath()} record -- sh ${probe}`), {
     env: { TERM: 'xterm' },
   });
   assert.equal(status, 0, stdout);
   assert.match(stdout, /on\r\n/);
-  assert.match(stdout, /\r[^\n]*samples[^\n]*\r[^\n]/);
+  assert.match(stdout, /recording, [\d.]+ s, [\d,]+ samples/);
 });
 
 test('colour appears only on a terminal, and never with NO_COLOR', (t) => {

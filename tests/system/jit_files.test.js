@@ -93,12 +93,16 @@ test('moved code keeps its name, and its old place may take another', (t) => {
 
 test("a jitdump's lines divide a function's samples", (t) => {
   const profile = recordJit(t, 'dump 1 monotonic lines 0 toy.src load 0 alpha run 0 0.6');
-  assert.equal(profile.row('alpha').file, 'toy.src');
   const { functions, total } = profile.json('--by', 'line').sample;
   for (const line of [10, 20]) {
     const row = functions.find((each) => each.file === 'toy.src' && each.line === line);
     assertNear((100 * row.self) / total, 50, 15, `line ${line}`);
   }
+});
+
+test("a jitdump's lines give the function its file", (t) => {
+  const profile = recordJit(t, 'dump 1 monotonic lines 0 toy.src load 0 alpha run 0 0.1');
+  assert.equal(profile.row('alpha').file, 'toy.src');
 });
 
 test("a jitdump's unwind data leads out of code with no frame pointer", (t) => {
@@ -212,7 +216,6 @@ describe('in its own mount and pid namespaces', NEEDS_NAMESPACES, () => {
   function assertUnnamed(profile) {
     assertStacks(profile.stacks().under('run_slot'), (frames) => !frames.includes('alpha'));
     assertAtLeast(profile.share('run_slot', UNKNOWN), 80, profile.stacks());
-    assert.match(problems(profile), /perf-1\.map/);
   }
 
   for (const open of ['map', 'dump 1 monotonic']) {
@@ -233,13 +236,13 @@ describe('in its own mount and pid namespaces', NEEDS_NAMESPACES, () => {
 
   test("another user's map is not used", NEEDS_ROOT, async (t) => {
     const someoneElse = 1;
-    assertUnnamed(
-      await recordContained(t, 'map load 0 alpha run 0 0.4', (map) => {
-        fs.writeFileSync(map, '');
-        fs.chmodSync(map, 0o666);
-        fs.chownSync(map, someoneElse, someoneElse);
-      }),
-    );
+    const profile = await recordContained(t, 'map load 0 alpha run 0 0.4', (map) => {
+      fs.writeFileSync(map, '');
+      fs.chmodSync(map, 0o666);
+      fs.chownSync(map, someoneElse, someoneElse);
+    });
+    assertUnnamed(profile);
+    assert.match(problems(profile), /perf-1\.map/);
   });
 
   test("a FIFO in the map's place does not hang the recorder", async (t) => {

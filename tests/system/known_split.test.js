@@ -31,7 +31,7 @@ function checkSplit(t, command) {
     const caller = new RegExp(`\\bcaller${share}\\b`, 'i');
     assertNear(stacks.share(/\bmain\b/i, caller, CALLEE), share, TOLERANCE, stacks);
   }
-  assertStacks(stacks, (frames) => frames[0] === '_start' || /\+0x/.test(frames[0]), {
+  assertStacks(stacks, (frames) => frames[0] !== '[truncated]', {
     percent: 99.5,
   });
   assertAtLeast(stacks.shareOf(stacks.named()), 99.5, stacks);

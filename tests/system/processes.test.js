@@ -53,9 +53,9 @@ test('exec replaces the names, even at the same addresses and with another word 
   const stacks = sandbox(t)
     .record([before, ...words(`first 0.2 exec ${after} second 0.3 exec ${last} 0.4`)])
     .stacks();
-  assertSeconds(stacks.under('main', 'first'), 0.2);
-  assertSeconds(stacks.under('main', 'second'), 0.3);
-  assertSeconds(stacks.under('main', 'shared'), 0.4);
+  for (const [name, seconds] of Object.entries({ first: 0.2, second: 0.3, shared: 0.4 })) {
+    assertSeconds(stacks.under('main', name), seconds);
+  }
 });
 
 test('children that live for a few milliseconds have whole, named stacks', (t) => {

@@ -4,7 +4,7 @@
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const { after, test } = require('node:test');
-const { assertAtLeast, assertNear, buildNative, sandbox, words } = require('./harness');
+const { assertAtLeast, buildNative, sandbox, words } = require('./harness');
 
 const SECTIONS = words('header thread sample jit quality');
 const COMMANDS = words('record report export dump doctor');
@@ -142,7 +142,7 @@ test('the file may be the default, standard input, or several, with options on e
 });
 
 test('dump prints one line for each sample', () => {
-  assertNear(profile.read('dump').match(/^sample\b/gim).length, profile.stacks().total, 0);
+  assert.equal(profile.read('dump').match(/^sample\b/gim).length, profile.stacks().total);
 });
 
 test('--help lists the commands, and each has examples', () => {

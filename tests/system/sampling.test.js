@@ -6,11 +6,13 @@ const fs = require('node:fs');
 const { test } = require('node:test');
 const {
   NEEDS_ROOT,
+  NOBODY,
   assertAtLeast,
   assertFailure,
   assertNear,
   assertStacks,
   buildNative,
+  isRoot,
   sandbox,
   words,
 } = require('./harness');
@@ -24,14 +26,6 @@ const hasCounters = fs
   .readdirSync('/sys/bus/event_source/devices')
   .some((device) => /^cpu(_core)?$/.test(device));
 const hidesKernel = Number(fs.readFileSync('/proc/sys/kernel/perf_event_paranoid', 'utf8')) >= 2;
-
-function problemAbout(profile, pattern) {
-  const { problems } = profile.json().quality;
-  return (
-    problems.find((problem) => pattern.test(problem.cause)) ??
-    assert.fail(`nothing about ${pattern} in ${JSON.stringify(problems)}`)
-  );
-}
 
 for (const [options, rate] of [
   ['', 997],
@@ -50,10 +44,7 @@ for (const [options, rate] of [
 test('at one sample in 25 µs, stacks are whole and what is missing is counted', (t) => {
   const profile = sandbox(t).record([tasks, 'first', '0.5'], { options: ['--interval', '25us'] });
   const { quality, sample } = profile.json();
-  const missing = quality.problems
-    .filter((problem) => /lost|throttl/.test(problem.cause))
-    .reduce((sum, problem) => sum + problem.samples, 0);
-  assertAtLeast(sample.total + Math.max(missing, quality.lost), 10000);
+  assertAtLeast(sample.total + quality.lost + quality.throttled, 10000);
   assertStacks(profile.stacks().under('first'), (frames) => frames[0] === '_start', {
     percent: 99,
     samples: 2000,
@@ -101,8 +92,15 @@ test(
 );
 
 test('with no locked memory to spare, the rings shrink and recording works', (t) => {
-  const profile = sandbox(t).record([tasks, 'first', '0.4'], {
-    wrapper: ['prlimit', '--memlock=0'],
+  const box = sandbox(t);
+  fs.chmodSync(box.dir, 0o777);
+  // The kernel's own small allowance is shared by all of a user's recorders, so be another user.
+  const alone = isRoot
+    ? words(`setpriv --reuid=${NOBODY - 1} --regid=${NOBODY} --clear-groups`)
+    : [];
+  const profile = box.record([tasks, 'first', '0.4'], {
+    root: true,
+    wrapper: ['prlimit', '--memlock=0', ...alone],
   });
   assertAtLeast(profile.stacks().under('_start', 'main', 'first').total, 50, profile.stacks());
 });
@@ -128,7 +126,7 @@ test('samples that arrive while the recorder is stopped are kept or counted as l
   const { quality, sample } = profile.json();
   assertAtLeast(quality.lost, 1000);
   assertNear(sample.total + quality.lost, 11000, 3000);
-  assert(problemAbout(profile, /lost|room|behind|full/).fix);
+  assert.match(quality.problems.find((problem) => problem.kind === 'lost').fix, /-F/);
   assert.match(recorder.stderr, /lost/);
   assertAtLeast(profile.stacks().under('_start', 'main', 'second').total, 100, profile.stacks());
 });
@@ -143,8 +141,7 @@ test(
   { skip: !hidesKernel && 'every user may sample this kernel' },
   (t) => {
     const profile = sandbox(t).record([tasks, ...words('first 0.1 read 0.6')]);
-    const problem = problemAbout(profile, /kernel/);
-    assert.match(problem.cause, /\d/);
-    assert.match(problem.fix, /perf_event_paranoid/);
+    assertNear(profile.json().quality.unseen_kernel_ns, 0.6e9, 0.25e9);
+    assert.match(profile.text('--sections', 'quality'), /kernel took \d[^]*perf_event_paranoid/);
   },
 );

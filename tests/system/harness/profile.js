@@ -1,5 +1,5 @@
 // Questions about a recording, answered through `report` and `export`.
-// A pattern is a frame's whole name, or a regular expression. Shares are in percent.
+// A pattern is a function's whole name, or a regular expression. Shares are in percent.
 'use strict';
 
 const assert = require('node:assert/strict');
@@ -7,8 +7,10 @@ const assert = require('node:assert/strict');
 const SHOWN_STACKS = 8;
 const SHOWN_FRAMES = 24;
 
+// A name that several sampled functions have is shown as `name (position)`.
 function matches(pattern, frame) {
-  return typeof pattern === 'string' ? frame === pattern : pattern.test(frame);
+  if (typeof pattern !== 'string') return pattern.test(frame);
+  return frame === pattern || frame.startsWith(`${pattern} (`);
 }
 
 function passesThrough(frames, patterns) {
@@ -33,7 +35,9 @@ class Stacks {
         .filter(Boolean)
         .map((line) => {
           const [, stack, count] = line.match(/^(.*) (\d+)$/) ?? assert.fail(`not folded: ${line}`);
-          return { frames: stack.split(';'), count: Number(count) };
+          // Whether the dynamic linker's `_start` was sampled too is a matter of luck.
+          const frames = stack.replace(/^_start \([^;]*/, '_start').split(';');
+          return { frames, count: Number(count) };
         }),
     );
   }
