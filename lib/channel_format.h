@@ -23,6 +23,7 @@
 #define CHANNEL_CAPACITY_MOST (UINT32_C(1) << 26)
 
 /* Positions count bytes since the start, and never wrap. Times are CLOCK_MONOTONIC nanoseconds. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each writer has its cache line. */
 struct channel_header {
     uint64_t magic;
     uint64_t start_time;

@@ -28,9 +28,14 @@ static const struct problem deoptimising = {PROBLEM_TRUNCATED,
 static const struct problem rearranging = {PROBLEM_TRUNCATED,
                                            "V8 was rearranging the top of its stack", RARE_FIX};
 
+static const struct problem *unnamed_problem(const struct node_frames *frames)
+{
+    return frames->attached ? &unnamed_on_attach : &unnamed_on_launch;
+}
+
 const char *node_frames_unnamed_fix(const struct node_frames *frames)
 {
-    return frames->attached ? ATTACH_FIX : LAUNCH_FIX;
+    return unnamed_problem(frames)->fix;
 }
 
 static bool is_in_build(const struct node_frames *frames, const struct place *place)
@@ -98,7 +103,7 @@ static struct way_out find_way_out(struct node_frames *frames, struct walk *walk
         return baseline_way_out(walk, place);
     if (is_in_build(frames, place))
         return builtin_way_out(frames, walk->registers.value[X86_PC] - place->mapping->bias);
-    if (!walk->interrupted)
+    if (!walk->interrupted || !place->code)
         return (struct way_out){.kind = WAY_OUT_LINKED};
     if (!place->code->bytes)
         process_fetch_code(walk->process, place->code, place->address - place->offset);
@@ -176,8 +181,7 @@ static void add_interpreted(struct node_frames *frames, struct walk *walk,
     } else if (place->code && place->code->kind == NODE_TRAMPOLINE_COPY) {
         walk_add(walk, place);
     } else {
-        walk_add_unnamed(walk, MAX(first, array + offset),
-                         frames->attached ? &unnamed_on_attach : &unnamed_on_launch);
+        walk_add_unnamed(walk, MAX(first, array + offset), unnamed_problem(frames));
     }
 }
 
@@ -235,7 +239,7 @@ static void add_baseline_caller(struct walk *walk, struct way_out way)
     }
 }
 
-/* Only V8's code calls a builtin or such code from anonymous memory, with its frame linked. */
+/* What calls V8's code from anonymous memory is V8's too, and has linked its frame. */
 static bool is_unannounced_caller(struct node_frames *frames, const struct walk *walk,
                                   const struct place *place)
 {
@@ -243,6 +247,10 @@ static bool is_unannounced_caller(struct node_frames *frames, const struct walk 
         !walk->frames.count)
         return false;
     const struct frame *callee = &vector_last(&walk->frames);
+    if (callee->code)
+        return callee->code->kind != NODE_NOT_OURS;
+    if (callee->problem == unnamed_problem(frames))
+        return true;
     if (callee->image && callee->image->binary == frames->build.binary)
         return node_build_builtin_at(&frames->build, callee->offset) != NODE_NOT_OURS;
     return callee->image == place->mapping->image && !walk->doubt && walk->frames.count > 1;

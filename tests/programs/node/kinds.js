@@ -13,7 +13,8 @@ function text(name) {
   return [name.length, ...Buffer.from(name)];
 }
 
-// (func $countDown (export "run") (param i32) (loop (br_if 0 (local.tee 0 (i32.sub (local.get 0) 1)))))
+// (func $countDown (export "run") (param i32)
+//   (loop (br_if 0 (local.tee 0 (i32.sub (local.get 0) 1)))))
 const COUNT_DOWN = [0, 0x03, 0x40, 0x20, 0, 0x41, 1, 0x6b, 0x22, 0, 0x0d, 0, 0x0b, 0x0b];
 const MODULE = new Uint8Array([
   0, ...Buffer.from('asm'), 1, 0, 0, 0,
@@ -32,6 +33,10 @@ function spin() {
 
 const kinds = {
   plain: () => repeat(0.4, spin),
+  pid() {
+    console.log(process.pid);
+    kinds.plain();
+  },
   worker: () => new Worker(__filename),
   child: () => execFileSync(process.execPath, [__filename, 'plain']),
   wasm() {
