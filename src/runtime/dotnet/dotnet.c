@@ -7,11 +7,17 @@
 #include "base/text.h"
 #include "runtime/dotnet/label.h"
 #include "runtime/dotnet/step.h"
+#include "runtime/dotnet/stubs.h"
 
 #define DUMP_ONLY "2"
 /* Otherwise the runtime logs whole blocks of stubs, fails to write one and abandons the dump. */
 #define EACH_STUB "2"
-#define STACK_BYTES (32 * KIB)
+#define STACK_BYTES (48 * KIB)
+
+struct dotnet {
+    const struct runtime_host *host;
+    struct code *unannounced_stub; /* only if we have seen to it that methods are announced */
+};
 
 /* The runtime reads each setting under two prefixes. */
 static const char *user_setting(const char *name)
@@ -22,6 +28,11 @@ static const char *user_setting(const char *name)
     if (!value || !*value)
         value = getenv(older);
     return value && *value ? value : NULL;
+}
+
+static bool user_has_chosen(void)
+{
+    return user_setting("PerfMapEnabled") || user_setting("PerfMapStubGranularity");
 }
 
 static void set_default(struct launch_plan *plan, const char *name, const char *value)
@@ -65,7 +76,11 @@ static bool recognise(struct runtime_host *host, const struct mapping *mapping, 
                     !binary_find_export(binary, "g_dacTable", &symbol)))
         return false;
     read_version(host, mapping->image->path);
-    *state = host;
+    struct dotnet *dotnet = allocate_zeroed(1, sizeof *dotnet);
+    dotnet->host = host;
+    if (host->plan && !user_has_chosen())
+        dotnet->unannounced_stub = dotnet_unannounced_stub_new();
+    *state = dotnet;
     return true;
 }
 
@@ -77,8 +92,12 @@ static bool name_code(void *state, struct code *code)
 
 static enum step step(void *state, struct walk *walk, const struct place *place)
 {
-    (void)state;
-    return dotnet_step(walk, place);
+    const struct dotnet *dotnet = state;
+    if (walk->process->word_size != sizeof(uint64_t))
+        return STEP_DECLINED;
+    enum step result = dotnet_step_method(walk, place);
+    return result == STEP_DECLINED ? dotnet_step_stub(walk, place, dotnet->unannounced_stub)
+                                   : result;
 }
 
 /* The runtime has these names only if its debug file is installed. */
@@ -99,14 +118,22 @@ static enum tier classify_thread(const char *name)
 
 static const char *unnamed_fix(void *state)
 {
-    const struct runtime_host *host = state;
-    if (!host->plan)
+    const struct dotnet *dotnet = state;
+    if (!dotnet->host->plan)
         return "Start the program under jitsight record, or with DOTNET_PerfMapEnabled=" DUMP_ONLY
                " and DOTNET_PerfMapStubGranularity=" EACH_STUB ".";
-    if (user_setting("PerfMapEnabled") || user_setting("PerfMapStubGranularity"))
+    if (user_has_chosen())
         return "Unset your own PerfMapEnabled and PerfMapStubGranularity settings.";
-    return ".NET does not announce some of its stubs. If methods are missing too, let the "
+    return ".NET leaves a few stubs and precompiled methods unannounced. If much is missing, let "
+           "the "
            "DOTNET_PerfMap variables reach the program.";
+}
+
+static void close_dotnet(void *state)
+{
+    struct dotnet *dotnet = state;
+    code_release(dotnet->unannounced_stub);
+    free(dotnet);
 }
 
 const struct runtime dotnet_runtime = {
@@ -119,4 +146,5 @@ const struct runtime dotnet_runtime = {
     .classify_function = classify_function,
     .classify_thread = classify_thread,
     .unnamed_fix = unnamed_fix,
+    .close = close_dotnet,
 };

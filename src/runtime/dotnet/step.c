@@ -4,18 +4,14 @@
 #include "runtime/dotnet/label.h"
 
 #define WORD 8
+#define DIRECT_CALL 0xe8
+#define CALL_OPERAND_BYTES 4
 
 static const struct problem unread_frame = {
     PROBLEM_TRUNCATED,
     "the layout of a .NET frame could not be read from its code",
     "Start the program under jitsight record, with DOTNET_PerfMapEnabled unset.",
 };
-
-static enum step fail(struct walk *walk)
-{
-    walk->failure = &unread_frame;
-    return STEP_FAILED;
-}
 
 /* NULL unless the place is in a method whose frame we understand. */
 static const struct frame_row *row_at(struct walk *walk, const struct place *place)
@@ -40,7 +36,7 @@ static enum step leave_tier0_frame(struct walk *walk, uint64_t slot)
     struct place tier0 = process_locate(walk->process, address - 1);
     const struct frame_row *row = row_at(walk, &tier0);
     if (!row || row->base != FRAME_BY_BP)
-        return fail(walk);
+        return walk_fail(walk, &unread_frame);
     slot += WORD + row->depth;
     uint64_t bp;
     return walk_read(walk, slot - WORD, &bp) ? walk_return(walk, slot, bp) : STEP_FAILED;
@@ -50,7 +46,7 @@ static enum step leave_method(struct walk *walk, const struct frame_row *row)
 {
     uint64_t bp = walk->registers.value[X86_BP];
     if (row->base == FRAME_BY_BP && !registers_has(&walk->registers, X86_BP))
-        return fail(walk);
+        return walk_fail(walk, &unread_frame);
     uint64_t slot =
         row->base == FRAME_BY_BP ? bp + WORD : walk->registers.value[X86_SP] + row->depth;
     if (row->on_tier0_frame)
@@ -67,22 +63,18 @@ static bool has_called_own_funclet(const struct walk *walk, const struct place *
         return false;
     const struct frame *callee = &vector_last(&walk->frames);
     return callee->code == place->code && callee->offset > place->offset &&
-           dotnet_frame_row(callee->code, callee->offset)->in_funclet && place->offset >= 4 &&
-           place->code->bytes[place->offset - 4] == 0xe8;
+           dotnet_frame_row(callee->code, callee->offset)->in_funclet &&
+           place->offset >= CALL_OPERAND_BYTES &&
+           place->code->bytes[place->offset - CALL_OPERAND_BYTES] == DIRECT_CALL;
 }
 
-enum step dotnet_step(struct walk *walk, const struct place *place)
+enum step dotnet_step_method(struct walk *walk, const struct place *place)
 {
-    if (!place->code || walk->process->word_size != WORD)
-        return STEP_DECLINED;
-    if (place->code->kind == DOTNET_STUB && walk->interrupted) {
-        walk_add(walk, place);
-        return walk_return(walk, walk->registers.value[X86_SP], walk->registers.value[X86_BP]);
-    }
-    if (place->code->kind != DOTNET_METHOD && place->code->kind != DOTNET_COLD_PART)
+    if (!place->code ||
+        (place->code->kind != DOTNET_METHOD && place->code->kind != DOTNET_COLD_PART))
         return STEP_DECLINED;
     const struct frame_row *row = row_at(walk, place);
     if (!row || !has_called_own_funclet(walk, place))
         walk_add(walk, place);
-    return row ? leave_method(walk, row) : fail(walk);
+    return row ? leave_method(walk, row) : walk_fail(walk, &unread_frame);
 }

@@ -1,6 +1,6 @@
-/* Steps over one frame of a method or a stub. */
+/* Steps over one frame of a method. */
 #pragma once
 
 #include "unwind/walk.h"
 
-enum step dotnet_step(struct walk *walk, const struct place *place);
+enum step dotnet_step_method(struct walk *walk, const struct place *place);

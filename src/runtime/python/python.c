@@ -25,7 +25,7 @@ struct python {
     bool has_support;
     const struct trampoline *trampoline; /* the last that we met */
     bool has_names;
-    bool has_evaluated;
+    bool was_sampled;
 };
 
 static const struct problem unnamed_function = {
@@ -211,7 +211,7 @@ static enum step step(void *state, struct walk *walk, const struct place *place)
                                                             : STEP_DECLINED;
     if (!place->mapping || !place->mapping->image->binary)
         return step_unnamed(python, walk, place);
-    python->has_evaluated |= is_in_evaluator(python, place->address);
+    python->was_sampled |= place->mapping->image == python->image;
     return STEP_DECLINED;
 }
 
@@ -274,7 +274,7 @@ static void close_python(void *state)
     struct python *python = state;
     if (python->has_names)
         note_cost(python->host);
-    else if (python->has_evaluated)
+    else if (python->was_sampled)
         note_absence(python);
     free(python);
 }

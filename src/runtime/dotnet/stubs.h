@@ -1,0 +1,13 @@
+/*
+ * The runtime's stubs make no frame and no call: they push two words at most, and jump on. Several
+ * kinds are never announced (call counters, import thunks), or with a wrong size or address.
+ */
+#pragma once
+
+#include "unwind/walk.h"
+
+/* What stands in stacks for all the stubs that were not announced. */
+struct code *dotnet_unannounced_stub_new(void);
+
+/* Without `unannounced`, such a stub is left rightly but stays unnamed. */
+enum step dotnet_step_stub(struct walk *walk, const struct place *place, struct code *unannounced);

@@ -1,0 +1,57 @@
+'use strict';
+
+const assert = require('node:assert/strict');
+const { test } = require('node:test');
+const { assertAtLeast, assertStacks, buildCSharp, sandbox, vms } = require('./harness');
+
+const PREFIX = 'Frames.Program.';
+
+// The program's own methods in a stack.
+function chainOf(frames) {
+  return frames.filter((frame) => frame.startsWith(PREFIX))
+    .map((frame) => frame.slice(PREFIX.length).split(/[ (]/)[0]).join(' ');
+}
+
+// Every chain in which each method may stand.
+const CHAINS = {
+  Loop: /^Main Replaced Loop( Leaf| Used)?$/,
+  Finally: /^Main Finally( Leaf)?$/,
+  Catch: /^Main Catch( Catch( Leaf)?)?$/,
+  Compare: /^Main Native Compare( Leaf)?$/,
+  Stubs: /^Main Stubs$/,
+  Library: /^Main Library( <>c\S+)?$/,
+};
+
+for (const dotnet of vms('dotnet')) {
+  const options = { skip: dotnet.skip };
+  const command = () => [dotnet.path, buildCSharp(dotnet, 'Frames.cs')];
+
+  test(`${dotnet.name}: no kind of frame skips or doubles a caller`, options, (t) => {
+    const box = sandbox(t);
+    const profile = box.record(command());
+    const stacks = profile.stacks();
+    for (const [method, chain] of Object.entries(CHAINS)) {
+      assertStacks(stacks.under(PREFIX + method).complete(), (frames) => chain.test(chainOf(frames)));
+    }
+    assertStacks(stacks.under(`${PREFIX}Leaf`), (frames) => !/^Main Leaf/.test(chainOf(frames)));
+    assertAtLeast(stacks.under(`${PREFIX}Native`, /qsort|msort|^libc/, `${PREFIX}Compare`).total, 20);
+    assertAtLeast(stacks.shareOf(stacks.complete()), 99, stacks.filter(([root]) => root === '[truncated]'));
+    assertAtLeast(stacks.shareOf(stacks.named()), 99, stacks.under(/^\[unknown/));
+
+    const report = profile.json();
+    assert.match(JSON.stringify(report.header.runtimes), /dotnet.*10\.0/);
+    assert.match(JSON.stringify(report.jit.tiers), /baseline.*optimised|optimised.*baseline/);
+    assert.equal(profile.row(`${PREFIX}Leaf`).module, 'Frames');
+    assert.equal(profile.row(/^System\.Linq\.Enumerable\./).module, 'System.Linq');
+    assert.deepEqual(box.files(), ['profile.jitsight']);
+  });
+
+  test(`${dotnet.name}: the user's own settings, and their files, are kept`, options, (t) => {
+    const box = sandbox(t);
+    const env = { DOTNET_PerfMapEnabled: '1', COMPlus_PerfMapJitDumpPath: box.dir };
+    const profile = box.record(command(), { env });
+    assert.equal(profile.run.stdout, '1\n');
+    assert.match(box.files().join(' '), /^jit-\d+\.dump perf-\d+\.map profile\.jitsight$/);
+    assertAtLeast(profile.share(`${PREFIX}Main`), 50);
+  });
+}
