@@ -83,14 +83,15 @@ static void send_added(const struct v8_event *event)
     isolate.last_listed = event->start;
     note_trampoline(event);
     bool bytecode = event->code_type == V8_BYTECODE;
+    /* Builtins are younger than their thread: they came with the mapping of their binary. */
+    bool existing = isolate.listing && !is_builtin(event);
     struct lines lines = {0};
     if (hook.heap_is_readable && event->function)
         lines = lines_read(&hook.heap, &isolate.sizes, event);
     struct sender_code code = {
         .address = (uintptr_t)event->start,
         .size = event->size,
-        .flags =
-            (bytecode ? CHANNEL_CODE_BYTECODE : 0) | (isolate.listing ? CHANNEL_CODE_EXISTING : 0),
+        .flags = (bytecode ? CHANNEL_CODE_BYTECODE : 0) | (existing ? CHANNEL_CODE_EXISTING : 0),
         .label = event->label.text,
         .label_length = event->label.length,
         .lines = lines.items,

@@ -6,7 +6,7 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { test } = require('node:test');
 const {
-  assertAtLeast, assertStacks, jitsightPath, lineOf, program, sandbox, vms,
+  assertAtLeast, assertStacks, jitsightPath, lineOf, program, runTool, sandbox, vm, vms,
 } = require('./harness');
 
 const FAST = { options: ['-F', '4999'] };
@@ -153,3 +153,19 @@ for (const node of vms('node')) {
     assert.deepEqual([run.stdout, run.stderr], ['42\n', '']);
   });
 }
+
+test('a Node without symbols has the names of its builtins from the hook', {
+  skip: vm('node20').skip,
+}, (t) => {
+  const box = sandbox(t);
+  const node = vm('node20');
+  const name = fs.readdirSync(path.join(node.home, 'lib')).find((file) => /^libnode\./.test(file));
+  runTool('strip', ['-o', box.path(name), path.join(node.home, 'lib', name)]);
+  const command = [node.path, ...TIERS.interpreter, program('node/chain.js')];
+  const env = { LD_PRELOAD: box.path(name), LD_LIBRARY_PATH: path.join(node.home, 'lib') };
+  const variables = Object.entries(env).map((pair) => pair.join('='));
+  const stacks = box.record(['env', ...variables, ...command]).stacks();
+  assertAtLeast(stacks.share(/^libnode.*\+0x/), 50, stacks);
+  assertStacks(stacks.under('link7'), (frames) =>
+    frames.includes('link1') && frames.includes('Builtins_ArrayMap'), { percent: 99 });
+});

@@ -58,7 +58,9 @@ static void seek_builtins(struct node_build *build)
     struct symbol handler;
     uint32_t bytes = 0;
     build->builtins_sought = true;
-    if (!binary_find_symbol(build->binary, "v8_Default_embedded_blob_code_", &start) ||
+    /* Where the first name exists, the second is that of a pointer. */
+    if (!(binary_find_symbol(build->binary, "v8_Default_embedded_blob_code_data_", &start) ||
+          binary_find_symbol(build->binary, "v8_Default_embedded_blob_code_", &start)) ||
         !binary_find_symbol(build->binary, "v8_Default_embedded_blob_code_size_", &size) ||
         binary_read(build->binary, size.address, &bytes, sizeof bytes) != sizeof bytes ||
         !binary_find_symbol(build->binary, BUILTIN_PREFIX "WideHandler", &handler))

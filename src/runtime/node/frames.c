@@ -43,6 +43,15 @@ static bool is_in_build(const struct node_frames *frames, const struct place *pl
     return place->mapping && place->mapping->image->binary == frames->build.binary;
 }
 
+/* V8 may map its builtins again, near its compiled code, and lists only the originals. */
+static void take_original_code(const struct node_frames *frames, struct place *place)
+{
+    struct place original =
+        process_locate(frames->process, place->address - place->mapping->bias + frames->bias);
+    place->code = original.code;
+    place->offset = original.offset;
+}
+
 /* The binary's word counts first, so that a builtin has one name before and after the hook loads.
  */
 static enum node_code identify(struct node_frames *frames, struct place *place)
@@ -54,6 +63,8 @@ static enum node_code identify(struct node_frames *frames, struct place *place)
             place->code = NULL;
             return kind;
         }
+        if (!place->code)
+            take_original_code(frames, place);
     }
     return place->code ? place->code->kind : NODE_NOT_OURS;
 }

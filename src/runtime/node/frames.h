@@ -8,6 +8,7 @@
 struct node_frames {
     const struct process *process;
     struct node_build build;
+    uint64_t bias;       /* of the binary where it was first mapped */
     struct map ways_out; /* of builtins, by address in the binary */
     bool attached;
 };

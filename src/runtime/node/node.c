@@ -6,7 +6,8 @@
 
 static bool recognise(struct runtime_host *host, const struct mapping *mapping, void **state)
 {
-    struct node_frames frames = {.process = host->process, .attached = !host->plan};
+    struct node_frames frames = {
+        .process = host->process, .bias = mapping->bias, .attached = !host->plan};
     struct binary *binary = mapping->image->binary;
     if (!binary || !node_build_read(binary, &frames.build))
         return false;
