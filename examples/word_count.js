@@ -2,7 +2,7 @@
 'use strict';
 
 const SYLLABLES = ['ka', 'lo', 'mi', 'nu', 'pe', 'ra', 'si', 'to', 'vu', 'ze', 'an', 'or'];
-const PAGES = 25;
+const PAGES = 40;
 const WORDS_PER_PAGE = 20000;
 
 let seed = 1;
@@ -34,23 +34,15 @@ function splitWords(page) {
 
 /**
  * @param {Entry[]} entries
- * @param {string} word
- */
-function findEntry(entries, word) {
-  for (const entry of entries) {
-    if (entry.word === word) return entry;
-  }
-  const entry = { word, count: 0 };
-  entries.push(entry);
-  return entry;
-}
-
-/**
- * @param {Entry[]} entries
  * @param {string[]} words
  */
 function countWords(entries, words) {
-  for (const word of words) findEntry(entries, word).count++;
+  for (const word of words) {
+    let at = 0;
+    while (at < entries.length && entries[at].word !== word) at++;
+    entries[at] ??= { word, count: 0 };
+    entries[at].count++;
+  }
 }
 
 function main() {
