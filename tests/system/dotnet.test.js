@@ -31,11 +31,12 @@ for (const dotnet of vms('dotnet')) {
     const profile = box.record(command());
     const stacks = profile.stacks();
     for (const [method, chain] of Object.entries(CHAINS)) {
-      assertStacks(stacks.under(PREFIX + method).complete(), (frames) => chain.test(chainOf(frames)));
+      const inside = stacks.under(PREFIX + method).complete();
+      assertStacks(inside, (frames) => chain.test(chainOf(frames)));
     }
     assertStacks(stacks.under(`${PREFIX}Leaf`), (frames) => !/^Main Leaf/.test(chainOf(frames)));
     assertAtLeast(stacks.under(`${PREFIX}Native`, /qsort|msort|^libc/, `${PREFIX}Compare`).total, 20);
-    assertAtLeast(stacks.shareOf(stacks.complete()), 99, stacks.filter(([root]) => root === '[truncated]'));
+    assertAtLeast(stacks.shareOf(stacks.complete()), 99, stacks.under('[truncated]'));
     assertAtLeast(stacks.shareOf(stacks.named()), 99, stacks.under(/^\[unknown/));
 
     const report = profile.json();

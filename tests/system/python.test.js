@@ -5,12 +5,14 @@ const fs = require('node:fs');
 const { test } = require('node:test');
 const { assertAtLeast, assertStacks, program, sandbox, vms } = require('./harness');
 
-const BUSY = 'import os, time\nwhile time.process_time() < 0.2: sum(range(999))\nprint(os.getpid())';
-const OURS = /^(<module>|<lambda>|Sorter\.run\.<locals>\.<lambda>|Sorter\.run|begin|repeat|leaf|in_\w+)( |$)/;
+const BUSY =
+  'import os, time\nwhile time.process_time() < 0.2: sum(range(999))\nprint(os.getpid())';
+const OURS = /^(<module>|Sorter\.\S+|begin|repeat|leaf|in_\w+)( |$)/;
 
 const mapOf = (pid) => `/tmp/perf-${pid}.map`;
 const causes = (profile) => profile.json().quality.problems.map((row) => row.cause).join('\n');
-const pythonFrames = (frames) => frames.map((frame) => frame.match(OURS)?.[1]).filter(Boolean).join(' ');
+const pythonFrames = (frames) =>
+  frames.map((frame) => frame.match(OURS)?.[1]).filter(Boolean).join(' ');
 
 function assertNoMaps(profile) {
   const pids = profile.run.stdout.match(/\d+/g);
@@ -43,26 +45,30 @@ for (const python of vms('python')) {
 
   test(`${python.name}: brief processes, and those that exec, leave no map`, options, (t) => {
     const execs = 'import os; print(os.getpid(), flush=True); os.execv("/bin/true", ["true"])';
-    const script = `for i in 1 2 3; do "$0" -S -c 'import os; print(os.getpid())'; done; "$0" -c "$1"`;
+    const script =
+      `for i in 1 2 3; do "$0" -S -c 'import os; print(os.getpid())'; done; "$0" -c "$1"`;
     assertNoMaps(sandbox(t).record(['sh', '-c', script, python.path, execs]));
   });
 
   test(`${python.name}: names survive an exec of another Python`, options, (t) => {
     const execs = 'import os, sys; os.execv(sys.executable, [sys.executable, sys.argv[1]])';
     const profile = sandbox(t).record([python.path, '-c', execs, program('frames.py')]);
-    assertStacks(profile.stacks().under('Sorter.run'), (frames) => pythonFrames(frames).startsWith('<module> begin'));
+    assertStacks(profile.stacks().under('Sorter.run'),
+      (frames) => pythonFrames(frames).startsWith('<module> begin'));
     assertNoMaps(profile);
   });
 
   test(`${python.name}: a map that the user asked for is kept`, options, (t) => {
-    const profile = sandbox(t).record([python.path, '-c', BUSY], { env: { PYTHONPERFSUPPORT: '1' } });
+    const env = { PYTHONPERFSUPPORT: '1' };
+    const profile = sandbox(t).record([python.path, '-c', BUSY], { env });
     fs.unlinkSync(mapOf(profile.run.stdout.trim()));
     assertAtLeast(profile.share(/^<module>/), 50);
   });
 
   test(`${python.name}: without trampolines the report says why`, options, (t) => {
     assert.match(causes(sandbox(t).record([python.path, '-I', '-c', BUSY])), /no Python.*-I/);
-    const recursive = 'import sys; sys.setrecursionlimit(99999); f = lambda n: n and f(n - 1); f(20000)';
+    const recursive =
+      'import sys; sys.setrecursionlimit(99999); f = lambda n: n and f(n - 1); f(20000)';
     const profile = sandbox(t).record([python.path, '-c', `${recursive}\n${BUSY}`],
       { env: { PYTHONPERFSUPPORT: '0' } });
     assert.match(causes(profile), /no Python.*your own setting/);

@@ -12,6 +12,7 @@
 #define DUMP_ONLY "2"
 /* Otherwise the runtime logs whole blocks of stubs, fails to write one and abandons the dump. */
 #define EACH_STUB "2"
+/* The JIT runs on the stack of the thread that needs a method, and needs much of it. */
 #define STACK_BYTES (48 * KIB)
 
 struct dotnet {

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "runtime/python/trampoline.h"
@@ -13,6 +14,9 @@
 #define DUMP_SWITCH "PYTHON_PERF_JIT_SUPPORT"
 #define FIRST_WITH_TRAMPOLINES 0x030c0000
 #define STACK_BYTES (32 * KIB)
+/* CPython runs for a moment before it switches trampolines on. This much is more than that. */
+#define START_UP_SAMPLES 40
+#define START_UP_TIME (100 * MILLISECOND)
 
 /* Its address marks code as ours. */
 static const char trampoline_compiler[] = "CPython";
@@ -25,7 +29,12 @@ struct python {
     bool has_support;
     const struct trampoline *trampoline; /* the last that we met */
     bool has_names;
-    bool was_sampled;
+    bool has_noted_cost;
+    bool has_noted_absence;
+    /* Those that passed through the interpreter's binary. */
+    uint64_t samples;
+    uint64_t first_sample;
+    uint64_t last_sample;
 };
 
 static const struct problem unnamed_function = {
@@ -211,7 +220,11 @@ static enum step step(void *state, struct walk *walk, const struct place *place)
                                                             : STEP_DECLINED;
     if (!place->mapping || !place->mapping->image->binary)
         return step_unnamed(python, walk, place);
-    python->was_sampled |= place->mapping->image == python->image;
+    if (place->mapping->image == python->image && walk->time != python->last_sample) {
+        if (!python->samples++)
+            python->first_sample = walk->time;
+        python->last_sample = walk->time;
+    }
     return STEP_DECLINED;
 }
 
@@ -269,14 +282,19 @@ static void note_absence(const struct python *python)
             "Add -X perf to Python's options.");
 }
 
-static void close_python(void *state)
+static void poll_python(void *state, uint64_t now)
 {
     struct python *python = state;
-    if (python->has_names)
+    (void)now;
+    if (python->has_names && !python->has_noted_cost) {
         note_cost(python->host);
-    else if (python->was_sampled)
+        python->has_noted_cost = true;
+    }
+    if (!python->has_names && !python->has_noted_absence && python->samples > START_UP_SAMPLES &&
+        python->last_sample - python->first_sample > START_UP_TIME) {
         note_absence(python);
-    free(python);
+        python->has_noted_absence = true;
+    }
 }
 
 const struct runtime python_runtime = {
@@ -285,7 +303,8 @@ const struct runtime python_runtime = {
     .stack_size = stack_size,
     .recognise = recognise,
     .name_code = name_code,
+    .poll = poll_python,
     .step = step,
     .classify_function = classify_function,
-    .close = close_python,
+    .close = free,
 };
