@@ -28,11 +28,12 @@ function assertNamed(stacks) {
     { percent: 99.7 });
 }
 
-// Deep and brief native stacks, such as the parser's, are complete only on an idle machine.
+// Walks get through V8's frames. Deep native stacks are complete only on an idle machine.
 function assertNamedAndComplete(stacks) {
   assertNamed(stacks);
-  assertStacks(stacks.filter((frames) => !frames.at(-1).includes('::')),
-    (frames) => frames[0] !== '[truncated]', { percent: 99 });
+  assertStacks(stacks, ([root, outermost = '', ...rest]) => root !== '[truncated]'
+    || /::|^__/.test(outermost) || [outermost, ...rest].includes('Builtins_JSEntry'),
+  { percent: 99 });
 }
 
 for (const node of vms('node')) {
@@ -91,7 +92,8 @@ for (const node of vms('node')) {
   }
 
   nodeTest('functions that ran before the hook was loaded are named', (box) => {
-    const stacks = box.record([node.path, '-e', ''], { options: ['-F', '19997'] }).stacks();
+    const stacks = box.record(['sh', '-c', `for i in $(seq 10); do ${node.path} -e 0; done`], FAST)
+      .stacks();
     assertAtLeast(stacks.under(/^prepare(MainThread)?Execution\b/).total, 1, stacks);
     assertNamed(stacks);
   });

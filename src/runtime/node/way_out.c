@@ -156,8 +156,19 @@ static bool write_registers(struct search *search, struct path *path,
     return true;
 }
 
+static struct way_out peek(struct path path, int64_t offset)
+{
+    if (offset < 0 || offset > PUSHED_LIMIT * (int64_t)WORD_SIZE)
+        return unknown;
+    move_sp(&path, offset);
+    return pop(&path);
+}
+
 static struct way_out value_of(const struct path *path, const ZydisDecodedOperand *operand)
 {
+    if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY && operand->mem.base == ZYDIS_REGISTER_RSP &&
+        operand->mem.index == ZYDIS_REGISTER_NONE)
+        return peek(*path, operand->mem.disp.value);
     unsigned source = register_of(operand);
     return source == X86_PC ? unknown : path->registers[source];
 }
@@ -226,12 +237,21 @@ static bool follow(struct search *search, struct path *path, const struct instru
     }
 }
 
+/* A path that still knows its stack may succeed where one that had lost it failed. */
+static bool visit(struct search *search, const struct path *path)
+{
+    uint64_t key = path->address << 1 | path->sp_lost;
+    if (search->visited.count >= INSTRUCTION_LIMIT || map_get(&search->visited, key))
+        return false;
+    map_put(&search->visited, key, true);
+    return true;
+}
+
 static void follow_to_its_end(struct search *search, struct path path)
 {
     struct instruction next;
-    while (search->visited.count < INSTRUCTION_LIMIT && !map_get(&search->visited, path.address) &&
-           decode(search, path.address, &next)) {
-        map_put(&search->visited, path.address, true);
+    while (visit(search, &path) && decode(search, path.address, &next)) {
+
         path.address += next.is.length;
         if (!follow(search, &path, &next))
             return;

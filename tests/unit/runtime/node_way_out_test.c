@@ -9,6 +9,8 @@
 #define MOV_BP_SP "\x48\x89\xe5"
 #define MOV_SP_BP "\x48\x89\xec"
 #define PUSH_AX "\x50"
+#define PUSH_SECOND "\xff\x74\x24\x08"
+#define SKIP_THREE_IF_ZERO "\x74\x03"
 #define POP_CX "\x59"
 #define PUSH_CX "\x51"
 #define CLEAR_CX "\x31\xc9"
@@ -51,6 +53,8 @@ static void return_address_is_followed_while_arguments_change(void **state)
 {
     (void)state;
     assert_way_out(POP_CX ADD_SP_BX PUSH_CX RET, WAY_OUT_STACK, 0);
+    assert_way_out(PUSH_AX PUSH_SECOND JUMP_AX, WAY_OUT_STACK, 0);
+    assert_way_out(SKIP_THREE_IF_ZERO ADD_SP_BX RET, WAY_OUT_STACK, 0);
     assert_way_out(ADD_SP_BX PUSH_CX RET, WAY_OUT_REGISTER, X86_CX);
     assert_way_out(PUSH_AX LOOP_BACK_ONE_IF_ZERO PUSH_CX JUMP_AX, WAY_OUT_REGISTER, X86_CX);
 }
