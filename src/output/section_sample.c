@@ -70,9 +70,9 @@ static void write_table(const struct report *report, struct terminal *terminal)
         {"Self", .right = true},
         {amount, .right = true, .optional = 3},
         {"Total", .right = true},
-        {amount, .right = true, .optional = 2},
+        {amount, .right = true, .optional = 1},
         {row_title(report->view), .fit = FIT_NAME},
-        {"Tier", .optional = 1},
+        {"Tier", .optional = 2},
         {"Where", .fit = FIT_END, .optional = 4},
         {0},
     };

@@ -6,7 +6,7 @@
 /* With no width to fit, a column is padded to this at most. */
 #define WIDEST_PADDING 56
 /* Optional columns go before a name gets less than this, and other text less than half of it. */
-#define COMFORTABLE_NAME 24
+#define COMFORTABLE_NAME 28
 #define LEAST_TEXT 6
 
 struct cell {
@@ -63,7 +63,7 @@ static size_t capped(const struct column *column, size_t width, size_t name_widt
     if (column->fit == FIT_NEVER)
         return width;
     if (column->wide)
-        name_width *= 2;
+        name_width += name_width / 2;
     return MIN(width, MAX(column->fit == FIT_NAME ? name_width : name_width / 2, LEAST_TEXT));
 }
 

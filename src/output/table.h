@@ -16,7 +16,7 @@ struct column {
     bool right;
     enum fit_manner fit;
     unsigned optional; /* if not 0, left out of a narrow terminal: 1 first, then 2 */
-    bool wide;         /* needs twice the room of a name */
+    bool wide;         /* needs more room than a name */
 };
 
 /* Start with only `columns` set. A column whose cells are all empty is left out. */

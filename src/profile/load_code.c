@@ -18,12 +18,13 @@ void loader_make_stand_ins(struct loader *loader)
     uint32_t nameless =
         loader_new_problem(loader, PROBLEM_UNNAMED,
                            "the names of these frames are missing from the recording", DAMAGE_FIX);
-    loader->missing_root = loader_new_problem(
+    uint32_t missing_root = loader_new_problem(
         loader, PROBLEM_TRUNCATED, "the outer frames are missing from the recording", DAMAGE_FIX);
     loader->stand_ins = (struct stand_ins){
         .truncated = add_stand_in(profile, TRUNCATED_NAME, 0, 0),
         .missing = add_stand_in(profile, "[unknown: damaged]", FUNCTION_UNKNOWN, nameless),
         .empty = add_stand_in(profile, "[unknown: no stack]", FUNCTION_UNKNOWN, 0),
+        .missing_root = missing_root,
     };
 }
 

@@ -37,12 +37,7 @@ static void load_sample(struct loader *loader, const struct sample_record *recor
     if (record->problem)
         context.problem = loader_find_problem(
             loader, record->problem, context.flags ? PROBLEM_TRUNCATED : PROBLEM_ESTIMATED);
-    bool rootless;
-    uint32_t stack = segment_find_stack(&loader->segment, record->stack, &rootless);
-    if (rootless) {
-        context.flags = SAMPLE_TRUNCATED;
-        context.problem = loader->missing_root;
-    }
+    uint32_t stack = MIN(record->stack, UINT32_MAX);
     vector_push(&profile->samples,
                 (struct profile_sample){record->time, stack, find_context(loader, &context)});
 

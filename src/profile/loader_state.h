@@ -29,7 +29,6 @@ struct loader {
     struct segment segment;
 
     struct stand_ins stand_ins;
-    uint32_t missing_root; /* the problem of a sample whose stack was not all defined */
 
     /* Most samples have the context of their thread's last one. */
     VECTOR(uint32_t) last_context;

@@ -18,6 +18,9 @@
 #define PROFILE_STACK_LIMIT 50000000
 #define PROFILE_SAMPLE_LIMIT 250000000
 
+/* Samples point all over the other tables, so a pass over them prefetches this far ahead. */
+#define SAMPLE_LOOKAHEAD 16
+
 /* Events beyond these count as one, with no name. */
 #define PROFILE_EVENT_LIMIT 256
 

@@ -37,10 +37,8 @@ void segment_end_location(struct segment *segment)
 
 static void reserve_nodes(struct segment *segment)
 {
-    if (segment->nodes.count)
-        return;
-    vector_resize(&segment->nodes, RESERVED_NODES);
-    segment->nodes.items[NODE_MISSING].rootless = true;
+    if (!segment->nodes.count)
+        vector_resize(&segment->nodes, RESERVED_NODES);
 }
 
 /* Only a node that exists already can be a parent, so there are no cycles. */
@@ -58,15 +56,22 @@ void segment_add_stack(struct segment *segment, const struct stack_record *recor
     segment->has_rootless |= rootless;
 }
 
-uint32_t segment_find_stack(struct segment *segment, uint64_t id, bool *rootless)
+/* A loop of its own, because here the cache misses of many samples overlap. */
+static void find_nodes(struct segment *segment, struct profile *profile, uint32_t missing_root)
 {
-    uint32_t node = id_table_get(&segment->stack_ids, id);
-    if (!node) {
-        *rootless = id != 0;
-        return id ? NODE_MISSING : NODE_ROOT;
+    for (size_t i = segment->first_sample; i < profile->samples.count; i++) {
+        struct profile_sample *sample = &profile->samples.items[i];
+        if (!sample->stack)
+            continue;
+        uint32_t node = id_table_get(&segment->stack_ids, sample->stack);
+        sample->stack = node ? node : NODE_MISSING;
+        if (node && !(segment->has_rootless && segment->nodes.items[node].rootless))
+            continue;
+        struct profile_context context = profile->contexts.items[sample->context];
+        context.flags |= SAMPLE_TRUNCATED;
+        context.problem = missing_root;
+        sample->context = profile_add_context(profile, &context);
     }
-    *rootless = segment->has_rootless && segment->nodes.items[node].rootless;
-    return node;
 }
 
 static uint32_t add_location(struct resolver *resolver, uint32_t stack, uint64_t location)
@@ -119,6 +124,7 @@ struct error *segment_close(struct segment *segment, struct profile *profile,
                             const struct stand_ins *stand_ins)
 {
     reserve_nodes(segment);
+    find_nodes(segment, profile, stand_ins->missing_root);
     id_table_free(&segment->stack_ids);
     corrections_prepare(&segment->corrections);
     AUTO_FREE struct known_stack *whole = allocate_zeroed(segment->nodes.count, sizeof *whole);
@@ -126,6 +132,8 @@ struct error *segment_close(struct segment *segment, struct profile *profile,
     struct resolver resolver = {segment, profile, stand_ins, {whole, cut}, {0}};
     for (size_t i = segment->first_sample; i < profile->samples.count && !is_full(profile); i++) {
         struct profile_sample *sample = &profile->samples.items[i];
+        if (i + SAMPLE_LOOKAHEAD < profile->samples.count)
+            __builtin_prefetch(&whole[sample[SAMPLE_LOOKAHEAD].stack]);
         bool truncated = profile->contexts.items[sample->context].flags & SAMPLE_TRUNCATED;
         sample->stack =
             resolve(&resolver, sample->stack, truncated, (struct moment){i, sample->time});

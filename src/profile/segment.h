@@ -30,8 +30,9 @@ struct segment_node {
 /* The frames that stand in for what a recording does not say. */
 struct stand_ins {
     uint32_t truncated;
-    uint32_t missing; /* for a location or stack whose definition was lost */
-    uint32_t empty;   /* for a sample with no stack */
+    uint32_t missing;      /* for a location or stack whose definition was lost */
+    uint32_t empty;        /* for a sample with no stack */
+    uint32_t missing_root; /* no frame, but the problem of a stack that was not all defined */
 };
 
 /* A location is defined by its start, then each of its frames, then its end. */
@@ -40,9 +41,6 @@ void segment_add_frame(struct segment *segment, uint32_t frame);
 void segment_end_location(struct segment *segment);
 
 void segment_add_stack(struct segment *segment, const struct stack_record *record);
-
-/* What a sample holds as its stack until the segment ends. */
-uint32_t segment_find_stack(struct segment *segment, uint64_t id, bool *rootless);
 
 /* Gives the segment's samples their stacks, and starts the next segment. */
 struct error *segment_close(struct segment *segment, struct profile *profile,

@@ -27,6 +27,21 @@ static struct sample_group *find_group(struct selection *selection, struct group
     return &vector_last(&selection->groups);
 }
 
+/* Inline, or gcc finds that it has no effect, and drops the call. */
+__attribute__((always_inline)) static inline void
+prefetch_groups(const struct selection *selection, const struct group_index *index,
+                const struct profile_sample *sample)
+{
+    __builtin_prefetch(&index->first[sample[2 * SAMPLE_LOOKAHEAD].stack]);
+    uint32_t first = index->first[sample[SAMPLE_LOOKAHEAD].stack];
+    if (first)
+        __builtin_prefetch(&selection->groups.items[first - 1]);
+    if (index->others.count) {
+        uint64_t key = map_pair(sample[SAMPLE_LOOKAHEAD].stack, sample[SAMPLE_LOOKAHEAD].context);
+        __builtin_prefetch(&index->others.entries[map_home(&index->others, key)]);
+    }
+}
+
 static void gather(struct selection *selection)
 {
     const struct profile *profile = selection->profile;
@@ -34,6 +49,8 @@ static void gather(struct selection *selection)
     for (size_t i = 0; i < profile->samples.count; i++) {
         const struct profile_sample *sample = &profile->samples.items[i];
         const struct profile_context *context = &profile->contexts.items[sample->context];
+        if (i + 2 * SAMPLE_LOOKAHEAD < profile->samples.count)
+            prefetch_groups(selection, &index, sample);
         if (context->event != selection->choice.event)
             continue;
         selection->totals.of_event++;
