@@ -33,6 +33,12 @@ struct code_line {
     const char *file; /* NULL for the function's own */
 };
 
+/* Offsets into one piece of code. */
+struct code_span {
+    uint32_t start;
+    uint32_t end;
+};
+
 enum code_flag {
     CODE_COUNTED = 1,  /* a compilation, for the `jit` section: no stub, bytecode or repetition */
     CODE_BYTECODE = 2, /* not for the processor; a runtime's step puts it in stacks */
@@ -64,6 +70,7 @@ struct code {
     uint64_t seen_since; /* for an untimed load, its event's `since` */
     uint64_t named_from; /* earlier samples may belong to the code that it replaced */
     bool untimed;
+    bool was_counted;
 };
 
 /* One reference. The function is managed and named by the label; the tier is TIER_JIT; it counts.

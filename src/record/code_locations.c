@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #include "base/file.h"
+#include "record/code_keeping.h"
 #include "record/subject.h"
 #include "record/unnamed.h"
 
@@ -14,7 +15,7 @@ struct code_use {
     uint64_t last_sampled;
     uint32_t id;
     uint32_t function;
-    bool has_bytes;
+    struct code_keeping keeping;
     struct map locations; /* by offset */
 };
 
@@ -62,8 +63,7 @@ static struct code_use *find_use(struct subject *subject, const struct code *cod
 }
 
 /* A compilation is counted once, though a new segment or a forked child writes it again. */
-static struct code_use *write_code(struct subject *subject, struct code *code, uint64_t address,
-                                   bool counted)
+static struct code_use *write_code(struct subject *subject, struct code *code, uint64_t address)
 {
     struct catalog *catalog = &subject->journal->catalog;
     struct code_record record = {
@@ -74,10 +74,11 @@ static struct code_use *write_code(struct subject *subject, struct code *code, u
         .size = code->size,
         .tier = code->tier,
         .compiler = code->compiler,
-        .flags = (counted ? CODE_RECORD_COUNTED : 0) |
+        .flags = (code->flags & CODE_COUNTED && !code->was_counted ? CODE_RECORD_COUNTED : 0) |
                  (code->flags & CODE_BYTECODE ? CODE_RECORD_BYTECODE : 0) |
                  (code->flags & CODE_OSR ? CODE_RECORD_OSR : 0),
     };
+    code->was_counted = true;
     struct code_use *use = allocate(sizeof *use);
     *use = (struct code_use){.code = code_retain(code),
                              .address = address,
@@ -90,30 +91,35 @@ static struct code_use *write_code(struct subject *subject, struct code *code, u
 static struct code_use *use_code(struct subject *subject, struct code *code, uint64_t address)
 {
     struct code_use *use = find_use(subject, code);
-    return use ? use : write_code(subject, code, address, false);
+    return use ? use : write_code(subject, code, address);
 }
 
-static void write_bytes(struct subject *subject, struct code_use *use)
+static void write_bytes(struct subject *subject, struct code_use *use, uint32_t offset)
 {
     struct code *code = use->code;
-    use->has_bytes = true;
-    if (!subject->journal->with_code || code->flags & CODE_BYTECODE ||
-        code->size > CODE_BYTES_LIMIT || !process_fetch_code(&subject->process, code, use->address))
+    if (!subject->journal->with_code || code->flags & CODE_BYTECODE || use->keeping.is_whole ||
+        !process_fetch_code(&subject->process, code, use->address))
         return;
-    struct code_bytes_record record = {
-        use->id, subject->process.word_size == 4 ? EM_386 : EM_X86_64, {code->bytes, code->size}};
-    journal_add(subject->journal, &(struct record){RECORD_CODE_BYTES, .code_bytes = record});
+    struct code_span span =
+        code_keeping_next(&use->keeping, MIN(code->size, CODE_BYTES_LIMIT), offset);
+    struct code_bytes_record record = {use->id,
+                                       subject->process.word_size == 4 ? EM_386 : EM_X86_64,
+                                       {code->bytes + span.start, span.end - span.start},
+                                       span.start};
+    if (span.end)
+        journal_add(subject->journal, &(struct record){RECORD_CODE_BYTES, .code_bytes = record});
 }
 
 static size_t describe(struct subject *subject, const struct code_use *use, uint32_t offset,
-                       struct scope scopes[SOURCE_SCOPE_LIMIT])
+                       struct scope scopes[SOURCE_SCOPE_LIMIT], struct code_span *span)
 {
     vector_each (entry, &subject->runtimes) {
         const struct active_runtime *active = *entry;
         struct source_scope sources[SOURCE_SCOPE_LIMIT];
-        size_t count = active->runtime->describe
-                           ? active->runtime->describe(active->state, use->code, offset, sources)
-                           : 0;
+        size_t count =
+            active->runtime->describe
+                ? active->runtime->describe(active->state, use->code, offset, sources, span)
+                : 0;
         for (size_t i = 0; i < count; i++) {
             uint32_t function =
                 catalog_function(&subject->journal->catalog, sources[i].function, 0);
@@ -136,14 +142,20 @@ static uint32_t locate_in_code(struct subject *subject, struct code_use *use, ui
     if (id)
         return id;
     struct scope scopes[SOURCE_SCOPE_LIMIT];
+    struct code_span span = {0};
     struct location_record record = {
         .id = journal_new_location(subject->journal),
         .code = use->id,
         .address = offset,
         .tier = use->code->tier,
         .problem = problem_id,
-        .scopes = {scopes, describe(subject, use, offset, scopes)},
+        .scopes = {scopes, describe(subject, use, offset, scopes, &span)},
     };
+    /* A caller stands at the end of its span, which is not where the time goes. */
+    if (record.scopes.count > 1 && span.end > offset + 1) {
+        record.same_before = offset - span.start;
+        record.same_after = span.end - offset;
+    }
     journal_add(subject->journal, &(struct record){RECORD_LOCATION, .location = record});
     map_put(&use->locations, map_pair(problem_id, offset), record.id);
     return record.id;
@@ -172,8 +184,8 @@ uint32_t code_locations_find(struct subject *subject, const struct frame *frame,
     if (time < frame->code->named_from)
         return unnamed_write_location(subject, frame->address, &problem_replaced);
     struct code_use *use = use_code(subject, frame->code, frame->address - frame->offset);
-    if (innermost && !use->has_bytes)
-        write_bytes(subject, use);
+    if (innermost)
+        write_bytes(subject, use, frame->offset);
     return locate_in_code(subject, use, frame->offset, frame->problem, time);
 }
 
@@ -191,8 +203,7 @@ static void name_earlier_samples(struct subject *subject, const struct range *ra
         if (unnamed->last_sampled < time)
             continue;
         struct code_use *use = use_code(subject, range->value, range->start);
-        if (!use->has_bytes)
-            write_bytes(subject, use);
+        write_bytes(subject, use, taken.start - range->start);
         correct(
             subject, unnamed->location, time,
             locate_in_code(subject, use, taken.start - range->start, NULL, unnamed->last_sampled));
@@ -203,7 +214,7 @@ void code_locations_begin(struct subject *subject, const struct range *range, ui
 {
     struct code *code = range->value;
     if (code->flags & CODE_COUNTED)
-        write_code(subject, code, range->start, true);
+        use_code(subject, code, range->start);
     name_earlier_samples(subject, range, time);
 }
 

@@ -1,6 +1,7 @@
 #include "record/journal.h"
 
 #include "base/file.h"
+#include "record/code_keeping.h"
 
 /* These keep the tables to about 40 MB. A new segment costs writing its names and code again. */
 #define SEGMENT_STACKS 650000
@@ -8,7 +9,8 @@
 #define SEGMENT_FUNCTIONS 100000
 #define BATCH_BYTES (4 * MIB)
 
-#define ASKED_FOR_BYTES (UINT64_C(1) << 32)
+/* Above a native location's id stands the count of its first samples. */
+#define ONE_SAMPLE (UINT64_C(1) << 32)
 
 void journal_init(struct journal *journal)
 {
@@ -44,8 +46,9 @@ uint32_t journal_native_location(struct journal *journal, const struct image *im
         vector_resize(&journal->native_locations, number + 1);
     struct map *locations = &journal->native_locations.items[number];
     uint64_t entry = map_get(locations, address);
-    bool with_bytes = image && innermost && journal->with_code;
-    if (entry && (!with_bytes || entry & ASKED_FOR_BYTES))
+    bool with_bytes =
+        image && innermost && journal->with_code && entry < SAMPLES_TO_KEEP_ALL * ONE_SAMPLE;
+    if (entry && !with_bytes)
         return (uint32_t)entry;
 
     struct native_request request = {
@@ -56,7 +59,7 @@ uint32_t journal_native_location(struct journal *journal, const struct image *im
         .with_bytes = with_bytes,
     };
     vector_push(&journal->parcel.requests, request);
-    entry |= request.location | (with_bytes ? ASKED_FOR_BYTES : 0);
+    entry += request.location + (with_bytes ? ONE_SAMPLE : 0);
     map_put(locations, address, entry);
     return (uint32_t)entry;
 }

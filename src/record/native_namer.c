@@ -6,16 +6,21 @@
 #include "base/text.h"
 #include "binary/kernel_symbols.h"
 #include "binary/names.h"
+#include "record/code_keeping.h"
 #include "runtime/runtime.h"
 #include "unwind/site_cache.h"
 
-#define CODE_BYTES_LIMIT MIB
+#define CODE_BYTES_LIMIT (4 * MIB)
 #define KERNEL_MODULE "[kernel]"
-#define HAS_BYTES (UINT64_C(1) << 32)
+
+struct native_code {
+    uint32_t id;
+    struct code_keeping keeping;
+};
 
 struct named_image {
     struct names *names;
-    struct map code; /* by address: its id, and HAS_BYTES */
+    struct map code; /* of struct native_code, by address */
     bool trouble_told;
 };
 
@@ -25,6 +30,7 @@ struct native_namer {
     struct kernel_symbols *kernel;
     struct error *kernel_trouble;
     struct native_name name;
+    struct arena segment_arena;
 };
 
 struct native_namer *native_namer_new(struct catalog *catalog)
@@ -122,13 +128,18 @@ static size_t describe_scopes(struct native_namer *namer, const char *path, uint
     return 1;
 }
 
-static void write_bytes(struct catalog *catalog, const struct binary *binary, struct symbol bounds,
-                        uint32_t code)
+static void write_bytes(struct catalog *catalog, const struct native_request *request,
+                        struct symbol bounds, struct native_code *code)
 {
-    size_t size = MIN(bounds.size, CODE_BYTES_LIMIT);
-    AUTO_FREE uint8_t *bytes = allocate(size);
-    size = binary_read(binary, bounds.address, bytes, size);
-    struct code_bytes_record record = {code, binary_info(binary)->machine, {bytes, size}};
+    const struct binary *binary = request->image->binary;
+    struct code_span span = code_keeping_next(&code->keeping, MIN(bounds.size, CODE_BYTES_LIMIT),
+                                              request->address - bounds.address);
+    if (!span.end)
+        return;
+    AUTO_FREE uint8_t *bytes = allocate(span.end - span.start);
+    size_t size = binary_read(binary, bounds.address + span.start, bytes, span.end - span.start);
+    struct code_bytes_record record = {
+        code->id, binary_info(binary)->machine, {bytes, size}, span.start};
     catalog_add(catalog, &(struct record){RECORD_CODE_BYTES, .code_bytes = record});
 }
 
@@ -136,18 +147,17 @@ static uint32_t write_code(struct native_namer *namer, struct named_image *named
                            const struct native_request *request, uint32_t function, enum tier tier)
 {
     struct symbol bounds = namer->name.bounds;
-    uint64_t entry = map_get(&named->code, bounds.address);
-    if (!entry) {
-        struct code_record code = {
+    struct native_code *code = map_get_pointer(&named->code, bounds.address);
+    if (!code) {
+        struct code_record record = {
             .function = function, .address = bounds.address, .size = bounds.size, .tier = tier};
-        entry = catalog_code(namer->catalog, code);
+        code = arena_allocate(&namer->segment_arena, sizeof *code);
+        *code = (struct native_code){.id = catalog_code(namer->catalog, record)};
+        map_put_pointer(&named->code, bounds.address, code);
     }
-    if (request->with_bytes && !(entry & HAS_BYTES)) {
-        write_bytes(namer->catalog, request->image->binary, bounds, entry);
-        entry |= HAS_BYTES;
-    }
-    map_put(&named->code, bounds.address, entry);
-    return (uint32_t)entry;
+    if (request->with_bytes)
+        write_bytes(namer->catalog, request, bounds, code);
+    return code->id;
 }
 
 static enum tier classify(const struct runtime *runtime, const struct native_name *name)
@@ -200,6 +210,7 @@ void native_namer_begin_segment(struct native_namer *namer)
 {
     vector_each (named, &namer->images)
         map_free(&named->code);
+    arena_free(&namer->segment_arena);
 }
 
 void native_namer_free(struct native_namer *namer)

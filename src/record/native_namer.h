@@ -9,7 +9,7 @@ struct native_request {
     const struct image *image;     /* with a binary; NULL for the kernel */
     const struct runtime *runtime; /* whose code the binary is, or NULL */
     uint32_t location;             /* to define; 0 if that was asked for before */
-    bool with_bytes;               /* write the machine code around the address too */
+    bool with_bytes;               /* a sample was here, which counts towards keeping the code */
 };
 
 struct native_namer;

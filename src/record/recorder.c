@@ -2,7 +2,6 @@
 
 #include <poll.h>
 #include <string.h>
-#include <sys/resource.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -64,25 +63,13 @@ static uint32_t choose_stack_size(const struct record_options *options)
     return USUAL_STACK_SIZE;
 }
 
-/* We hold each binary and each JIT's file open. */
-static void raise_descriptor_limit(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
-
 static struct error *start(struct recorder *recorder, int *exit_status)
 {
     struct record_options *options = &recorder->options;
-    struct task_status status;
+
     if (options->command)
         TRY(prepare_launch(recorder));
-    else if (procfs_status(options->pid, &status))
-        options->pid = status.pid;
-    raise_descriptor_limit();
+
     TRY(signals_open(recorder->launch, &recorder->signals));
     struct sampler_options sampling = {
         .event = options->event,
@@ -102,11 +89,14 @@ static struct error *start(struct recorder *recorder, int *exit_status)
     enum launch_status launch_status = LAUNCH_FAILED;
     struct error *error =
         recorder->launch ? launch_release(recorder->launch, &launch_status) : NULL;
-    if (error)
+    if (error) {
         *exit_status = launch_status;
-    else
-        recording_start(&recorder->recording, start_time);
-    return error;
+        return error;
+    }
+    if (recorder->launch)
+        launch_leave_streams();
+    recording_start(&recorder->recording, start_time);
+    return NULL;
 }
 
 /* True if a signal is waiting. */

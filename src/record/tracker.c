@@ -172,9 +172,11 @@ static void take_fork(struct tracker *tracker, const struct news *news)
     const struct thread *creator = map_get_pointer(&tracker->threads, news->parent.tid);
     struct subject *subject = map_get_pointer(&tracker->subjects, news->pid);
     if (news->pid != news->tid) {
-        if (subject && map_get(&subject->thread_starts, news->tid) < news->time)
+        if (subject && map_get(&subject->thread_starts, news->tid) < news->time) {
             add_thread(tracker, subject, news->tid, creator ? creator->name : subject->name,
                        news->time);
+            subject_poll(subject, news->time);
+        }
         return;
     }
     if (subject) {

@@ -14,8 +14,9 @@ struct runtime_host {
     struct code_sink code;          /* for code that the runtime finds by itself */
     /* Says something about the whole run in the report's `quality`, once. */
     void (*note)(struct runtime_host *host, const char *cause, const char *fix);
-    /* Both are set by `recognise`, or by a later hook. */
+    /* These are set by `recognise`, or by a later hook. */
     char version[32];
+    bool has_more_code;   /* the last `poll` stopped short of all the code that there is */
     bool caused_perf_map; /* the map exists only because we asked for it, so we delete it */
 };
 
@@ -46,18 +47,20 @@ struct runtime {
      */
     bool (*name_code)(void *state, struct code *code);
 
-    /* Called before each batch of the process's samples, and before `close`. */
+    /* Called before each batch of the process's samples, when it starts a thread, and at its end.
+     */
     void (*poll)(void *state, uint64_t now);
 
     /* Offered every frame of every walk, before the common rules. */
     enum step (*step)(void *state, struct walk *walk, const struct place *place);
 
     /*
-     * For code whose `detail` says more than its line table: the physical function, then each that
-     * is inlined in the one before. Returns how many, or 0 to decline.
+     * For code of which the VM knows more than its line table: the physical function, then each
+     * that is inlined in the one before. Returns how many, or 0 to decline. `span` gets the offsets
+     * of which the same is true.
      */
     size_t (*describe)(void *state, const struct code *code, uint32_t offset,
-                       struct source_scope scopes[SOURCE_SCOPE_LIMIT]);
+                       struct source_scope scopes[SOURCE_SCOPE_LIMIT], struct code_span *span);
 
     /*
      * TIER_GC, TIER_COMPILER, TIER_RUNTIME or TIER_NATIVE for a function of the binary that was

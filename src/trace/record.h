@@ -181,10 +181,12 @@ struct code_record {
     uint64_t flags;
 };
 
+/* All of the code, or an excerpt. There may be several, and they may overlap. */
 struct code_bytes_record {
     uint64_t code;
     uint64_t machine; /* ELF's e_machine */
     struct byte_span bytes;
+    uint64_t offset;
 };
 
 struct code_move_record {
@@ -217,6 +219,9 @@ struct location_record {
     uint64_t problem;
     struct scope_list
         scopes; /* the physical function, then each that is inlined in the one before */
+    /* If known: how many bytes before the address, and from it on, have the same scopes. */
+    uint64_t same_before;
+    uint64_t same_after;
 };
 
 /*

@@ -87,6 +87,8 @@ static void decode_register_write(ZydisMnemonic mnemonic, const ZydisDecodedOper
         set_effect(instruction, EFFECT_ADD_SP, -source->imm.value.s);
     else if (from == X86_BP && is_move && operand_base(&operands[0]) == X86_SP)
         set_effect(instruction, EFFECT_STORE_BP, operands[0].mem.disp.value);
+    if (target == X86_SP && is_move)
+        instruction->operand = from;
     for (size_t i = 0; i < 2 && instruction->effect == EFFECT_NONE; i++) {
         unsigned written = operand_register(&operands[i]);
         if (operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE &&

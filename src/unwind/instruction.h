@@ -17,7 +17,7 @@ enum effect {
     EFFECT_STORE_BP,   /* at sp + amount */
     EFFECT_LOAD_BP,    /* from sp + amount */
     EFFECT_LEAVE,
-    EFFECT_CHANGE_SP, /* in some other way */
+    EFFECT_CHANGE_SP, /* in some other way; `operand` is the register, if one is copied */
     EFFECT_CHANGE_BP,
 };
 

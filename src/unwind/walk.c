@@ -42,9 +42,7 @@ void walk_add_unnamed(struct walk *walk, uint64_t address, const struct problem 
     vector_push(&walk->frames, (struct frame){.address = address, .problem = problem});
 }
 
-/* A register that the callee has lost is `frame_pointer` NULL. */
-static enum step enter_caller(struct walk *walk, uint64_t pc, uint64_t sp,
-                              const uint64_t *frame_pointer)
+enum step walk_enter(struct walk *walk, uint64_t pc, uint64_t sp, const uint64_t *frame_pointer)
 {
     walk->registers.known = 0;
     if (frame_pointer)
@@ -66,7 +64,7 @@ enum step walk_return(struct walk *walk, uint64_t slot, uint64_t frame_pointer)
     if (!is_above_sp(walk, slot) || !walk_read(walk, slot, &pc))
         return walk_fail(walk, &problem_no_rule);
     stack_reader_anchor(walk->stack, slot);
-    return enter_caller(walk, pc, slot + walk->process->word_size, &frame_pointer);
+    return walk_enter(walk, pc, slot + walk->process->word_size, &frame_pointer);
 }
 
 enum step walk_leave_by_frame_pointer(struct walk *walk)
@@ -79,7 +77,7 @@ enum step walk_leave_by_frame_pointer(struct walk *walk)
     return walk_return(walk, bp + walk->process->word_size, callers_bp);
 }
 
-static bool is_return_address(struct walk *walk, uint64_t pc)
+bool walk_is_return_address(struct walk *walk, uint64_t pc)
 {
     struct place place = process_locate(walk->process, pc - 1);
     struct image *image = binary_image(&place);
@@ -110,8 +108,8 @@ enum step walk_leave_by_shape(struct walk *walk, const struct frame_shape *shape
     if (registers_has(registers, shape->return_register)) {
         uint64_t pc = registers->value[shape->return_register];
         bool keeps_bp = has_bp && !shape->bp_saved && !shape->bp_lost;
-        return walk->interrupted && is_return_address(walk, pc)
-                   ? enter_caller(walk, pc, sp, keeps_bp ? &bp : NULL)
+        return walk->interrupted && walk_is_return_address(walk, pc)
+                   ? walk_enter(walk, pc, sp, keeps_bp ? &bp : NULL)
                    : STEP_DECLINED;
     }
 
@@ -119,14 +117,14 @@ enum step walk_leave_by_shape(struct walk *walk, const struct frame_shape *shape
     uint64_t slot = by_bp ? bp + shape->bp_offset : sp + shape->sp_offset;
     uint64_t pc;
     if (!(by_bp || shape->return_by_sp) || !is_above_sp(walk, slot) ||
-        !walk_read(walk, slot, &pc) || !is_return_address(walk, pc))
+        !walk_read(walk, slot, &pc) || !walk_is_return_address(walk, pc))
         return STEP_DECLINED;
     uint64_t bp_slot = slot + shape->saved_bp_offset;
     if (shape->bp_saved)
         has_bp = is_above_sp(walk, bp_slot) && walk_read(walk, bp_slot, &bp);
     stack_reader_anchor(walk->stack, slot);
-    return enter_caller(walk, pc, slot + walk->process->word_size,
-                        has_bp && !shape->bp_lost ? &bp : NULL);
+    return walk_enter(walk, pc, slot + walk->process->word_size,
+                      has_bp && !shape->bp_lost ? &bp : NULL);
 }
 
 struct frame_shape walk_frame_shape(struct walk *walk, const struct place *place)
@@ -184,7 +182,7 @@ static enum step leave_without_row(struct walk *walk, const struct place *place)
         return STEP_FAILED;
     if (links_frames && !shape.known)
         return STEP_DONE;
-    if (!is_return_address(walk, walk->registers.value[X86_PC]))
+    if (!walk_is_return_address(walk, walk->registers.value[X86_PC]))
         return walk_fail(walk, &problem_no_rule);
     if (walk->process->word_size == 4)
         undo_realignment(walk);

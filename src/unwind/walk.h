@@ -72,3 +72,9 @@ enum step walk_leave_by_shape(struct walk *walk, const struct frame_shape *shape
 
 /* Sets `failure`, unless a deeper cause is known already. */
 enum step walk_fail(struct walk *walk, const struct problem *problem);
+
+/* Goes to a caller that a runtime has worked out. `frame_pointer` is NULL if that is unknown. */
+enum step walk_enter(struct walk *walk, uint64_t pc, uint64_t sp, const uint64_t *frame_pointer);
+
+/* Whether `pc` is in code, and follows a call as far as can be seen. */
+bool walk_is_return_address(struct walk *walk, uint64_t pc);
