@@ -1,11 +1,9 @@
 #include "runtime/dotnet/dotnet.h"
+#include "runtime/hotspot/hotspot.h"
 #include "runtime/node/node.h"
 #include "runtime/python/python.h"
 #include "runtime/runtime.h"
 
 const struct runtime *const runtimes[] = {
-    &dotnet_runtime,
-    &node_runtime,
-    &python_runtime,
-    NULL,
+    &dotnet_runtime, &hotspot_runtime, &node_runtime, &python_runtime, NULL,
 };

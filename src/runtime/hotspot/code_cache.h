@@ -1,0 +1,50 @@
+/*
+ * The JVM's code cache, and our lasting copy of its blobs. A blob is checked against its header
+ * before it is used, so code that was flushed never lends its name to what took its place.
+ */
+#pragma once
+
+#include "runtime/hotspot/blob.h"
+
+#define CODE_HEAP_LIMIT 8
+
+/* Each segment has a byte in the map: 0 where a block starts, else how far to go back. */
+struct code_heap {
+    uint64_t address; /* of the JVM's own object */
+    uint64_t start;
+    uint64_t limit;
+    uint64_t segment_map;
+    unsigned segment_shift;
+};
+
+struct code_cache {
+    struct code_heap heaps[CODE_HEAP_LIMIT];
+    size_t heap_count;
+    struct range_map blobs;
+    VECTOR(struct blob *) retired; /* frames of this round may still point at them */
+};
+
+struct code_cache *code_cache_new(void);
+
+/* Frees what was retired, and looks for heaps: a JVM that is starting adds them one by one. */
+void code_cache_begin_round(struct jvm *jvm);
+
+/* NULL for an address outside the code cache. */
+const struct code_heap *code_cache_heap(const struct code_cache *cache, uint64_t address);
+
+/* The blob with code at `address`, for a sample at `time`; or NULL. */
+struct blob *code_cache_find(struct jvm *jvm, uint64_t address, uint64_t time);
+
+/*
+ * Reads the block anew, and tells the recorder of what has come or gone there. `time` is one at
+ * which a new blob's method was in use.
+ */
+enum blob_state code_cache_visit(struct jvm *jvm, uint64_t block, uint64_t time);
+
+/* The JVM's map says that no blob starts in this range. */
+void code_cache_forget(struct jvm *jvm, uint64_t start, uint64_t end);
+
+/* Our copy, unchecked. */
+struct blob *code_cache_known(const struct code_cache *cache, uint64_t address);
+
+void code_cache_free(struct code_cache *cache);

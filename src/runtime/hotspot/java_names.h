@@ -1,0 +1,19 @@
+/* A method's name as its programmer wrote it, and the same from run to run. */
+#pragma once
+
+#include "jit/code.h"
+
+/* As the JVM has them: in modified UTF-8, and untrusted. */
+struct java_method {
+    const char *class_name;  /* "java/util/HashMap" */
+    const char *name;        /* "get" */
+    const char *descriptor;  /* "(Ljava/lang/Object;)Ljava/lang/Object;" */
+    const char *source_file; /* "HashMap.java", or "" */
+    uint32_t first_line;     /* or 0 */
+};
+
+/*
+ * Gives the name `java.util.HashMap.get`, the signature `(Object)`, the module `java.util` and the
+ * file `java/util/HashMap.java`. The strings go into the arena.
+ */
+struct source_function java_name_method(const struct java_method *method, struct arena *arena);

@@ -1,0 +1,43 @@
+/* One JVM as we see it from outside: what all the parts of this folder share. */
+#pragma once
+
+#include "runtime/hotspot/layout.h"
+#include "runtime/runtime.h"
+
+/* `code->kind`, which also keeps the recorder from naming it again. */
+#define HOTSPOT_CODE 0x4853
+
+/*
+ * What we read is a little younger than the sample, and memory may have changed hands in between.
+ * A class that ran at some time can only be unloaded by a collection that starts later.
+ */
+struct turnover {
+    uint64_t collections;
+    uint64_t collection_time; /* when we noticed the latest */
+    uint64_t reuse_time;      /* when we last found something new in the place of something known */
+};
+
+struct jvm {
+    struct runtime_host *host;
+    struct mapping library;
+    struct remote remote;
+    struct vm_tables tables;
+    struct layout layout;
+    struct turnover turnover;
+    bool has_dense_scopes; /* DebugNonSafepoints is on */
+
+    struct methods *methods;
+    struct code_cache *code_cache;
+    struct interpreter *interpreter;
+    struct stub_names *stub_names;
+};
+
+static inline uint64_t jvm_read(struct jvm *jvm, uint64_t base, struct vm_field field)
+{
+    return vm_field_read(&jvm->remote, base, field);
+}
+
+static inline int64_t jvm_read_signed(struct jvm *jvm, uint64_t base, struct vm_field field)
+{
+    return vm_field_read_signed(&jvm->remote, base, field);
+}

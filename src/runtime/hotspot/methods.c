@@ -1,0 +1,252 @@
+#include "runtime/hotspot/methods.h"
+
+#include <xxhash.h>
+
+#include "base/buffer.h"
+#include "base/clock.h"
+#include "base/file.h"
+#include "runtime/hotspot/java_names.h"
+#include "runtime/hotspot/turnover.h"
+#include "runtime/hotspot/unsigned5.h"
+
+#define LINE_TABLE_LIMIT (512 * KIB)
+#define LINE_TABLE_PIECE 128
+#define LINE_ESCAPE 0xff
+#define LINE_STEP_BITS 3
+
+struct methods {
+    struct map by_address;
+    VECTOR(struct code *) replaced; /* frames of this round may still point at them */
+    struct interner texts;
+    struct interner functions;
+
+    /* The method being read. */
+    struct buffer symbols;
+    struct buffer table;
+    VECTOR(struct code_line) lines;
+};
+
+/* Offsets into `symbols`. */
+struct raw_method {
+    size_t class_name, name, descriptor, source_file;
+    uint64_t bytecodes;
+    uint64_t size;
+};
+
+struct methods *methods_new(void)
+{
+    return allocate_zeroed(1, sizeof(struct methods));
+}
+
+static bool read_symbol(struct jvm *jvm, uint64_t symbol, size_t *offset)
+{
+    struct buffer *symbols = &jvm->methods->symbols;
+    /* JDK 8 marks symbols in a constant pool with their lowest bit. */
+    symbol &= ~UINT64_C(1);
+    uint16_t length = symbol ? jvm_read(jvm, symbol, jvm->layout.symbol_length) : 0;
+    uint8_t *bytes = buffer_room(symbols, length + 1);
+    bool found =
+        length &&
+        remote_read(&jvm->remote, symbol + jvm->layout.symbol_body.offset, bytes, length) &&
+        !memchr(bytes, 0, length);
+    *offset = symbols->size;
+    symbols->size += found ? length : 0;
+    buffer_add_byte(symbols, 0);
+    return found;
+}
+
+static bool read_pool_symbol(struct jvm *jvm, uint64_t pool, uint64_t index, size_t *offset)
+{
+    bool valid = index && index < jvm_read(jvm, pool, jvm->layout.pool_length);
+    uint64_t slot = pool + jvm->layout.pool_bytes + index * sizeof(uint64_t);
+    return read_symbol(jvm, valid ? remote_pointer(&jvm->remote, slot) : 0, offset);
+}
+
+/* False if the table goes on past these bytes. */
+static bool parse_lines(struct methods *methods, unsigned version)
+{
+    struct cursor in = cursor_over(methods->table.bytes, methods->table.size);
+    struct code_line entry = {0};
+    methods->lines.count = 0;
+    for (uint8_t byte; (byte = cursor_u8(&in));) {
+        bool is_long = byte == LINE_ESCAPE;
+        entry.offset +=
+            is_long ? unsigned5_read_signed(&in, version) : (unsigned)byte >> LINE_STEP_BITS;
+        entry.line +=
+            is_long ? unsigned5_read_signed(&in, version) : byte & ((1U << LINE_STEP_BITS) - 1);
+        vector_push(&methods->lines, entry);
+    }
+    return !in.failed;
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+    const struct code_line *a = left;
+    const struct code_line *b = right;
+    return a->offset != b->offset ? COMPARE(a->offset, b->offset) : COMPARE(a->line, b->line);
+}
+
+/* The table follows the bytecodes, and only its terminator tells its length. */
+static void read_lines(struct jvm *jvm, uint64_t address)
+{
+    struct methods *methods = jvm->methods;
+    struct buffer *table = &methods->table;
+    for (table->size = 0; table->size < LINE_TABLE_LIMIT;) {
+        for (size_t wanted = 2 * table->size + 1; table->size < wanted;) {
+            uint64_t next = address + table->size;
+            size_t piece = LINE_TABLE_PIECE - next % LINE_TABLE_PIECE;
+            if (!remote_read(&jvm->remote, next, buffer_room(table, piece), piece))
+                address = 0;
+            if (!address)
+                break;
+            table->size += piece;
+        }
+        if (parse_lines(methods, jvm->layout.version)) {
+            vector_sort(&methods->lines, compare_lines);
+            return;
+        }
+        if (!address)
+            break;
+    }
+    methods->lines.count = 0;
+}
+
+static bool read_method(struct jvm *jvm, uint64_t address, struct raw_method *raw)
+{
+    const struct layout *layout = &jvm->layout;
+    jvm->methods->symbols.size = 0;
+    jvm->methods->lines.count = 0;
+    uint64_t fixed = address % sizeof(uint64_t) ? 0 : jvm_read(jvm, address, layout->const_method);
+    uint64_t pool = fixed ? jvm_read(jvm, fixed, layout->constants) : 0;
+    uint64_t holder = pool ? jvm_read(jvm, pool, layout->pool_holder) : 0;
+    if (!holder || !read_symbol(jvm, jvm_read(jvm, holder, layout->class_name), &raw->class_name) ||
+        !read_pool_symbol(jvm, pool, jvm_read(jvm, fixed, layout->name_index), &raw->name) ||
+        !read_pool_symbol(jvm, pool, jvm_read(jvm, fixed, layout->signature_index),
+                          &raw->descriptor) ||
+        jvm->methods->symbols.bytes[raw->descriptor] != '(')
+        return false;
+    uint64_t source = layout->pool_source_index.present
+                          ? jvm_read(jvm, pool, layout->pool_source_index)
+                          : jvm_read(jvm, holder, layout->class_source_index);
+    read_pool_symbol(jvm, pool, source, &raw->source_file);
+    raw->bytecodes = fixed + layout->const_method_bytes;
+    raw->size = (uint16_t)jvm_read(jvm, fixed, layout->code_size);
+    if (jvm_read(jvm, fixed, layout->method_flags) & layout->has_lines_flag)
+        read_lines(jvm, raw->bytecodes + raw->size);
+    return true;
+}
+
+static uint64_t fingerprint(const struct methods *methods, const struct raw_method *raw)
+{
+    uint64_t hash = XXH3_64bits_withSeed(methods->symbols.bytes, methods->symbols.size,
+                                         raw->bytecodes ^ raw->size << 48);
+    return XXH3_64bits_withSeed(methods->lines.items,
+                                methods->lines.count * sizeof(struct code_line), hash);
+}
+
+static const char *keep_text(struct methods *methods, const char *text)
+{
+    return text ? interner_text(&methods->texts, interner_add_text(&methods->texts, text)) : NULL;
+}
+
+static const struct source_function *keep_function(struct methods *methods,
+                                                   const struct raw_method *raw)
+{
+    const char *symbols = (const char *)methods->symbols.bytes;
+    struct java_method java = {symbols + raw->class_name, symbols + raw->name,
+                               symbols + raw->descriptor, symbols + raw->source_file,
+                               methods->lines.count ? methods->lines.items[0].line : 0};
+    CLEANUP(arena_free) struct arena arena = {0};
+    struct source_function named = java_name_method(&java, &arena);
+    struct source_function kept;
+    memset(&kept, 0, sizeof kept); /* its padding is a part of the key */
+    kept.name = keep_text(methods, named.name);
+    kept.signature = keep_text(methods, named.signature);
+    kept.module = keep_text(methods, named.module);
+    kept.file = keep_text(methods, named.file);
+    kept.line = named.line;
+    kept.flags = named.flags;
+    uint32_t number = interner_add(&methods->functions, &kept, sizeof kept, NULL);
+    return (const void *)interner_text(&methods->functions, number);
+}
+
+static void fill(struct methods *methods, struct method *method, const struct raw_method *raw)
+{
+    if (method->bytecode)
+        vector_push(&methods->replaced, method->bytecode);
+    method->function = keep_function(methods, raw);
+    method->first_seen = clock_now();
+
+    /* No map of the process holds this code, so it cannot outlive the strings that it shares. */
+    struct code *code = method->bytecode = code_new(raw->bytecodes, MAX(raw->size, 1), "", 0);
+    code->function = *method->function;
+    code->kind = HOTSPOT_CODE;
+    code->flags = CODE_BYTECODE;
+    code->tier = TIER_INTERPRETER;
+    code->load_time = method->first_seen;
+    code->lines.items =
+        bytes_copy(methods->lines.items, methods->lines.count * sizeof(struct code_line));
+    code->lines.count = code->lines.capacity = methods->lines.count;
+}
+
+const struct method *methods_find(struct jvm *jvm, uint64_t address, uint64_t time)
+{
+    struct methods *methods = jvm->methods;
+    struct method *method = map_get_pointer(&methods->by_address, address);
+    if (method && (method->alive_at > jvm->turnover.collection_time ||
+                   method->read_round == jvm->remote.round))
+        return method;
+    struct raw_method raw;
+    if (!address || !read_method(jvm, address, &raw))
+        return NULL;
+    uint64_t found = fingerprint(methods, &raw);
+    if (method && method->fingerprint != found)
+        turnover_note_reuse(jvm);
+    if (!method) {
+        method = allocate_zeroed(1, sizeof *method);
+        map_put_pointer(&methods->by_address, address, method);
+    }
+    if (!method->bytecode || method->fingerprint != found)
+        fill(methods, method, &raw);
+    method->fingerprint = found;
+    method->alive_at = time;
+    method->read_round = jvm->remote.round;
+    return method;
+}
+
+void methods_doubt(struct jvm *jvm, uint64_t address)
+{
+    struct method *method = map_get_pointer(&jvm->methods->by_address, address);
+    if (method)
+        method->alive_at = 0;
+}
+
+uint32_t method_line(const struct method *method, uint32_t index)
+{
+    const struct code_line *line = code_line_at(method->bytecode, index);
+    return line ? line->line : 0;
+}
+
+void methods_begin_round(struct methods *methods)
+{
+    vector_each (code, &methods->replaced)
+        code_release(*code);
+    methods->replaced.count = 0;
+}
+
+void methods_free(struct methods *methods)
+{
+    methods_begin_round(methods);
+    map_each (entry, &methods->by_address) {
+        code_release(((struct method *)entry->pointer)->bytecode);
+        free(entry->pointer);
+    }
+    map_free(&methods->by_address);
+    vector_free(&methods->replaced);
+    interner_free(&methods->texts);
+    interner_free(&methods->functions);
+    buffer_free(&methods->symbols);
+    buffer_free(&methods->table);
+    vector_free(&methods->lines);
+    free(methods);
+}

@@ -1,0 +1,166 @@
+#include "runtime/hotspot/scopes.h"
+
+#include "base/file.h"
+#include "runtime/hotspot/methods.h"
+#include "runtime/hotspot/unsigned5.h"
+
+#define TABLE_LIMIT (16 * MIB)
+#define NO_SCOPE 0
+
+struct pc_desc {
+    uint32_t end; /* the offset after the code that it describes */
+    uint32_t scope;
+};
+
+struct blob_scopes {
+    VECTOR(struct pc_desc) descs;
+    struct map decoded; /* by their offset among the scope records */
+    struct arena arena;
+};
+
+static uint32_t field_in(const uint8_t *record, size_t size, struct vm_field field)
+{
+    struct cursor in = cursor_over(record, size);
+    cursor_skip(&in, field.offset);
+    return cursor_u32(&in);
+}
+
+static struct blob_scopes *read_descs(struct jvm *jvm, struct blob *blob)
+{
+    const struct layout *layout = &jvm->layout;
+    uint64_t size = blob->header.pc_descs_end - blob->header.pc_descs;
+    if (blob->scopes || size > TABLE_LIMIT)
+        return blob->scopes;
+    AUTO_FREE uint8_t *bytes = allocate(size);
+    if (!remote_read(&jvm->remote, blob->header.pc_descs, bytes, size))
+        return NULL;
+    struct blob_scopes *scopes = blob->scopes = allocate_zeroed(1, sizeof *scopes);
+    vector_reserve(&scopes->descs, size / layout->pc_desc_bytes);
+    for (size_t at = 0; size - at >= layout->pc_desc_bytes; at += layout->pc_desc_bytes) {
+        struct pc_desc desc = {field_in(bytes + at, layout->pc_desc_bytes, layout->pc_offset),
+                               field_in(bytes + at, layout->pc_desc_bytes, layout->pc_scope)};
+        /* Sentinels stand before and after the real ones. */
+        if (desc.scope != NO_SCOPE && desc.end <= blob->code->size &&
+            (!scopes->descs.count || desc.end > vector_last(&scopes->descs).end))
+            vector_push(&scopes->descs, desc);
+    }
+    return scopes;
+}
+
+/* The index of the first that ends after `offset`. */
+static size_t find_desc(const struct blob_scopes *scopes, uint32_t offset)
+{
+    size_t low = 0;
+    size_t high = scopes->descs.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (scopes->descs.items[middle].end <= offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+struct scope_record {
+    uint32_t offset;
+    uint32_t caller;
+    uint32_t method;   /* from 1, in the blob's table */
+    uint32_t bytecode; /* its index, from 1; 0 at the method's entry */
+};
+
+static bool read_record(struct jvm *jvm, const struct blob *blob, uint32_t offset,
+                        struct scope_record *record)
+{
+    /* The last record may stand at the very end of readable memory. */
+    uint8_t bytes[3 * UNSIGNED5_BYTES];
+    size_t size = sizeof bytes;
+    while (size && !remote_read(&jvm->remote, blob->header.scopes + offset, bytes, size))
+        size--;
+    struct cursor in = cursor_over(bytes, size);
+    record->offset = offset;
+    record->caller = unsigned5_read(&in, jvm->layout.version);
+    record->method = unsigned5_read(&in, jvm->layout.version);
+    record->bytecode = unsigned5_read(&in, jvm->layout.version);
+    return !in.failed && record->method;
+}
+
+static const struct inlined_scope *add_scope(struct jvm *jvm, struct blob *blob,
+                                             const struct scope_record *record,
+                                             const struct inlined_scope *caller, uint64_t time)
+{
+    uint64_t slot = blob->header.metadata + (record->method - UINT64_C(1)) * sizeof(uint64_t);
+    const struct method *method = methods_find(jvm, remote_pointer(&jvm->remote, slot), time);
+    if (!method || (!caller && method->function != blob->function) ||
+        (caller && caller->depth == SOURCE_SCOPE_LIMIT))
+        return NULL;
+    struct inlined_scope *scope = arena_allocate(&blob->scopes->arena, sizeof *scope);
+    *scope = (struct inlined_scope){method->function, caller,
+                                    method_line(method, record->bytecode - (record->bytecode > 0)),
+                                    caller ? caller->depth + 1 : 1};
+    map_put_pointer(&blob->scopes->decoded, record->offset, scope);
+    return scope;
+}
+
+static const struct inlined_scope *decode(struct jvm *jvm, struct blob *blob, uint32_t offset,
+                                          uint64_t time)
+{
+    struct scope_record records[SOURCE_SCOPE_LIMIT];
+    size_t count = 0;
+    const struct inlined_scope *scope = NULL;
+    while (offset != NO_SCOPE && !(scope = map_get_pointer(&blob->scopes->decoded, offset))) {
+        if (count == COUNT_OF(records) || !read_record(jvm, blob, offset, &records[count]))
+            return NULL;
+        offset = records[count++].caller;
+    }
+    while (count) {
+        scope = add_scope(jvm, blob, &records[--count], scope, time);
+        if (!scope)
+            break;
+    }
+    return scope;
+}
+
+struct scope_site blob_scope_at(struct jvm *jvm, struct blob *blob, uint32_t offset, uint64_t time)
+{
+    struct scope_site site = {.span = {0, blob->code->size}};
+    if (blob->kind != BLOB_COMPILED)
+        return site;
+    const struct blob_scopes *scopes = read_descs(jvm, blob);
+    site.is_unreadable = !scopes;
+    if (!scopes)
+        return site;
+    /* The prologue belongs to the method itself, whatever the first record is for. */
+    size_t index = find_desc(scopes, offset);
+    uint32_t body = scopes->descs.count ? MIN(MAX(blob->header.frame_complete, 0),
+                                              scopes->descs.items[0].end - (int64_t)1)
+                                        : 0;
+    if (index == 0 && offset < body) {
+        site.span.end = body;
+        return site;
+    }
+    site.span.start = index ? scopes->descs.items[index - 1].end : MIN(body, offset);
+    if (index < scopes->descs.count) {
+        site.span.end = scopes->descs.items[index].end;
+        site.scope = decode(jvm, blob, scopes->descs.items[index].scope, time);
+        site.is_unreadable = !site.scope;
+    }
+    return site;
+}
+
+bool blob_has_return_at(struct jvm *jvm, struct blob *blob, uint32_t offset)
+{
+    const struct blob_scopes *scopes = read_descs(jvm, blob);
+    size_t index = scopes && offset ? find_desc(scopes, offset - 1) : SIZE_MAX;
+    return scopes && index < scopes->descs.count && scopes->descs.items[index].end == offset;
+}
+
+void blob_scopes_free(struct blob_scopes *scopes)
+{
+    if (!scopes)
+        return;
+    vector_free(&scopes->descs);
+    map_free(&scopes->decoded);
+    arena_free(&scopes->arena);
+    free(scopes);
+}

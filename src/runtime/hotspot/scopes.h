@@ -1,0 +1,29 @@
+/*
+ * Which methods, inlined in each other, a compiled instruction belongs to. The JVM records that at
+ * each call, exactly. In between it has a record only here and there, each for the code before it.
+ */
+#pragma once
+
+#include "runtime/hotspot/blob.h"
+
+/* A method and a line, and where it was inlined. */
+struct inlined_scope {
+    const struct source_function *function;
+    const struct inlined_scope *caller; /* NULL for the compiled method itself */
+    uint32_t line;
+    uint32_t depth; /* from 1 */
+};
+
+struct scope_site {
+    const struct inlined_scope *scope; /* NULL if the JVM has no record, or it cannot be read */
+    struct code_span span;             /* the offsets that share the record */
+    bool is_unreadable;
+};
+
+/* For the instruction that holds the byte at `offset`. The code ran at `time`. */
+struct scope_site blob_scope_at(struct jvm *jvm, struct blob *blob, uint32_t offset, uint64_t time);
+
+/* Whether the JVM has a record for a call that returns to this offset. */
+bool blob_has_return_at(struct jvm *jvm, struct blob *blob, uint32_t offset);
+
+void blob_scopes_free(struct blob_scopes *scopes);
