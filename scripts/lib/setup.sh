@@ -62,6 +62,10 @@ install_vms() {
     local folder package program
     while read -r -u 3 folder package program; do
         [[ $folder != \#* && ($# == 0 || " $* " == *" $folder "*) ]] || continue
+        if [[ $program == /* ]]; then
+            [[ -x $program ]] || install_packages "$package"
+            continue
+        fi
         [[ ! -x $JITSIGHT_VMS/$folder/$program ]] || continue
         if ! have micromamba; then
             skip "$folder: it comes from conda-forge, and micromamba is not installed."

@@ -14,6 +14,7 @@
 
 module.exports = {
   ...require('./assertions'),
+  ...require('./java'),
   ...require('./profile'),
   ...require('./programs'),
   ...require('./sandbox'),

@@ -97,20 +97,28 @@ function compileCSharp(dotnet, source, output) {
   );
 }
 
-// Compiles a C# file, or finds it in the build folder's cache. Run [dotnet.path, RESULT].
-function buildCSharp(dotnet, name) {
-  const key = digest(dotnet.path, name, fs.readFileSync(program(name), 'utf8'));
-  const cached = path.join(BUILD, 'csharp', key);
-  const output = path.join(STAGE, key, `${path.parse(name).name}.dll`);
+// A copy of the folder that `compile` fills, which the build folder keeps for as long as the
+// program and `settings` stay the same.
+function buildCached(name, settings, compile) {
+  const key = digest(settings, name, fs.readFileSync(program(name), 'utf8'));
+  const cached = path.join(BUILD, 'programs', key);
+  const output = path.join(STAGE, key);
   if (!fs.existsSync(cached)) {
     const fresh = `${cached}.${process.pid}`;
     fs.mkdirSync(fresh, { recursive: true });
-    compileCSharp(dotnet, program(name), path.join(fresh, path.basename(output)));
+    compile(fresh);
     // Another test file may have been quicker.
     if (!fs.existsSync(cached)) fs.renameSync(fresh, cached);
   }
-  fs.cpSync(cached, path.dirname(output), { recursive: true });
+  if (!fs.existsSync(output)) fs.cpSync(cached, output, { recursive: true });
   return output;
 }
 
-module.exports = { buildCSharp, buildNative, lineOf, program, runTool };
+// Compiles a C# file. Run [dotnet.path, RESULT].
+function buildCSharp(dotnet, name) {
+  const file = `${path.parse(name).name}.dll`;
+  const compile = (folder) => compileCSharp(dotnet, program(name), path.join(folder, file));
+  return path.join(buildCached(name, dotnet.path, compile), file);
+}
+
+module.exports = { buildCSharp, buildCached, buildNative, lineOf, program, runTool };

@@ -15,7 +15,7 @@ function vmFolder() {
 
 function describeVm([name, , program]) {
   const home = path.join(vmFolder(), name);
-  const file = path.join(home, program);
+  const file = path.resolve(home, program);
   const skip = !fs.existsSync(file) && `${name} is not installed: run scripts/test`;
   assert(!(skip && process.env.CI === 'true'), skip);
   return { name, home, path: file, skip };

@@ -1,0 +1,42 @@
+// The JDKs, and the programs of tests/programs/java. Each is one file, named after its main class.
+'use strict';
+
+const fs = require('node:fs');
+const path = require('node:path');
+const { buildCached, program, runTool } = require('./programs');
+const { vms } = require('./vms');
+
+// The JDKs of these versions, or all of them: as `vms` gives them, with `version` and `javaHome`.
+function jdks(...versions) {
+  return vms('jdk')
+    .map((vm) => ({
+      ...vm,
+      version: Number(vm.name.slice('jdk'.length)),
+      javaHome: vm.skip ? null : path.resolve(fs.realpathSync(vm.path), '../..'),
+    }))
+    .filter((jdk) => versions.length === 0 || versions.includes(jdk.version));
+}
+
+// Compiles java/NAME.java, and gives its class path. It may use the classes of the files beside it.
+function buildJava(jdk, name) {
+  const folder = program('java');
+  const source = `java/${name}.java`;
+  const used = fs
+    .readdirSync(folder)
+    .filter((file) => file.endsWith('.java'))
+    .filter((file) => fs.readFileSync(program(source), 'utf8').includes(path.parse(file).name))
+    .map((file) => fs.readFileSync(path.join(folder, file), 'utf8'));
+  return buildCached(source, [jdk.path, used], (output) =>
+    runTool(path.join(jdk.javaHome, 'bin/javac'), [
+      ...['-J-XX:TieredStopAtLevel=1', '-encoding', 'UTF-8', '-sourcepath', folder],
+      ...['-d', output, program(source)],
+    ]),
+  );
+}
+
+// The command that runs java/NAME.java: javaCommand(jdk, 'KnownSplit', ['-Xint'], ['2']).
+function javaCommand(jdk, name, flags = [], args = []) {
+  return [jdk.path, ...flags, '-cp', buildJava(jdk, name), name, ...args];
+}
+
+module.exports = { buildJava, javaCommand, jdks };
