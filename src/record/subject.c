@@ -188,6 +188,29 @@ enum tier subject_thread_role(const struct subject *subject, const char *thread_
     return TIER_UNKNOWN;
 }
 
+static pid_t inner_tid(const struct process *process, pid_t tid)
+{
+    struct task_status status;
+    if (procfs_status(tid, &status) && status.pid == process->pid)
+        return status.inner_id;
+    return process->inner_pid == process->pid ? tid : 0;
+}
+
+bool subject_identify_thread(struct subject *subject, pid_t tid, struct thread_query *query,
+                             struct thread_identity *identity)
+{
+    vector_each (entry, &subject->runtimes) {
+        const struct active_runtime *active = *entry;
+        if (!active->runtime->identify_thread)
+            continue;
+        if (!query->tid)
+            query->tid = inner_tid(&subject->process, tid);
+        if (query->tid && active->runtime->identify_thread(active->state, query, identity))
+            return true;
+    }
+    return false;
+}
+
 static void note_troubles(struct subject *subject)
 {
     const struct error *trouble;

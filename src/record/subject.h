@@ -70,6 +70,10 @@ enum step subject_step(struct subject *subject, struct walk *walk, const struct 
 
 enum tier subject_thread_role(const struct subject *subject, const char *thread_name);
 
+/* False unless a runtime knows the thread. `query->tid` is filled in from `tid` if it is 0. */
+bool subject_identify_thread(struct subject *subject, pid_t tid, struct thread_query *query,
+                             struct thread_identity *identity);
+
 /* Takes in the last names, and notes what went wrong with them. */
 void subject_finish(struct subject *subject);
 

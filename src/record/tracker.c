@@ -4,6 +4,12 @@
 
 #include "base/clock.h"
 
+#define KERNEL_NAME_LENGTH 15
+
+/* The kernel does not hear of every rename, so we ask again, ever more seldom. */
+#define LEAST_PATIENCE (2 * MILLISECOND)
+#define MOST_PATIENCE (250 * MILLISECOND)
+
 struct exit_notice {
     pid_t tid;
     uint32_t id;
@@ -15,18 +21,59 @@ void tracker_init(struct tracker *tracker, struct journal *journal, const struct
     *tracker = (struct tracker){.journal = journal, .plan = plan};
 }
 
-static void name_thread(struct tracker *tracker, struct thread *thread, const char *name)
+static void write_thread(struct tracker *tracker, const struct thread *thread, const char *name,
+                         enum tier role)
 {
-    char *copy = text_copy(name);
-    free(thread->name);
-    thread->name = copy;
     struct thread_record record = {.id = thread->id,
                                    .time = thread->start_time,
                                    .process = thread->subject->id,
                                    .tid = thread->tid,
-                                   .name = copy,
-                                   .role = subject_thread_role(thread->subject, copy)};
+                                   .name = name,
+                                   .role = role};
     journal_add(tracker->journal, &(struct record){RECORD_THREAD, .thread = record});
+}
+
+static void name_thread(struct tracker *tracker, struct thread *thread, const char *kernel_name)
+{
+    char *copy = text_copy(kernel_name);
+    free(thread->kernel_name);
+    thread->kernel_name = copy;
+    thread->patience = 0;
+    if (thread->whole_name && strncmp(thread->whole_name, copy, KERNEL_NAME_LENGTH) == 0)
+        return;
+    free(thread->whole_name);
+    thread->whole_name = NULL;
+    write_thread(tracker, thread, copy, subject_thread_role(thread->subject, copy));
+}
+
+static void ask_for_name(struct tracker *tracker, struct thread *thread, uint64_t stack_pointer)
+{
+    struct thread_query query = {thread->inner_tid, thread->start_time, stack_pointer};
+    struct thread_identity identity;
+    bool known = subject_identify_thread(thread->subject, thread->tid, &query, &identity);
+    thread->inner_tid = query.tid;
+    if (!known || (thread->whole_name && strcmp(thread->whole_name, identity.name) == 0))
+        return;
+    free(thread->whole_name);
+    thread->whole_name = text_copy(identity.name);
+    write_thread(tracker, thread, thread->whole_name, identity.role);
+}
+
+static void refresh_name(struct tracker *tracker, struct thread *thread, uint64_t time,
+                         uint64_t stack_pointer)
+{
+    if (time < thread->asked_at + MAX(thread->patience, LEAST_PATIENCE))
+        return;
+    thread->asked_at = time;
+    thread->patience = MIN(2 * thread->patience + LEAST_PATIENCE, MOST_PATIENCE);
+    ask_for_name(tracker, thread, stack_pointer);
+}
+
+static void take_name(struct tracker *tracker, const struct news *news)
+{
+    struct thread *thread = tracker_thread(tracker, news);
+    name_thread(tracker, thread, news->name);
+    refresh_name(tracker, thread, news->time, 0);
 }
 
 static void forget_thread(struct tracker *tracker, struct thread *thread)
@@ -34,8 +81,9 @@ static void forget_thread(struct tracker *tracker, struct thread *thread)
     map_remove(&thread->subject->thread_starts, thread->tid);
     map_remove(&tracker->threads, thread->tid);
     vector_free(&thread->last_stack.nodes);
-    outer_history_free(&thread->outer_history);
-    free(thread->name);
+    unwind_history_free(&thread->history);
+    free(thread->kernel_name);
+    free(thread->whole_name);
     free(thread);
 }
 
@@ -147,7 +195,7 @@ static void place_channels(struct tracker *tracker, uint64_t time)
     tracker->arrivals.count = kept;
 }
 
-struct thread *tracker_thread(struct tracker *tracker, const struct news *news)
+static struct thread *find_thread(struct tracker *tracker, const struct news *news)
 {
     place_channels(tracker, news->time);
     struct thread *thread = map_get_pointer(&tracker->threads, news->tid);
@@ -167,15 +215,24 @@ struct thread *tracker_thread(struct tracker *tracker, const struct news *news)
     return thread;
 }
 
+struct thread *tracker_thread(struct tracker *tracker, const struct news *news)
+{
+    struct thread *thread = find_thread(tracker, news);
+    if (news->kind == NEWS_SAMPLE)
+        refresh_name(tracker, thread, news->time, news->sample.registers.value[X86_SP]);
+    return thread;
+}
+
 static void take_fork(struct tracker *tracker, const struct news *news)
 {
     const struct thread *creator = map_get_pointer(&tracker->threads, news->parent.tid);
     struct subject *subject = map_get_pointer(&tracker->subjects, news->pid);
     if (news->pid != news->tid) {
         if (subject && map_get(&subject->thread_starts, news->tid) < news->time) {
-            add_thread(tracker, subject, news->tid, creator ? creator->name : subject->name,
-                       news->time);
+            const char *name = creator ? creator->kernel_name : subject->name;
+            struct thread *thread = add_thread(tracker, subject, news->tid, name, news->time);
             subject_poll(subject, news->time);
+            ask_for_name(tracker, thread, 0);
         }
         return;
     }
@@ -250,7 +307,7 @@ void tracker_take(struct tracker *tracker, const struct news *news)
         take_exec(tracker, news);
         break;
     case NEWS_NAME:
-        name_thread(tracker, tracker_thread(tracker, news), news->name);
+        take_name(tracker, news);
         break;
     case NEWS_EXIT:
         take_exit(tracker, news);
@@ -295,6 +352,11 @@ void tracker_finish(struct tracker *tracker)
         struct subject *subject = entry->pointer;
         subject->end_time = 0;
         subject_finish(subject);
+    }
+    map_each (entry, &tracker->threads) {
+        struct thread *thread = entry->pointer;
+        if (thread->asked_at)
+            ask_for_name(tracker, thread, 0);
     }
 }
 

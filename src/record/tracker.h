@@ -3,16 +3,20 @@
 
 #include "record/subject.h"
 #include "sampler/sampler.h"
-#include "unwind/outer_history.h"
+#include "unwind/unwinder.h"
 
 struct thread {
     struct subject *subject;
     uint32_t id;
     pid_t tid;
     uint64_t start_time;
-    char *name;
+    char *kernel_name;
+    char *whole_name;  /* from a runtime, or NULL */
+    pid_t inner_tid;   /* 0 until a runtime needs it */
+    uint64_t asked_at; /* for the whole name; 0 if never */
+    uint64_t patience; /* until we ask again */
     struct stack_path last_stack;
-    struct outer_history outer_history;
+    struct unwind_history history;
 };
 
 struct tracker {

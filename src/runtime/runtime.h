@@ -28,6 +28,17 @@ struct source_scope {
 
 #define SOURCE_SCOPE_LIMIT 128
 
+struct thread_query {
+    pid_t tid; /* in the process's own pid namespace */
+    uint64_t start_time;
+    uint64_t stack_pointer; /* of a sample, or 0 */
+};
+
+struct thread_identity {
+    const char *name; /* valid until the runtime is next called */
+    enum tier role;   /* as from `classify_thread`, which it overrules */
+};
+
 struct runtime {
     const char *name; /* in lower case: "node" */
 
@@ -70,6 +81,13 @@ struct runtime {
 
     /* TIER_GC or TIER_COMPILER for a thread that does nothing else; otherwise TIER_UNKNOWN. */
     enum tier (*classify_thread)(const char *name);
+
+    /*
+     * A thread's whole name, where the kernel has 15 bytes or none. Asked when a thread starts or
+     * is renamed, and now and then while it is sampled. False if in doubt.
+     */
+    bool (*identify_thread)(void *state, const struct thread_query *query,
+                            struct thread_identity *identity);
 
     /* What would give names to this VM's unnamed code: a sentence. */
     const char *(*unnamed_fix)(void *state);
