@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <stddef.h>
 #include <sys/epoll.h>
 #include <sys/random.h>
@@ -159,6 +160,10 @@ static bool accept_from(struct channel_listener *listener, int server)
 
 struct channel *channel_listener_accept(struct channel_listener *listener)
 {
+    /* A failed accept costs ten times as much as this question. */
+    struct pollfd any = {channel_listener_descriptor(listener), POLLIN, 0};
+    if (!listener->waiting.count && poll(&any, 1, 0) == 0)
+        return NULL;
     struct channel *channel = take_waiting_ring(listener);
     for (unsigned count = 0; !channel && count < ACCEPTS_PER_CALL; count++) {
         if (!accept_from(listener, listener->abstract) && !accept_from(listener, listener->named))

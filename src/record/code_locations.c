@@ -12,7 +12,6 @@
 struct code_use {
     struct code *code; /* retained */
     uint64_t address;  /* where it stands now */
-    uint64_t last_sampled;
     uint32_t id;
     uint32_t function;
     struct code_keeping keeping;
@@ -21,7 +20,6 @@ struct code_use {
 
 struct unnamed_use {
     uint32_t location;
-    uint64_t last_sampled;
 };
 
 static const struct problem problem_replaced = {
@@ -134,9 +132,8 @@ static size_t describe(struct subject *subject, const struct code_use *use, uint
 }
 
 static uint32_t locate_in_code(struct subject *subject, struct code_use *use, uint32_t offset,
-                               const struct problem *problem, uint64_t time)
+                               const struct problem *problem)
 {
-    use->last_sampled = MAX(use->last_sampled, time);
     uint32_t problem_id = journal_problem(subject->journal, problem);
     uint32_t id = map_get(&use->locations, map_pair(problem_id, offset));
     if (id)
@@ -162,7 +159,7 @@ static uint32_t locate_in_code(struct subject *subject, struct code_use *use, ui
 }
 
 static uint32_t locate_unnamed(struct subject *subject, uint64_t address,
-                               const struct problem *problem, uint64_t time)
+                               const struct problem *problem)
 {
     struct range_map *unnamed = &current(subject)->unnamed;
     address = MIN(address, UINT64_MAX - 1);
@@ -172,7 +169,7 @@ static uint32_t locate_unnamed(struct subject *subject, uint64_t address,
         use->location = unnamed_write_location(subject, address, problem);
         range_map_insert(unnamed, (struct range){address, address + 1, use});
     }
-    use->last_sampled = MAX(use->last_sampled, time);
+
     return use->location;
 }
 
@@ -180,13 +177,15 @@ uint32_t code_locations_find(struct subject *subject, const struct frame *frame,
                              bool innermost)
 {
     if (!frame->code)
-        return locate_unnamed(subject, frame->address, frame->problem, time);
-    if (time < frame->code->named_from)
+        return locate_unnamed(subject, frame->address, frame->problem);
+    if (time < frame->code->named_from) {
+        subject->process.epoch++;
         return unnamed_write_location(subject, frame->address, &problem_replaced);
+    }
     struct code_use *use = use_code(subject, frame->code, frame->address - frame->offset);
     if (innermost)
         write_bytes(subject, use, frame->offset);
-    return locate_in_code(subject, use, frame->offset, frame->problem, time);
+    return locate_in_code(subject, use, frame->offset, frame->problem);
 }
 
 static void correct(struct subject *subject, uint32_t location, uint64_t time, uint32_t replacement)
@@ -200,13 +199,13 @@ static void name_earlier_samples(struct subject *subject, const struct range *ra
     struct range taken;
     while (range_map_take(&current(subject)->unnamed, range->start, range->end, &taken)) {
         AUTO_FREE struct unnamed_use *unnamed = taken.value;
-        if (unnamed->last_sampled < time)
+        subject->process.epoch++;
+        if (subject->locations.last_sample_time < time)
             continue;
         struct code_use *use = use_code(subject, range->value, range->start);
         write_bytes(subject, use, taken.start - range->start);
-        correct(
-            subject, unnamed->location, time,
-            locate_in_code(subject, use, taken.start - range->start, NULL, unnamed->last_sampled));
+        correct(subject, unnamed->location, time,
+                locate_in_code(subject, use, taken.start - range->start, NULL));
     }
 }
 
@@ -222,6 +221,7 @@ void code_locations_move(struct subject *subject, const struct range *range, uin
 {
     struct code_use *use = find_use(subject, range->value);
     if (use) {
+        subject->process.epoch += use->locations.count > 0;
         use->address = range->start;
         journal_add(subject->journal,
                     &(struct record){RECORD_CODE_MOVE, .code_move = {use->id, time, range->start}});
@@ -233,15 +233,16 @@ void code_locations_end(struct subject *subject, const struct range *range, uint
                         bool uncertain)
 {
     struct code_use *use = find_use(subject, range->value);
+    subject->process.epoch += use && use->locations.count;
     /* Code that has moved on may linger at its old address, which ends without it. */
     if (!use || use->address != range->start)
         return;
-    if (use->last_sampled >= time) {
+    if (subject->locations.last_sample_time >= time) {
         map_each (entry, &use->locations) {
             uint64_t address = range->start + (uint32_t)entry->key;
             correct(subject, entry->value, time,
                     uncertain ? unnamed_write_location(subject, address, &problem_replaced)
-                              : locate_unnamed(subject, address, NULL, use->last_sampled));
+                              : locate_unnamed(subject, address, NULL));
         }
     }
     struct life_end_record end = {use->id, MAX(time, use->code->load_time)};

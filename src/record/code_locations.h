@@ -12,6 +12,7 @@ struct subject;
 /* All zero is empty. */
 struct code_locations {
     uint32_t segment;
+    uint64_t last_sample_time;
     struct map uses;          /* by the address of a struct code */
     struct range_map unnamed; /* single addresses */
 };

@@ -8,6 +8,7 @@
 #define SEGMENT_LOCATIONS 300000
 #define SEGMENT_FUNCTIONS 100000
 #define BATCH_BYTES (4 * MIB)
+#define REQUESTS_WORTH_WAKING 256
 
 /* Above a native location's id stands the count of its first samples. */
 #define ONE_SAMPLE (UINT64_C(1) << 32)
@@ -59,44 +60,46 @@ uint32_t journal_native_location(struct journal *journal, const struct image *im
         .with_bytes = with_bytes,
     };
     vector_push(&journal->parcel.requests, request);
+    journal->has_new_image |= locations->count == 0;
     entry += request.location + (with_bytes ? ONE_SAMPLE : 0);
     map_put(locations, address, entry);
     return (uint32_t)entry;
 }
 
-uint32_t journal_stack(struct journal *journal, struct stack_path *last, struct id_list locations)
+uint32_t journal_stack(struct journal *journal, struct stack_path *last, size_t kept,
+                       struct id_list locations)
 {
-    size_t reusable =
-        last->segment == journal->segment ? MIN(last->nodes.count, locations.count) : 0;
-    size_t depth = 0;
-    while (depth < reusable && last->nodes.items[depth].location == locations.items[depth])
+    size_t reusable = last->segment == journal->segment ? last->nodes.count : 0;
+    size_t depth = kept;
+    const uint32_t *location = locations.items;
+    size_t left = locations.count;
+    for (; left && depth < reusable && last->nodes.items[depth].location == *location;
+         left--, location++)
         depth++;
-    vector_reserve(&last->nodes, locations.count);
-    last->nodes.count = locations.count;
+    last->nodes.count = depth;
     last->segment = journal->segment;
 
     uint32_t stack = depth ? last->nodes.items[depth - 1].stack : 0;
-    bool is_new = false;
-    for (; depth < locations.count; depth++) {
-        uint64_t key = map_pair(stack, locations.items[depth]);
-        uint32_t known = is_new ? 0 : map_get(&journal->stacks, key);
-        if (!known && !is_new) {
-            struct stack_record record = {journal->stacks.count + 1,
-                                          stack,
-                                          {locations.items + depth, locations.count - depth}};
-            journal_add(journal, &(struct record){RECORD_STACK, .stack = record});
-            is_new = true;
-        }
-        stack = known ? known : journal->stacks.count + 1;
-        if (!known)
-            map_put(&journal->stacks, key, stack);
-        last->nodes.items[depth] = (struct stack_node){locations.items[depth], stack};
+    for (uint32_t known; left && (known = map_get(&journal->stacks, map_pair(stack, *location)));
+         left--) {
+        stack = known;
+        vector_push(&last->nodes, (struct stack_node){*location++, stack});
+    }
+    if (left)
+        journal_add(journal, &(struct record){
+                                 RECORD_STACK,
+                                 .stack = {journal->stacks.count + 1, stack, {location, left}}});
+    for (; left; left--) {
+        map_put(&journal->stacks, map_pair(stack, *location), journal->stacks.count + 1);
+        stack = journal->stacks.count;
+        vector_push(&last->nodes, (struct stack_node){*location++, stack});
     }
     return stack;
 }
 
 static void send_parcel(struct journal *journal)
 {
+    journal->has_new_image = false;
     if (journal->scribe) {
         scribe_send(journal->scribe, &journal->parcel);
         return;
@@ -109,7 +112,8 @@ static void send_parcel(struct journal *journal)
 
 void journal_send_requests(struct journal *journal)
 {
-    if (journal->parcel.requests.count)
+    /* The first names of a library are the slow ones, and should not wait for the end. */
+    if (journal->parcel.requests.count >= (journal->has_new_image ? 1 : REQUESTS_WORTH_WAKING))
         send_parcel(journal);
 }
 

@@ -22,6 +22,7 @@ struct journal {
     VECTOR(struct map) native_locations; /* by image number, with the kernel at 0; then address */
     struct map problems;                 /* constant ones, by address */
     struct parcel parcel;
+    bool has_new_image; /* among the parcel's requests */
 };
 
 void journal_init(struct journal *journal);
@@ -44,8 +45,9 @@ uint32_t journal_new_location(struct journal *journal);
 uint32_t journal_native_location(struct journal *journal, const struct image *image,
                                  uint64_t address, bool innermost);
 
-/* The locations are from the root inwards. */
-uint32_t journal_stack(struct journal *journal, struct stack_path *last, struct id_list locations);
+/* From the root inwards: the first `kept` locations of the last stack, and then the given ones. */
+uint32_t journal_stack(struct journal *journal, struct stack_path *last, size_t kept,
+                       struct id_list locations);
 
 /* Lets the scribe start on the names that were asked for. */
 void journal_send_requests(struct journal *journal);

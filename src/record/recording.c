@@ -8,11 +8,10 @@
 
 #define FLUSH_INTERVAL (750 * MILLISECOND)
 /* A target's memory and files are looked at within this of a sample. */
-#define BUSY_PATIENCE (10 * MILLISECOND)
+#define BUSY_PATIENCE (20 * MILLISECOND)
 #define IDLE_PATIENCE (200 * MILLISECOND)
 /* While stacks outgrow their copy, the rest of them must be read before it changes. */
 #define DEEP_PATIENCE (500 * MICROSECOND)
-#define DEEP_PERIOD (500 * MILLISECOND)
 
 static char *join_words(char *const *words)
 {
@@ -177,7 +176,7 @@ uint64_t recording_patience(const struct recording *recording)
     uint64_t now = clock_now();
     uint64_t quiet = now - recording->last_news_time;
     uint64_t patience = MIN(MAX(quiet / 2, BUSY_PATIENCE), IDLE_PATIENCE);
-    if (recording->taker.last_deep_time && now - recording->taker.last_deep_time < DEEP_PERIOD)
+    if (sample_taker_expects_deep_stacks(&recording->taker, now))
         patience = MIN(patience, MAX(quiet / 2, DEEP_PATIENCE));
     if (recording->phase == RECORDING_DELAYED)
         patience = MIN(patience, growth(now, recording->start_time));

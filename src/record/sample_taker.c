@@ -6,6 +6,10 @@
 /* An older sample's stack has had too long to change, and the recorder is behind anyway. */
 #define LIVE_READ_AGE (250 * MILLISECOND)
 
+/* So many deep samples, with no such gap between them, show that more will follow. */
+#define DEEP_RUN 8
+#define DEEP_GAP (30 * MILLISECOND)
+
 static const struct problem problem_lost = {
     PROBLEM_LOST,
     "the kernel's ring filled up before the recorder could empty it",
@@ -47,8 +51,10 @@ static struct unwind_result unwind(struct sample_taker *taker, struct thread *th
     struct process *process = &thread->subject->process;
     /* Within an exec, the registers are still those of the program before. */
     if (!sample->word_size || (sample->kernel_frame_count &&
-                               !process_locate(process, sample->registers.value[X86_PC]).mapping))
+                               !process_locate(process, sample->registers.value[X86_PC]).mapping)) {
+        unwind_history_free(&thread->history);
         return (struct unwind_result){.problem = &problem_no_stack};
+    }
     process->word_size = sample->word_size;
     struct unwind_request request = {
         .process = process,
@@ -57,7 +63,9 @@ static struct unwind_result unwind(struct sample_taker *taker, struct thread *th
         .registers = &sample->registers,
         .stack = sample->stack,
         .stack_size = sample->stack_size,
-        .history = clock_now() - news->time < LIVE_READ_AGE ? &thread->outer_history : NULL,
+        .may_read_live = clock_now() - news->time < LIVE_READ_AGE,
+        .history = &thread->history,
+        .epoch = taker->tracker->journal->segment,
         .step = thread->subject->runtimes.count ? step_in_runtimes : NULL,
         .highest_later_sp = highest_later_sp,
         .context = &(struct sample_context){taker->sampler, thread},
@@ -82,7 +90,7 @@ static uint32_t write_stack(struct sample_taker *taker, struct thread *thread,
         uint64_t address = sample->kernel_frames[i] - (i > 0);
         vector_push(&taker->locations, journal_native_location(journal, NULL, address, false));
     }
-    return journal_stack(journal, &thread->last_stack,
+    return journal_stack(journal, &thread->last_stack, walked->kept_frames,
                          (struct id_list){taker->locations.items, taker->locations.count});
 }
 
@@ -92,9 +100,12 @@ void sample_taker_take(struct sample_taker *taker, const struct news *news, uint
     struct thread *thread = tracker_thread(taker->tracker, news);
     subject_poll(thread->subject, round);
     code_timeline_advance(thread->subject, news->time);
+    thread->subject->locations.last_sample_time = news->time;
     struct unwind_result walked = unwind(taker, thread, news);
-    if (walked.outgrew_copy)
+    if (walked.outgrew_copy) {
+        taker->deep_run = news->time - taker->last_deep_time < DEEP_GAP ? taker->deep_run + 1 : 1;
         taker->last_deep_time = news->time;
+    }
     struct sample_record record = {
         .time = news->time,
         .thread = thread->id,
@@ -106,6 +117,11 @@ void sample_taker_take(struct sample_taker *taker, const struct news *news, uint
     };
     journal_add(journal, &(struct record){RECORD_SAMPLE, .sample = record});
     taker->samples++;
+}
+
+bool sample_taker_expects_deep_stacks(const struct sample_taker *taker, uint64_t now)
+{
+    return taker->deep_run >= DEEP_RUN && now - taker->last_deep_time < DEEP_GAP;
 }
 
 void sample_taker_count_loss(struct sample_taker *taker, const struct news *news)

@@ -14,6 +14,7 @@ struct sample_taker {
     uint64_t samples;
     uint64_t lost;
     uint64_t last_deep_time; /* of the latest sample that needed the running process's stack */
+    uint64_t deep_run;
 };
 
 void sample_taker_init(struct sample_taker *taker, struct tracker *tracker,
@@ -21,6 +22,9 @@ void sample_taker_init(struct sample_taker *taker, struct tracker *tracker,
 
 /* For NEWS_SAMPLE, in a round that reaches the time `round`. */
 void sample_taker_take(struct sample_taker *taker, const struct news *news, uint64_t round);
+
+/* Whether the next samples will likely need the running process's stack, and so cannot wait. */
+bool sample_taker_expects_deep_stacks(const struct sample_taker *taker, uint64_t now);
 
 /* For NEWS_LOST and NEWS_THROTTLED. */
 void sample_taker_count_loss(struct sample_taker *taker, const struct news *news);

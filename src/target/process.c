@@ -56,6 +56,7 @@ void process_inherit(struct process *child, const struct process *parent)
 const struct mapping *process_map(struct process *process, struct mapping mapping)
 {
     struct range taken;
+    process->epoch++;
     while (range_map_take(&process->mappings, mapping.start, mapping.end, &taken)) {
         AUTO_FREE struct mapping *old = taken.value;
         if (old->start < mapping.start)

@@ -35,6 +35,8 @@ struct process {
     unsigned word_size;  /* 8 or 4 */
     uint64_t start_time; /* of the fork that made the pid; an exec keeps it */
     uint64_t exec_time;  /* of the exec, or of the fork if there was none */
+    uint64_t
+        epoch; /* grows whenever an address that was sampled may have come to mean something else */
     struct memory memory;
     struct range_map mappings; /* of struct mapping */
     struct range_map code;     /* of struct code */

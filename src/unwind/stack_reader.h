@@ -13,7 +13,7 @@
 #include "base/buffer.h"
 #include "target/memory.h"
 
-#define STACK_ANCHORS 16
+#define STACK_ANCHORS 4
 
 struct stack_window {
     uint64_t start;

@@ -9,6 +9,7 @@ struct unwinder {
     struct walk walk;
     struct stack_reader stack;
     struct site_cache sites;
+    struct memo_pass pass;
 };
 
 struct unwinder *unwinder_new(void)
@@ -42,7 +43,7 @@ static bool live_part_holds(struct unwinder *unwinder, const struct unwind_reque
     struct stack_reader *stack = &unwinder->stack;
     const struct walk *walk = &unwinder->walk;
     return stack_reader_anchors_hold(stack) &&
-           outer_history_confirms(request->history, walk->frames.items + frames_from_copy,
+           outer_history_confirms(&request->history->outer, walk->frames.items + frames_from_copy,
                                   walk->frames.count - frames_from_copy, request->time,
                                   clock_now()) &&
            (!request->highest_later_sp ||
@@ -72,18 +73,24 @@ struct unwind_result unwinder_walk(struct unwinder *unwinder, const struct unwin
     walk->registers = *request->registers;
     walk->interrupted = true;
     walk->frames.count = 0;
+    walk->reads.count = 0;
     walk->failure = NULL;
     walk->doubt = NULL;
     struct stack_window copy = {walk->registers.value[X86_SP], request->stack, request->stack_size};
     stack_reader_begin(stack, copy, walk->process->word_size,
-                       request->history ? &walk->process->memory : NULL);
+                       request->may_read_live ? &walk->process->memory : NULL);
+    memo_pass_begin(&unwinder->pass, &request->history->memo, walk,
+                    request->epoch + walk->process->epoch);
 
     enum step step = STEP_DONE;
     size_t frames_from_copy = 0;
     for (size_t steps = 0; step == STEP_DONE; steps++) {
 
-        step = steps < UNWIND_FRAME_LIMIT ? step_once(walk, request)
-                                          : walk_fail(walk, &problem_too_deep);
+        if (stack->state == STACK_IN_COPY && memo_pass_joins(&unwinder->pass, walk))
+            step = STEP_ROOT;
+        else
+            step = steps < UNWIND_FRAME_LIMIT ? step_once(walk, request)
+                                              : walk_fail(walk, &problem_too_deep);
         /* A runtime may have read its frame's name from the live part too. */
         if (stack->state != STACK_LIVE || frames_from_copy == 0)
             frames_from_copy = walk->frames.count;
@@ -101,6 +108,7 @@ struct unwind_result unwinder_walk(struct unwinder *unwinder, const struct unwin
     return (struct unwind_result){
         .frames = walk->frames.items,
         .frame_count = walk->frames.count,
+        .kept_frames = memo_pass_end(&unwinder->pass, walk, step == STEP_ROOT && !doubt),
         .complete = step == STEP_ROOT,
         .problem = step == STEP_ROOT ? doubt : why_truncated(unwinder),
         .outgrew_copy = stack->state == STACK_LIVE || stack->state == STACK_CHANGED,
@@ -110,7 +118,15 @@ struct unwind_result unwinder_walk(struct unwinder *unwinder, const struct unwin
 void unwinder_free(struct unwinder *unwinder)
 {
     vector_free(&unwinder->walk.frames);
+    vector_free(&unwinder->walk.reads);
+    vector_free(&unwinder->pass.steps);
     stack_reader_free(&unwinder->stack);
     site_cache_free(&unwinder->sites);
     free(unwinder);
+}
+
+void unwind_history_free(struct unwind_history *history)
+{
+    walk_memo_free(&history->memo);
+    outer_history_free(&history->outer);
 }

@@ -2,9 +2,15 @@
 #pragma once
 
 #include "unwind/outer_history.h"
-#include "unwind/walk.h"
+#include "unwind/walk_memo.h"
 
 #define UNWIND_FRAME_LIMIT 131072
+
+/* What is remembered of one thread from walk to walk. All zero is empty. */
+struct unwind_history {
+    struct walk_memo memo;
+    struct outer_history outer;
+};
 
 struct unwind_request {
     struct process *process;
@@ -13,8 +19,9 @@ struct unwind_request {
     const struct registers *registers;
     const uint8_t *stack; /* from the stack pointer up */
     size_t stack_size;
-    struct outer_history
-        *history; /* the thread's; NULL if the sample is too old to go beyond its copy */
+    bool may_read_live; /* the sample is fresh enough to go on beyond its copy */
+    struct unwind_history *history;
+    uint64_t epoch; /* changes whenever the caller can no longer reuse the last walk's frames */
 
     /* The runtimes' own rules, or NULL. */
     enum step (*step)(void *context, struct walk *walk, const struct place *place);
@@ -26,6 +33,7 @@ struct unwind_request {
 struct unwind_result {
     const struct frame *frames; /* from the innermost outwards; valid until the next walk */
     size_t frame_count;
+    size_t kept_frames; /* further out come this many, the outermost of the thread's last walk */
     bool complete;
     const struct problem *problem; /* why it is not, or why it is in doubt; or NULL */
     bool outgrew_copy;
@@ -36,3 +44,6 @@ struct unwinder;
 struct unwinder *unwinder_new(void);
 struct unwind_result unwinder_walk(struct unwinder *unwinder, const struct unwind_request *request);
 void unwinder_free(struct unwinder *unwinder);
+
+/* Leaves it empty and usable. */
+void unwind_history_free(struct unwind_history *history);

@@ -12,7 +12,10 @@
 
 bool walk_read(struct walk *walk, uint64_t address, uint64_t *word)
 {
-    return stack_reader_read(walk->stack, address, word);
+    if (!stack_reader_read(walk->stack, address, word))
+        return false;
+    vector_push(&walk->reads, (struct stack_read){address, *word});
+    return true;
 }
 
 enum step walk_fail(struct walk *walk, const struct problem *problem)

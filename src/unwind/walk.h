@@ -17,6 +17,11 @@ struct frame {
     const struct problem *problem; /* why it has no name, or why the name is in doubt */
 };
 
+struct stack_read {
+    uint64_t address;
+    uint64_t word;
+};
+
 struct walk {
     struct process *process;
     uint32_t tid;
@@ -24,6 +29,7 @@ struct walk {
     struct registers registers;  /* X86_PC and X86_SP are always known */
     bool interrupted;            /* the pc is the next instruction to run, and no return address */
     VECTOR(struct frame) frames; /* from the innermost outwards */
+    VECTOR(struct stack_read) reads;
     const struct problem *failure;
     const struct problem *doubt; /* why the stack, though likely right, is unproven */
     struct stack_reader *stack;

@@ -36,12 +36,14 @@ void turnover_poll(struct jvm *jvm)
         collections != jvm->turnover.collections) {
         jvm->turnover.collections = collections;
         jvm->turnover.collection_time = clock_now();
+        jvm->host->process->epoch++;
     }
 }
 
 void turnover_note_reuse(struct jvm *jvm)
 {
     jvm->turnover.reuse_time = clock_now();
+    jvm->host->process->epoch++;
 }
 
 bool turnover_doubts(struct jvm *jvm, uint64_t sample_time, uint64_t first_seen, bool is_code)

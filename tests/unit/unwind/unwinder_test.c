@@ -21,7 +21,7 @@ static const uint8_t root_bytes[] = {0xff, 0xd0, 0xff, 0xd0};
 struct scene {
     struct process process;
     struct unwinder *unwinder;
-    struct outer_history history;
+    struct unwind_history history;
     uint64_t sampled[DEPTH];
     uint64_t later_sp;
 };
@@ -64,7 +64,7 @@ static int tear_down(void **state)
     struct scene *scene = *state;
     process_free(&scene->process);
     unwinder_free(scene->unwinder);
-    outer_history_free(&scene->history);
+    unwind_history_free(&scene->history);
     free(scene);
     return 0;
 }
@@ -94,6 +94,7 @@ static struct unwind_result replay(struct scene *scene, size_t copied_words)
         .registers = &registers,
         .stack = (const uint8_t *)scene->sampled,
         .stack_size = copied_words * sizeof(uint64_t),
+        .may_read_live = true,
         .history = &scene->history,
         .step = stop_at_root,
         .highest_later_sp = later_sp,
@@ -154,6 +155,28 @@ static void word_that_follows_no_call_is_no_caller(void **state)
     assert_int_equal(result.frame_count, 4);
 }
 
+static void unchanged_outer_frames_are_not_walked_again(void **state)
+{
+    struct scene *scene = *state;
+    assert_int_equal(replay(scene, DEPTH).kept_frames, 0);
+    struct unwind_result result = replay(scene, DEPTH);
+    assert_true(result.complete);
+    assert_int_equal(result.frame_count, 1);
+    assert_int_equal(result.kept_frames, DEPTH);
+    scene->process.epoch++;
+    assert_int_equal(replay(scene, DEPTH).kept_frames, 0);
+}
+
+static void one_changed_word_near_the_root_is_noticed(void **state)
+{
+    struct scene *scene = *state;
+    replay(scene, DEPTH);
+    scene->sampled[DEPTH - 1] = ROOT + 4;
+    struct unwind_result result = replay(scene, DEPTH);
+    assert_int_equal(result.frame_count, DEPTH + 1);
+    assert_int_equal(result.frames[DEPTH].address, ROOT + 3);
+}
+
 static bool read_outer(struct outer_history *history, uint64_t caller, uint64_t sample_time)
 {
     struct frame frames[] = {{.address = caller}, {.address = ROOT}};
@@ -162,7 +185,7 @@ static bool read_outer(struct outer_history *history, uint64_t caller, uint64_t 
 
 static void outer_frames_are_doubted_only_when_they_change(void **state)
 {
-    struct outer_history *history = &((struct scene *)*state)->history;
+    struct outer_history *history = &((struct scene *)*state)->history.outer;
     for (uint64_t i = 1; i < 200; i++)
         assert_int_equal(read_outer(history, i / 50, i * MILLISECOND), i % 50 != 0);
     assert_true(read_outer(history, 77, 10 * SECOND));
@@ -170,7 +193,7 @@ static void outer_frames_are_doubted_only_when_they_change(void **state)
 
 static void outer_frames_that_keep_changing_are_never_trusted(void **state)
 {
-    struct outer_history *history = &((struct scene *)*state)->history;
+    struct outer_history *history = &((struct scene *)*state)->history.outer;
     for (uint64_t i = 1; i < 200; i++) {
         bool confirmed = read_outer(history, i / 2 % 2, i * MILLISECOND);
         assert_false(i > 32 && confirmed);
@@ -187,6 +210,8 @@ int main(void)
         SCENE_TEST(later_sample_above_the_anchors_truncates),
         SCENE_TEST(copy_without_a_return_address_is_not_continued),
         SCENE_TEST(word_that_follows_no_call_is_no_caller),
+        SCENE_TEST(unchanged_outer_frames_are_not_walked_again),
+        SCENE_TEST(one_changed_word_near_the_root_is_noticed),
         SCENE_TEST(outer_frames_are_doubted_only_when_they_change),
         SCENE_TEST(outer_frames_that_keep_changing_are_never_trusted),
     };
