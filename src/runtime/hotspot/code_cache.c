@@ -100,6 +100,8 @@ static bool retire(struct jvm *jvm, uint64_t start, uint64_t end)
     while (range_map_take(&jvm->code_cache->blobs, start, end, &taken)) {
         struct blob *blob = taken.value;
         any_method |= blob->header.method != 0;
+        if (blob->header.method)
+            turnover_note_code_end(jvm, MAX(blob->alive_at, blob->first_seen));
         vector_push(&jvm->code_cache->retired, blob);
         tell(jvm, (struct code_event){.kind = CODE_UNLOADED,
                                       .time = clock_now(),
@@ -127,7 +129,7 @@ enum blob_state code_cache_visit(struct jvm *jvm, uint64_t block, uint64_t time)
     }
     bool is_new = state == BLOB_READY;
     if (retire(jvm, start, start + (is_new ? header.size : 1)) && is_new)
-        turnover_note_reuse(jvm);
+        turnover_note_code_reuse(jvm);
     if (!is_new || kind == BLOB_SCRATCH)
         return is_new ? BLOB_UNFINISHED : state;
     blob = blob_new(jvm, &header, kind, time);
@@ -174,7 +176,7 @@ struct blob *code_cache_find(struct jvm *jvm, uint64_t address, uint64_t time)
         /* A block that was merged into its neighbour keeps its old header, so the map decides. */
         if (find_block(jvm, address) + jvm->layout.block_bytes != blob->header.start) {
             retire(jvm, address, address + 1);
-            turnover_note_reuse(jvm);
+            turnover_note_code_reuse(jvm);
         }
         blob = NULL;
     }

@@ -144,7 +144,7 @@ static bool leave(struct jvm *jvm, struct walk *walk, struct blob *blob, uint32_
 enum step compiled_step(struct jvm *jvm, struct walk *walk, struct blob *blob, uint64_t address)
 {
     uint32_t offset = address - blob->code->address;
-    if (turnover_doubts(jvm, walk->time, blob->first_seen, true)) {
+    if (turnover_doubts_code(jvm, walk->time, blob->first_seen)) {
         walk_add_unnamed(walk, address, &problem_turnover);
         return walk_fail(walk, &problem_replaced_code);
     }

@@ -142,7 +142,7 @@ static void add_method(struct jvm *jvm, struct walk *walk, const struct method *
                        uint64_t index)
 {
     struct code *code = method->bytecode;
-    if (turnover_doubts(jvm, walk->time, method->first_seen, false))
+    if (turnover_doubts_method(jvm, walk->time, method->first_seen))
         walk_add_unnamed(walk, code->address + index, &problem_turnover);
     else
         vector_push(

@@ -14,7 +14,12 @@
 struct turnover {
     uint64_t collections;
     uint64_t collection_time; /* when we noticed the latest */
-    uint64_t reuse_time;      /* when we last found something new in the place of something known */
+    /* When we last found a new one in the place of one that we knew. */
+    uint64_t method_reuse_time;
+    uint64_t code_reuse_time;
+    /* Of late, the shortest time from seeing code run to finding it gone. */
+    uint64_t quickest_end;
+    uint64_t quickest_end_time;
 };
 
 struct jvm {

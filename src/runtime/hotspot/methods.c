@@ -201,7 +201,7 @@ const struct method *methods_find(struct jvm *jvm, uint64_t address, uint64_t ti
         return NULL;
     uint64_t found = fingerprint(methods, &raw);
     if (method && method->fingerprint != found)
-        turnover_note_reuse(jvm);
+        turnover_note_method_reuse(jvm);
     if (!method) {
         method = allocate_zeroed(1, sizeof *method);
         map_put_pointer(&methods->by_address, address, method);

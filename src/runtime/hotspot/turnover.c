@@ -12,6 +12,9 @@
 #define FIRST_VERSION_WITHOUT_SWEEPER 20
 #define QUICKEST_SWEEP (10 * MILLISECOND)
 
+/* We learn late that code is gone, so the sweeper is quicker than we see it be. */
+#define SWEEP_MARGIN 8
+
 const struct problem problem_turnover = {
     PROBLEM_UNNAMED,
     "the JVM was unloading code or classes, and may have reused this address before we read it",
@@ -40,22 +43,54 @@ void turnover_poll(struct jvm *jvm)
     }
 }
 
-void turnover_note_reuse(struct jvm *jvm)
+void turnover_note_method_reuse(struct jvm *jvm)
 {
-    jvm->turnover.reuse_time = clock_now();
+    jvm->turnover.method_reuse_time = clock_now();
     jvm->host->process->epoch++;
 }
 
-bool turnover_doubts(struct jvm *jvm, uint64_t sample_time, uint64_t first_seen, bool is_code)
+void turnover_note_code_reuse(struct jvm *jvm)
+{
+    jvm->turnover.code_reuse_time = clock_now();
+    jvm->host->process->epoch++;
+}
+
+static bool is_recent(uint64_t time, uint64_t now)
+{
+    return time && time + REUSE_PERIOD >= now;
+}
+
+void turnover_note_code_end(struct jvm *jvm, uint64_t alive_at)
+{
+    struct turnover *turnover = &jvm->turnover;
+    uint64_t now = clock_now();
+    if (now - alive_at < turnover->quickest_end || !is_recent(turnover->quickest_end_time, now)) {
+        turnover->quickest_end = now - alive_at;
+        turnover->quickest_end_time = now;
+    }
+}
+
+static bool was_collected_since(struct jvm *jvm, uint64_t time)
+{
+    if (jvm->turnover.collection_time <= time)
+        turnover_poll(jvm);
+    return jvm->turnover.collection_time > time;
+}
+
+bool turnover_doubts_method(struct jvm *jvm, uint64_t sample_time, uint64_t first_seen)
+{
+    return first_seen > sample_time && is_recent(jvm->turnover.method_reuse_time, sample_time) &&
+           was_collected_since(jvm, sample_time);
+}
+
+bool turnover_doubts_code(struct jvm *jvm, uint64_t sample_time, uint64_t first_seen)
 {
     const struct turnover *turnover = &jvm->turnover;
-    if (first_seen <= sample_time || !turnover->reuse_time ||
-        turnover->reuse_time + REUSE_PERIOD < sample_time)
+    if (first_seen <= sample_time || !is_recent(turnover->code_reuse_time, sample_time))
         return false;
-    turnover_poll(jvm);
-    return turnover->collection_time > sample_time ||
-           (is_code && jvm->layout.version < FIRST_VERSION_WITHOUT_SWEEPER &&
-            first_seen - sample_time > QUICKEST_SWEEP);
+    if (jvm->layout.version >= FIRST_VERSION_WITHOUT_SWEEPER)
+        return was_collected_since(jvm, sample_time);
+    return first_seen - sample_time > MAX(QUICKEST_SWEEP, turnover->quickest_end / SWEEP_MARGIN);
 }
 
 bool turnover_spares_code(const struct jvm *jvm, uint64_t time)

@@ -9,10 +9,15 @@ extern const struct problem problem_replaced_code;
 /* Looks for new collections. */
 void turnover_poll(struct jvm *jvm);
 
-void turnover_note_reuse(struct jvm *jvm);
+void turnover_note_method_reuse(struct jvm *jvm);
+void turnover_note_code_reuse(struct jvm *jvm);
 
-/* For a method, or for compiled code, that we first saw at `first_seen`. */
-bool turnover_doubts(struct jvm *jvm, uint64_t sample_time, uint64_t first_seen, bool is_code);
+/* Compiled code that ran at `alive_at` is gone. */
+void turnover_note_code_end(struct jvm *jvm, uint64_t alive_at);
+
+/* For a method, and for compiled code, that we first saw at `first_seen`. */
+bool turnover_doubts_method(struct jvm *jvm, uint64_t sample_time, uint64_t first_seen);
+bool turnover_doubts_code(struct jvm *jvm, uint64_t sample_time, uint64_t first_seen);
 
 /* Whether compiled code that ran at `time` cannot have been freed since. */
 bool turnover_spares_code(const struct jvm *jvm, uint64_t time);
