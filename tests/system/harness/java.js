@@ -4,17 +4,20 @@
 const fs = require('node:fs');
 const path = require('node:path');
 const { buildCached, program, runTool } = require('./programs');
+const { IS_SANITIZED } = require('./stage');
 const { vms } = require('./vms');
 
 // The JDKs of these versions, or all of them: as `vms` gives them, with `version` and `javaHome`.
+// To save time, a sanitized build gets only the oldest and the newest of those.
 function jdks(...versions) {
-  return vms('jdk')
+  const chosen = vms('jdk')
     .map((vm) => ({
       ...vm,
       version: Number(vm.name.slice('jdk'.length)),
       javaHome: vm.skip ? null : path.resolve(fs.realpathSync(vm.path), '../..'),
     }))
     .filter((jdk) => versions.length === 0 || versions.includes(jdk.version));
+  return chosen.filter((_, at) => !IS_SANITIZED || at === 0 || at === chosen.length - 1);
 }
 
 // Compiles java/NAME.java, and gives its class path. It may use the classes of the files beside it.
@@ -39,4 +42,9 @@ function javaCommand(jdk, name, flags = [], args = []) {
   return [jdk.path, ...flags, '-cp', buildJava(jdk, name), name, ...args];
 }
 
-module.exports = { buildJava, javaCommand, jdks };
+// A frame without the position or the parameters that tell it from others of its name.
+function bareName(frame) {
+  return frame.replace(/ ?\(.*\)/, '');
+}
+
+module.exports = { bareName, buildJava, javaCommand, jdks };

@@ -3,6 +3,7 @@
 'use strict';
 
 const assert = require('node:assert/strict');
+const { parseDump } = require('./dump');
 
 const SHOWN_STACKS = 8;
 const SHOWN_FRAMES = 24;
@@ -117,6 +118,24 @@ class Profile {
 
   stacks(...options) {
     return Stacks.parse(this.read('export', '--to', 'folded', ...options));
+  }
+
+  // The stacks of the threads that were ever seen in this function.
+  stacksOfThreadsIn(pattern, ...options) {
+    const all = this.stacks('--threads', ...options);
+    const threads = new Set(all.under(pattern).rows.map((row) => row.frames[1]));
+    const { rows } = all.filter((frames) => threads.has(frames[1]));
+    return new Stacks(rows.map(({ frames, count }) => ({ frames: frames.slice(2), count })));
+  }
+
+  // Single samples and pieces of code, which no report shows: see dump.js.
+  dump() {
+    return parseDump(this.read('dump'));
+  }
+
+  // The rows of `quality` whose cause or fix matches.
+  problems(pattern) {
+    return this.json().quality.problems.filter(({ cause, fix }) => pattern.test(`${cause} ${fix}`));
   }
 
   share(...patterns) {

@@ -202,6 +202,19 @@ class Sandbox {
     return this.profile(DEFAULT_FILE, run);
   }
 
+  // Records a job that prints "ready" and waits for a line, from then until its end.
+  async attachWhenReady(job, options = []) {
+    await job.printed(/^ready$/m);
+    const recorder = this.startJitsight(['record', '-p', `${job.pid}`, ...options]);
+    await waitUntil(() => recorder.ended || this.hasRecording());
+    job.stdin.end('\n');
+    const run = await recorder.finished();
+    assert.equal(run.status, 0, run.stderr);
+    const { status, stderr } = await job.finished();
+    assert.equal(status, 0, stderr);
+    return this.profile(DEFAULT_FILE, run);
+  }
+
   // True once a recorder in the background has begun to sample.
   hasRecording() {
     return (

@@ -10,6 +10,10 @@ const path = require('node:path');
 const SOURCE = path.resolve(__dirname, '../../..');
 const BUILD = path.resolve(process.env.JITSIGHT_BUILD ?? path.join(SOURCE, 'build'));
 
+const IS_SANITIZED = /^JITSIGHT_SANITIZE:BOOL=ON$/m.test(
+  fs.readFileSync(path.join(BUILD, 'CMakeCache.txt'), 'utf8'),
+);
+
 process.umask(0o022);
 const STAGE = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'jitsight-test-')));
 fs.chmodSync(STAGE, 0o755);
@@ -26,4 +30,4 @@ function jitsightPath() {
   return path.join(moved, 'bin/jitsight');
 }
 
-module.exports = { BUILD, SOURCE, STAGE, jitsightPath };
+module.exports = { BUILD, IS_SANITIZED, SOURCE, STAGE, jitsightPath };
