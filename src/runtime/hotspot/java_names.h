@@ -15,5 +15,9 @@ struct java_method {
 /*
  * Gives the name `java.util.HashMap.get`, the signature `(Object)`, the module `java.util` and the
  * file `java/util/HashMap.java`. The strings go into the arena.
+ *
+ * A signature says more where the first line cannot keep overloads apart. Without lines it is
+ * `(java.lang.Object): int`. In other languages than Java it is `(Object): int`, since their
+ * compilers put a bridge method on the line of its target.
  */
 struct source_function java_name_method(const struct java_method *method, struct arena *arena);
