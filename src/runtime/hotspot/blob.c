@@ -89,6 +89,7 @@ static enum blob_state read_method_header(struct jvm *jvm, struct blob_header *h
         read_address(jvm, blob, layout->deopt_begin, layout->deopt_offset, blob);
     header->deopt_handlers[1] =
         read_address(jvm, blob, layout->deopt_handle_begin, layout->deopt_handle_offset, blob);
+    header->call_stubs = blob + jvm_read(jvm, blob, layout->stub_offset);
     header->original_pc_offset = jvm_read_signed(jvm, blob, layout->original_pc);
     read_debug_tables(jvm, header);
     if (!header->method || header->entry < header->code_start || header->entry >= header->code_end)

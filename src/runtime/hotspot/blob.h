@@ -32,6 +32,7 @@ struct blob_header {
     int64_t level;
     uint64_t is_osr;
     uint64_t entry; /* where the frame starts to be built */
+    uint64_t call_stubs;
     uint64_t deopt_handlers[2];
     int64_t original_pc_offset;
     uint64_t pc_descs;

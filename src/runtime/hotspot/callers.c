@@ -113,7 +113,7 @@ bool caller_enter(struct jvm *jvm, struct walk *walk, struct caller caller, enum
     if (!caller.pc || caller.sp - walk->registers.value[X86_SP] >= FRAME_LIMIT ||
         !is_sound(jvm, walk, caller.pc, callee, &compiled))
         return false;
-    if (compiled && callee == CALLEE_ADAPTER) {
+    if (compiled && callee == CALLEE_UNSURE) {
         struct blob *next;
         uint64_t pc = caller_at_slot(walk, caller.sp + compiled->header.frame_size - WORD).pc;
         if (!is_sound(jvm, walk, pc, CALLEE_METHOD, &next))

@@ -20,7 +20,7 @@ enum callee {
     CALLEE_METHOD, /* called only where the JVM has a record */
     CALLEE_STUB,   /* from any call instruction */
     /* A method, if its caller's own frame checks out too: for choosing among stack pointers. */
-    CALLEE_ADAPTER,
+    CALLEE_UNSURE,
 };
 
 extern const struct problem problem_between_frames;

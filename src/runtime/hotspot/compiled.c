@@ -1,12 +1,12 @@
 #include "runtime/hotspot/compiled.h"
 
 #include "runtime/hotspot/callers.h"
+#include "runtime/hotspot/path_ahead.h"
 #include "runtime/hotspot/scopes.h"
 #include "runtime/hotspot/turnover.h"
-#include "unwind/instruction.h"
 
-#define AHEAD_INSTRUCTIONS 64
-#define LONGEST_INSTRUCTION 15
+/* Enough to see through an epilogue or a barrier. Only intrinsics need more. */
+#define SHORT_PATH 24
 
 static const struct problem problem_sparse_scopes = {
     PROBLEM_ESTIMATED,
@@ -22,65 +22,11 @@ static const struct problem problem_unreadable_scopes = {
     "None is needed for the last samples of a JVM.",
 };
 
-static bool decode_at(struct jvm *jvm, const struct blob *blob, uint64_t offset,
-                      struct instruction *instruction)
-{
-    const struct code *code = blob->code;
-    if (offset >= code->size)
-        return false;
-    if (code->bytes)
-        return instruction_decode(code->bytes + offset, code->size - offset, WORD, instruction);
-    uint8_t bytes[LONGEST_INSTRUCTION];
-    size_t size = MIN(sizeof bytes, code->size - offset);
-    return remote_read(&jvm->remote, code->address + offset, bytes, size) &&
-           instruction_decode(bytes, size, WORD, instruction);
-}
-
-/* What one path from an instruction does to the stack pointer, up to the next recorded call. */
-struct path_ahead {
-    int64_t moved;
-    int64_t highest; /* of `moved`, so what is pushed at present */
-    int64_t bp_slot; /* where it last popped rbp from, or -1 */
-    bool leaves;     /* by a return, or by a jump out of the method */
-    bool returns;
-};
-
-static struct path_ahead look_ahead(struct jvm *jvm, struct blob *blob, uint64_t offset)
-{
-    struct path_ahead path = {.bp_slot = -1};
-    struct instruction next;
-    for (size_t count = 0; count < AHEAD_INSTRUCTIONS && decode_at(jvm, blob, offset, &next);
-         count++) {
-        offset += next.length;
-        if (next.effect == EFFECT_POP && next.operand == X86_BP)
-            path.bp_slot = path.moved;
-        if (next.effect == EFFECT_PUSH || next.effect == EFFECT_POP)
-            path.moved += next.effect == EFFECT_POP ? (int64_t)WORD : -(int64_t)WORD;
-        else if (next.effect == EFFECT_ADD_SP)
-            path.moved += next.amount;
-        else if (next.effect == EFFECT_CHANGE_SP || next.effect == EFFECT_SP_FROM_BP ||
-                 next.effect == EFFECT_LEAVE)
-            break;
-        if (next.flow == FLOW_JUMP)
-            offset += (int64_t)next.amount;
-        path.returns = next.flow == FLOW_RETURN;
-        path.leaves = path.returns || next.flow == FLOW_STOP || offset >= blob->code->size;
-        /* An epilogue that the limit cuts short has not pushed anything. */
-        if (path.moved - path.highest != blob->header.frame_size - 2 * (int64_t)WORD &&
-            path.bp_slot < 0)
-            path.highest = MAX(path.highest, path.moved);
-        if (path.leaves || (next.flow == FLOW_CALL && blob_has_return_at(jvm, blob, offset)))
-            break;
-    }
-    return path;
-}
-
 static bool leave_whole_frame(struct jvm *jvm, struct walk *walk, const struct blob *blob,
-                              int64_t pushed)
+                              int64_t pushed, enum callee callee)
 {
     uint64_t slot = walk->registers.value[X86_SP] + pushed + blob->header.frame_size - WORD;
-    return blob->header.frame_size &&
-           caller_enter(jvm, walk, caller_of_frame(walk, slot), CALLEE_METHOD);
+    return blob->header.frame_size && caller_enter(jvm, walk, caller_of_frame(walk, slot), callee);
 }
 
 static bool leave_frameless(struct jvm *jvm, struct walk *walk)
@@ -90,11 +36,10 @@ static bool leave_frameless(struct jvm *jvm, struct walk *walk)
                         CALLEE_METHOD);
 }
 
-/* Between recorded calls the frame may be torn down already, or have registers pushed on it. */
-static bool leave_body(struct jvm *jvm, struct walk *walk, struct blob *blob, uint64_t offset)
+static bool leave_body(struct jvm *jvm, struct walk *walk, struct blob *blob, size_t limit)
 {
     uint64_t sp = walk->registers.value[X86_SP];
-    struct path_ahead path = look_ahead(jvm, blob, offset);
+    struct path_ahead path = path_ahead_follow(jvm, walk, blob, limit);
     if (path.returns ||
         (path.leaves && path.bp_slot >= 0 && path.bp_slot == path.moved - (int64_t)WORD)) {
         struct caller caller = path.bp_slot >= 0 ? caller_of_frame(walk, sp + path.moved)
@@ -105,7 +50,7 @@ static bool leave_body(struct jvm *jvm, struct walk *walk, struct blob *blob, ui
      */
     if (path.leaves && path.moved == 0 && leave_frameless(jvm, walk))
         return true;
-    return leave_whole_frame(jvm, walk, blob, path.highest);
+    return leave_whole_frame(jvm, walk, blob, path.pushed, CALLEE_UNSURE);
 }
 
 /* Only the prologue is analysed: whole methods would cost more than all else that we do. */
@@ -131,14 +76,14 @@ static bool leave(struct jvm *jvm, struct walk *walk, struct blob *blob, uint32_
                   bool at_recorded_call)
 {
     if (at_recorded_call)
-        return leave_whole_frame(jvm, walk, blob, 0);
+        return leave_whole_frame(jvm, walk, blob, 0, CALLEE_METHOD);
     if (blob->kind == BLOB_NATIVE_WRAPPER)
         return leave_prologue(jvm, walk, blob, offset) ||
-               (blob->header.frame_size ? leave_whole_frame(jvm, walk, blob, 0)
+               (blob->header.frame_size ? leave_whole_frame(jvm, walk, blob, 0, CALLEE_METHOD)
                                         : leave_frameless(jvm, walk));
     if (offset < blob->header.frame_complete && leave_prologue(jvm, walk, blob, offset))
         return true;
-    return leave_body(jvm, walk, blob, walk->registers.value[X86_PC] - blob->code->address);
+    return leave_body(jvm, walk, blob, SHORT_PATH) || leave_body(jvm, walk, blob, PATH_AHEAD_LIMIT);
 }
 
 enum step compiled_step(struct jvm *jvm, struct walk *walk, struct blob *blob, uint64_t address)
@@ -148,8 +93,13 @@ enum step compiled_step(struct jvm *jvm, struct walk *walk, struct blob *blob, u
         walk_add_unnamed(walk, address, &problem_turnover);
         return walk_fail(walk, &problem_replaced_code);
     }
+    /* A call to an interpreted method goes by way of a stub at the end of the caller's own code. */
+    if (address >= blob->header.call_stubs && leave_frameless(jvm, walk))
+        return STEP_DONE;
+    bool at_recorded_call = !walk->interrupted && blob_has_return_at(jvm, blob, offset + 1);
+    if (!walk->interrupted && !at_recorded_call)
+        blob_note_unrecorded_call(blob, offset);
     struct scope_site site = blob_scope_at(jvm, blob, offset, walk->time);
-    bool at_recorded_call = !walk->interrupted && site.scope && site.span.end == offset + 1;
     struct frame frame = {.address = address, .offset = offset, .code = blob->code};
     if (site.is_unreadable)
         frame.problem = &problem_unreadable_scopes;

@@ -203,7 +203,7 @@ static bool step_exit(struct jvm *jvm, struct walk *walk, const struct exit_rang
     }
     if (offset < exit->moved_at && registers_has(registers, exit->sp_register))
         caller.sp = registers->value[exit->sp_register];
-    return caller_enter(jvm, walk, caller, CALLEE_ADAPTER);
+    return caller_enter(jvm, walk, caller, CALLEE_UNSURE);
 }
 
 /* Until the frame is built, the method is in rbx and the caller's stack pointer in r13. */
@@ -228,10 +228,10 @@ static bool step_entry(struct jvm *jvm, struct walk *walk, const struct frame_sh
         walk_read(walk, registers->value[X86_BP] - SENDER_SP_SLOT * WORD, &caller.sp);
     else if (registers_has(registers, X86_R13))
         caller.sp = registers->value[X86_R13];
-    if (caller_enter(jvm, walk, caller, CALLEE_ADAPTER))
+    if (caller_enter(jvm, walk, caller, CALLEE_UNSURE))
         return true;
     caller.sp = own_sp;
-    return caller_enter(jvm, walk, caller, CALLEE_ADAPTER);
+    return caller_enter(jvm, walk, caller, CALLEE_UNSURE);
 }
 
 static bool has_whole_frame(const struct jvm *jvm, const struct frame_shape *shape)
@@ -244,10 +244,9 @@ static bool has_whole_frame(const struct jvm *jvm, const struct frame_shape *sha
 
 static bool step(struct jvm *jvm, struct walk *walk, struct blob *blob, uint64_t address)
 {
-    if (!walk->interrupted &&
-        walk->registers.value[X86_BP] - walk->registers.value[X86_SP] >=
-            BYTECODE_SLOT(jvm->layout.version) * WORD &&
-        !registers_has(&walk->registers, X86_R13))
+    /* Only a call to native code, which keeps r13 known, can come from a frame that is not whole.
+     */
+    if (!walk->interrupted && !registers_has(&walk->registers, X86_R13))
         return step_whole_frame(jvm, walk);
     const struct codelet *codelet = find_codelet(jvm, address);
     if (!codelet)

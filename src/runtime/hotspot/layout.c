@@ -55,6 +55,7 @@ static const struct wanted_field wanted[] = {
     WANT(entry_bci, "nmethod::_entry_bci", NEEDED),
     WANT(original_pc, "nmethod::_orig_pc_offset", NEEDED),
     WANT(osr_entry, "nmethod::_osr_entry_point", NEEDED),
+    WANT(stub_offset, "nmethod::_stub_offset", NEEDED),
     WANT(verified_entry, "nmethod::_verified_entry_point", OPTIONAL),
     WANT(verified_entry_offset, "nmethod::_verified_entry_offset", OR_PREVIOUS),
     WANT(deopt_begin, "CompiledMethod::_deopt_handler_begin", OPTIONAL),

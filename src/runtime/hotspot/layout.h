@@ -21,7 +21,7 @@ struct layout {
     struct vm_field blob_mutable_data, blob_relocation_size;
 
     struct vm_field method, compile_id, level, state, entry_bci, original_pc;
-    struct vm_field verified_entry, verified_entry_offset, osr_entry;
+    struct vm_field verified_entry, verified_entry_offset, osr_entry, stub_offset;
     struct vm_field deopt_begin, deopt_offset, deopt_handle_begin, deopt_handle_offset;
     struct vm_field immutable_data, pcs_offset, dependencies_offset;
     struct vm_field scopes_begin, scopes_offset, metadata_offset;

@@ -14,7 +14,8 @@ struct pc_desc {
 
 struct blob_scopes {
     VECTOR(struct pc_desc) descs;
-    struct map decoded; /* by their offset among the scope records */
+    struct map decoded;          /* by their offset among the scope records */
+    struct map unrecorded_calls; /* by offset */
     struct arena arena;
 };
 
@@ -121,6 +122,34 @@ static const struct inlined_scope *decode(struct jvm *jvm, struct blob *blob, ui
     return scope;
 }
 
+static bool has_same_callers(const struct inlined_scope *a, const struct inlined_scope *b)
+{
+    for (; a && b && a != b; a = a->caller, b = b->caller) {
+        if (a->function != b->function ||
+            (a->caller && b->caller && a->caller->line != b->caller->line))
+            return false;
+    }
+    return a == b;
+}
+
+static void keep_shared_scopes(struct scope_site *site, const struct inlined_scope *other)
+{
+    const struct inlined_scope *scope = site->scope;
+    while (scope && other && !has_same_callers(scope, other)) {
+        uint32_t depth = scope->depth;
+        scope = depth >= other->depth ? scope->caller : scope;
+        other = other->depth >= depth ? other->caller : other;
+    }
+    site->scope = other ? scope : NULL;
+    site->has_line = site->scope && scope->line == other->line;
+}
+
+void blob_note_unrecorded_call(struct blob *blob, uint32_t offset)
+{
+    if (blob->scopes)
+        map_put(&blob->scopes->unrecorded_calls, offset, 1);
+}
+
 struct scope_site blob_scope_at(struct jvm *jvm, struct blob *blob, uint32_t offset, uint64_t time)
 {
     struct scope_site site = {.span = {0, blob->code->size}};
@@ -144,6 +173,12 @@ struct scope_site blob_scope_at(struct jvm *jvm, struct blob *blob, uint32_t off
         site.span.end = scopes->descs.items[index].end;
         site.scope = decode(jvm, blob, scopes->descs.items[index].scope, time);
         site.is_unreadable = !site.scope;
+        site.has_line = true;
+    }
+    if (site.scope && map_get(&scopes->unrecorded_calls, offset)) {
+        keep_shared_scopes(
+            &site, index ? decode(jvm, blob, scopes->descs.items[index - 1].scope, time) : NULL);
+        site.span = (struct code_span){offset, offset + 1};
     }
     return site;
 }
@@ -161,6 +196,7 @@ void blob_scopes_free(struct blob_scopes *scopes)
         return;
     vector_free(&scopes->descs);
     map_free(&scopes->decoded);
+    map_free(&scopes->unrecorded_calls);
     arena_free(&scopes->arena);
     free(scopes);
 }

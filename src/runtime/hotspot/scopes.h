@@ -17,11 +17,18 @@ struct inlined_scope {
 struct scope_site {
     const struct inlined_scope *scope; /* NULL if the JVM has no record, or it cannot be read */
     struct code_span span;             /* the offsets that share the record */
+    bool has_line;                     /* the innermost scope's */
     bool is_unreadable;
 };
 
 /* For the instruction that holds the byte at `offset`. The code ran at `time`. */
 struct scope_site blob_scope_at(struct jvm *jvm, struct blob *blob, uint32_t offset, uint64_t time);
+
+/*
+ * Tells of a call to a stub or to the VM that ends with this byte and has no record. It may belong
+ * to the code before it or after it, so it gets only the scopes that those two share.
+ */
+void blob_note_unrecorded_call(struct blob *blob, uint32_t offset);
 
 /* Whether the JVM has a record for a call that returns to this offset. */
 bool blob_has_return_at(struct jvm *jvm, struct blob *blob, uint32_t offset);

@@ -96,14 +96,14 @@ static bool leave_adapter(struct jvm *jvm, struct walk *walk)
     uint64_t sp = walk->registers.value[X86_SP];
     uint64_t r13 = register_value(walk, X86_R13);
     if (!walk->interrupted)
-        return caller_enter(jvm, walk, caller_at_slot(walk, r13), CALLEE_ADAPTER) ||
-               caller_enter(jvm, walk, caller_at_slot(walk, r13 - WORD), CALLEE_ADAPTER);
+        return caller_enter(jvm, walk, caller_at_slot(walk, r13), CALLEE_UNSURE) ||
+               caller_enter(jvm, walk, caller_at_slot(walk, r13 - WORD), CALLEE_UNSURE);
     struct caller on_top = caller_at_slot(walk, sp);
     struct caller in_rax = {register_value(walk, X86_AX), sp, on_top.bp, on_top.has_bp, 0};
     struct caller candidates[] = {in_rax, in_rax, on_top, on_top};
     candidates[0].sp = candidates[2].sp = r13;
     for (size_t i = 0; i < COUNT_OF(candidates); i++) {
-        if (caller_enter(jvm, walk, candidates[i], CALLEE_ADAPTER))
+        if (caller_enter(jvm, walk, candidates[i], CALLEE_UNSURE))
             return true;
     }
     return false;
