@@ -15,8 +15,8 @@ static struct error *dump_file(const char *path)
         puts(buffer_text(&line));
     }
     struct trace_health health;
-    struct error *error = stream_finish(stdout, "the records");
-    if (!ferror(stdout)) {
+    struct error *error = NULL;
+    if (fflush(stdout) == 0 && !ferror(stdout)) {
         error = trace_reader_finish(reader, &health);
         if (!error)
             trace_health_warn(&health, path);
@@ -33,7 +33,7 @@ static int run_dump(char **words)
     reading_expect_write_failures();
     for (char *const *file = reading_files(words); *file && !error && !ferror(stdout); file++)
         error = dump_file(*file);
-    return command_finish(error);
+    return command_finish(error ? error : stream_finish(stdout, "the records"));
 }
 
 const struct command dump_command = {

@@ -2,29 +2,58 @@
 #include <string.h>
 
 #include "cli/commands.h"
+#include "cli/export_map.h"
 #include "cli/reading.h"
 #include "output/folded.h"
 #include "output/stream.h"
 
+enum format {
+    FORMAT_NONE,
+    FORMAT_FOLDED,
+    FORMAT_PERF_MAP,
+};
+
 struct export_settings {
     struct query query;
-    const char *format;
+    enum format format;
     const char *output;
     bool threads;
+    struct map_export map;
 };
 
 static struct error *set_format(void *settings, const char *value)
 {
-    static const char *const formats[] = {"folded", NULL};
+    static const char *const formats[] = {"folded", "perf-map", NULL};
     size_t index;
     TRY(option_choose(value, formats, &index));
-    ((struct export_settings *)settings)->format = formats[index];
+    ((struct export_settings *)settings)->format = FORMAT_FOLDED + index;
     return NULL;
 }
 
 static struct error *set_output(void *settings, const char *value)
 {
-    ((struct export_settings *)settings)->output = strcmp(value, "-") == 0 ? NULL : value;
+    struct export_settings *request = settings;
+    request->map.output = value;
+    request->output = strcmp(value, "-") == 0 ? NULL : value;
+    return NULL;
+}
+
+static struct error *set_pid(void *settings, const char *value)
+{
+    return option_pid(value, &((struct map_export *)settings)->pid);
+}
+
+static struct error *set_unfold(void *settings, const char *value)
+{
+    (void)value;
+    ((struct map_export *)settings)->unfold = true;
+    return NULL;
+}
+
+static struct error *set_follow(void *settings, const char *value)
+{
+    (void)value;
+    ((struct map_export *)settings)->follow = true;
     return NULL;
 }
 
@@ -55,40 +84,92 @@ static struct error *write_file(const struct view *view, const struct export_set
 static struct error *write_export(struct view *view, void *context)
 {
     const struct export_settings *settings = context;
+    if (settings->format == FORMAT_PERF_MAP)
+        return map_export_selection(&settings->map, view->selection);
     if (settings->output)
         return write_file(view, settings);
     folded_write(stdout, view, settings->threads);
     return stream_finish(stdout, "the export");
 }
 
+static struct error *check_map_call(const struct export_settings *settings, char *const *files)
+{
+    const struct query *query = &settings->query;
+    const struct map_export *map = &settings->map;
+    if (settings->threads || query->threads.count || query->by != BY_FUNCTION)
+        return error_with_fix(error_new("a perf map has no threads and no rows"),
+                              "Leave out --thread, --threads and --by.");
+    if (map->pid && (*files || query->processes.count || query->times.count || query->event))
+        return error_with_fix(error_new("-p reads a running process, not a recording"),
+                              "Leave out FILE, --process, --time and --event, or else -p.");
+    if (map->follow && !map->pid)
+        return error_with_fix(error_new("--follow needs a running process"), "Add -p PID.");
+    if (map->follow && map->output && !settings->output)
+        return error_with_fix(error_new("--follow rewrites a file, not standard output"),
+                              "Name a file with -o, or leave -o out.");
+    return NULL;
+}
+
+static struct error *check_call(const struct export_settings *settings, char *const *files)
+{
+    if (settings->format == FORMAT_NONE)
+        return error_with_fix(error_new("export needs a format"),
+                              "Add --to folded or --to perf-map.");
+    if (settings->format == FORMAT_PERF_MAP)
+        return check_map_call(settings, files);
+    if (settings->map.pid || settings->map.unfold || settings->map.follow)
+        return error_with_fix(error_new("-p, --unfold and --follow are for perf maps"),
+                              "Leave them out, or use --to perf-map.");
+    return NULL;
+}
+
+static struct error *export_as_told(struct export_settings *settings, char *const *files)
+{
+    if (settings->map.pid)
+        return map_export_live(&settings->map, settings->query.naming);
+    return reading_run(files, &settings->query, write_export, settings);
+}
+
 static int run_export(char **words)
 {
     struct export_settings settings = {0};
     struct error *wrong = command_parse(&export_command, words, &settings);
-    if (!wrong && !settings.format)
-        wrong = error_with_fix(error_new("export needs a format"), "Add --to folded.");
-    int status = wrong
-                     ? command_wrong_call(&export_command, wrong)
-                     : command_finish(reading_run(words, &settings.query, write_export, &settings));
+    if (!wrong)
+        wrong = check_call(&settings, words);
+    int status = wrong ? command_wrong_call(&export_command, wrong)
+                       : command_finish(export_as_told(&settings, words));
     query_free(&settings.query);
     return status;
 }
 
 static const struct command_option options[] = {
-    {"to", 0, "FORMAT", "folded: one line for each stack, as flame graph tools read", set_format},
-    {"output", 'o', "OUT", "Where to write (default: standard output)", set_output},
-    {"threads", 0, NULL, "Start each stack with its process and its thread", set_threads},
+    {"to", 0, "FORMAT",
+     "folded: one line for each stack, as flame graph tools read; or perf-map: the names of JIT "
+     "code, as perf reads them",
+     set_format},
+    {"output", 'o', "OUT", "Where to write (default: standard output; with -p, /tmp/perf-PID.map)",
+     set_output},
+    {"threads", 0, NULL, "Start each folded stack with its process and its thread", set_threads},
+    {0},
+};
+
+static const struct command_option map_options[] = {
+    {"pid", 'p', "PID", "Read a running JVM, and no recording", set_pid},
+    {"unfold", 0, NULL, "Give each inlined range an entry of its own", set_unfold},
+    {"follow", 0, NULL, "With -p: keep the map current until the JVM ends, or Ctrl-C", set_follow},
     {0},
 };
 
 const struct command export_command = {
     .name = "export",
     .summary = "Write a profile in another tool's format",
-    .usages = (const char *const[]){"--to FORMAT [OPTIONS] [FILE...]", NULL},
+    .usages = (const char *const[]){"--to FORMAT [OPTIONS] [FILE...]",
+                                    "--to perf-map [OPTIONS] -p PID", NULL},
     .description = READING_DESCRIPTION,
     .groups =
         (const struct option_group[]){
             {"Options", options, 0},
+            {"For perf-map", map_options, offsetof(struct export_settings, map)},
             {"Choosing samples and rows", query_options, offsetof(struct export_settings, query)},
             {0},
         },
@@ -96,6 +177,7 @@ const struct command export_command = {
         (const struct command_example[]){
             {"export --to folded -o stacks.txt", "Stacks for a flame graph"},
             {"export --to folded --by compilation", "The same, with each frame's tier"},
+            {"export --to perf-map -p 4242 --follow", "Let plain perf name a running JVM's code"},
             {0},
         },
     .run = run_export,

@@ -53,6 +53,20 @@ static struct error *set_weight(void *settings, const char *value)
     return NULL;
 }
 
+static struct error *set_positions(void *settings, const char *value)
+{
+    (void)value;
+    ((struct query *)settings)->naming.positions = true;
+    return NULL;
+}
+
+static struct error *set_signatures(void *settings, const char *value)
+{
+    (void)value;
+    ((struct query *)settings)->naming.signatures = true;
+    return NULL;
+}
+
 const struct command_option query_options[] = {
     {"process", 0, "PID|NAME", "Keep this process; repeat it for several", add_process},
     {"thread", 0, "TID|NAME", "Keep this thread; repeat it for several", add_thread},
@@ -62,6 +76,8 @@ const struct command_option query_options[] = {
      "What one row is: function (default), line, tier, compilation, file, module or address",
      set_grouping},
     {"weight", 0, "WHAT", "Count samples (default), or add up each one's period", set_weight},
+    {"sourcepos", 0, NULL, "Add its file and first line to every name", set_positions},
+    {"signatures", 0, NULL, "Add its parameters to every name", set_signatures},
     {0},
 };
 
@@ -82,6 +98,7 @@ struct error *reading_run(char *const *files, const struct query *query, view_us
 {
     CLEANUP(profile_free) struct profile profile;
     profile_init(&profile);
+    profile.naming = query->naming;
     for (files = reading_files(files); *files; files++)
         TRY(profile_load(&profile, *files));
     profile_finish(&profile);

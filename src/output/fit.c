@@ -85,6 +85,22 @@ static char *cut(const char *text, size_t head, size_t tail)
                        suffix_of_width(text, tail));
 }
 
+/* What follows the next `.` or `::` of a qualified name, or NULL. */
+static const char *after_qualifier(const char *name)
+{
+    const char *end = name + strcspn(name, ".:<([ /");
+    return *end == '.' ? end + 1 : text_after(end, "::");
+}
+
+/* NULL unless the class and the method both fit. */
+static const char *drop_qualifiers(const char *name, size_t width)
+{
+    const char *longest = suffix_of_width(name, width);
+    while (name && name < longest)
+        name = after_qualifier(name);
+    return name && strpbrk(name, ".:") == name + strcspn(name, ".:([ ") ? name : NULL;
+}
+
 static char *fit_name(const char *name, size_t width)
 {
     CLEANUP(buffer_free) struct buffer shorter = {0};
@@ -98,6 +114,9 @@ static char *fit_name(const char *name, size_t width)
         if (fit_width(best) <= width)
             return text_copy(best);
     }
+    const char *unqualified = drop_qualifiers(best, width - 1);
+    if (unqualified)
+        return text_format(ELLIPSIS "%s", unqualified);
     size_t head = (width - 1) / 3;
     return cut(best, head, width - 1 - head);
 }

@@ -10,7 +10,7 @@ enum fit_manner {
     FIT_NEVER,
     FIT_START, /* keep the start */
     FIT_END,   /* keep the end, as of a path */
-    FIT_NAME,  /* drop template arguments, the innermost first, and then the middle */
+    FIT_NAME,  /* drop template arguments, then packages and namespaces, then the middle */
 };
 
 size_t fit_width(const char *text);

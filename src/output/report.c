@@ -6,8 +6,6 @@
 
 #define SCHEMA_VERSION 1
 #define USUAL_MIN_PERCENT 0.1
-/* Deep stacks put thousands of mere callers above 0.1%. */
-#define USUAL_MIN_TOTAL_PERCENT 5.0
 /* So that a row of exactly the percentage is not lost to rounding. */
 #define ROUNDING_ALLOWANCE (1 - 1e-12)
 
@@ -38,15 +36,15 @@ static struct report start_report(struct view *view, const struct report_options
     struct report report = {.profile = view->selection->profile,
                             .selection = view->selection,
                             .view = view,
-                            .verbose = options->verbose};
-    if (options->has_min_percent) {
-        report.min_percent = report.min_total_percent = options->min_percent;
-    } else if (for_people && !options->verbose) {
+                            .verbose = options->verbose,
+                            .sections = options->sections,
+                            .may_fold =
+                                for_people && !options->verbose && !options->has_min_percent};
+    if (options->has_min_percent)
+        report.min_percent = options->min_percent;
+    else if (report.may_fold)
         report.min_percent = USUAL_MIN_PERCENT;
-        report.min_total_percent = USUAL_MIN_TOTAL_PERCENT;
-    }
     report.least = share_of(view->selection->totals.weight, report.min_percent);
-    report.least_total = share_of(view->selection->totals.weight, report.min_total_percent);
     return report;
 }
 

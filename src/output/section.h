@@ -11,17 +11,11 @@ struct report {
     const struct selection *selection;
     struct view *view;
     bool verbose;
-    /* Lighter rows are hidden. A function with too little of its own needs `least_total`. */
-    uint64_t least;
-    uint64_t least_total;
+    const bool *sections; /* by enum section: which are shown */
+    uint64_t least;       /* rows with a lighter total are hidden */
     double min_percent;
-    double min_total_percent;
+    bool may_fold; /* the user has not said which rows to show */
 };
-
-static inline bool report_shows_row(const struct report *report, const struct row *row)
-{
-    return row->self >= report->least || row->total >= report->least_total;
-}
 
 void header_write_text(const struct report *report, struct terminal *terminal);
 void header_write_json(const struct report *report, struct json *json);

@@ -2,6 +2,15 @@
 
 #include "output/section.h"
 
+/* Deep stacks put thousands of mere callers above 0.1%, which would scroll the top far away. */
+#define FOLDED_PERCENT 1
+#define LEAST_FOLDED_ROWS 50
+
+/* Rows that are shown only for their total. */
+struct mere_callers {
+    VECTOR(struct row) rows;
+};
+
 static bool counts_time(const struct profile_event *event)
 {
     return strcmp(event->unit, "nanoseconds") == 0;
@@ -63,6 +72,35 @@ static void add_row(struct table *table, const struct report *report, const stru
                     report->verbose);
 }
 
+static int largest_total_first(const void *left, const void *right)
+{
+    const struct row *a = left;
+    const struct row *b = right;
+    return a->total != b->total ? COMPARE(b->total, a->total) : strcmp(a->name, b->name);
+}
+
+/* How many of the sorted rows a screen is spared. */
+static size_t count_folded(const struct report *report, const struct terminal *terminal,
+                           const struct mere_callers *callers)
+{
+    double least = (double)report->selection->totals.weight * FOLDED_PERCENT / 100;
+    size_t count = 0;
+    vector_each (row, &callers->rows)
+        count += (double)row->total < least;
+    return report->may_fold && terminal->width && count >= LEAST_FOLDED_ROWS ? count : 0;
+}
+
+static void put_folded(struct terminal *terminal, const struct report *report, size_t count)
+{
+    if (!count)
+        return;
+    terminal_tab(terminal, INDENT);
+    terminal_words(terminal, STYLE_DIM,
+                   "%s more callers under %d%% total folded; --min-percent %g shows them",
+                   units_count(count).text, FOLDED_PERCENT, report->min_percent);
+    terminal_end_line(terminal);
+}
+
 static void write_table(const struct report *report, struct terminal *terminal)
 {
     const char *amount = report->selection->query->weigh_by_period ? "Weight" : "Hits";
@@ -77,25 +115,25 @@ static void write_table(const struct report *report, struct terminal *terminal)
         {0},
     };
     CLEANUP(table_free) struct table table = {.columns = columns};
+    struct mere_callers callers = {0};
     size_t hidden = 0;
     vector_each (index, &report->view->ranked) {
         const struct row *row = view_row(report->view, *index);
-        if (report_shows_row(report, row))
-            add_row(&table, report, row);
-        else
+        if (row->total < report->least)
             hidden++;
+        else if (report->may_fold && row->self < report->least)
+            vector_push(&callers.rows, *row);
+        else
+            add_row(&table, report, row);
     }
+    vector_sort(&callers.rows, largest_total_first);
+    size_t folded = count_folded(report, terminal, &callers);
+    for (size_t i = 0; i + folded < callers.rows.count; i++)
+        add_row(&table, report, &callers.rows.items[i]);
+    vector_free(&callers.rows);
     table_print(&table, terminal);
-    if (hidden && report->min_total_percent > report->min_percent) {
-        terminal_tab(terminal, INDENT);
-        terminal_words(terminal, STYLE_DIM,
-                       "%s row%s under %g%% self and %g%% total hidden; --verbose shows all",
-                       units_count(hidden).text, plural(hidden), report->min_percent,
-                       report->min_total_percent);
-        terminal_end_line(terminal);
-    } else {
-        put_hidden(terminal, report, hidden, "row");
-    }
+    put_folded(terminal, report, folded);
+    put_hidden(terminal, report, hidden, "row");
 }
 
 void sample_write_text(const struct report *report, struct terminal *terminal)
@@ -104,7 +142,8 @@ void sample_write_text(const struct report *report, struct terminal *terminal)
     if (!report->selection->totals.samples)
         return;
     write_split(report, terminal);
-    put_unseen_kernel(terminal, report->selection);
+    if (!report->sections[SECTION_QUALITY])
+        put_unseen_kernel(terminal, report->selection);
     terminal_end_line(terminal);
     write_table(report, terminal);
 }
@@ -128,7 +167,7 @@ void sample_write_json(const struct report *report, struct json *json)
     json_open_list(json, "functions");
     vector_each (index, &report->view->ranked) {
         const struct row *row = view_row(report->view, *index);
-        if (!report_shows_row(report, row))
+        if (row->total < report->least)
             continue;
         json_open_object(json, NULL);
         json_row_identity(json, row);

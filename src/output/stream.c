@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdbool.h>
+#include <stdio_ext.h>
 
 struct error *stream_failure(int number, const char *name)
 {
@@ -13,7 +14,11 @@ struct error *stream_failure(int number, const char *name)
 
 struct error *stream_finish(FILE *out, const char *name)
 {
-    if ((fflush(out) == 0 && !ferror(out)) || errno == EPIPE)
+    if (fflush(out) == 0 && !ferror(out))
         return NULL;
-    return stream_failure(errno ? errno : EIO, name);
+    if (errno != EPIPE)
+        return stream_failure(errno ? errno : EIO, name);
+    __fpurge(out);
+    clearerr(out);
+    return NULL;
 }

@@ -8,6 +8,10 @@
 #include "profile/loader.h"
 
 #define TOP_FUNCTIONS 8
+/* A VM's compilers and collector often crowd these out, though the user came for them. */
+#define TOP_MANAGED_FUNCTIONS 5
+/* A problem that touches less than one part in this gets no line. */
+#define NEGLIGIBLE_ONE_IN 200
 #define SHELL_SAFE "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=./:,@%"
 
 static void write_lead(struct terminal *terminal, const struct selection *selection,
@@ -23,6 +27,44 @@ static void write_lead(struct terminal *terminal, const struct selection *select
     terminal_end_line(terminal);
 }
 
+static void add_row(struct table *table, const struct view *view, const struct row *row)
+{
+    uint64_t whole = view->selection->totals.weight;
+    table_add(table, STYLE_BOLD, percent_text(row->self, whole).text);
+    table_add(table, STYLE_PLAIN, percent_text(row->total, whole).text);
+    table_add(table, STYLE_PLAIN, row->name);
+    table_add(table, style_of_tier(row->tier), row->tier ? tier_name(row->tier) : "");
+    table_add_place(table, row->module, row->file, row->line, false);
+}
+
+/* Says that the ranking skips rows from here on. */
+static void add_gap(struct table *table)
+{
+    for (const struct column *column = table->columns; column->title; column++)
+        table_add(table, STYLE_DIM, column->fit == FIT_NAME ? "⋮ managed code only" : "");
+}
+
+static void add_top_rows(struct table *table, const struct view *view)
+{
+    size_t shown = 0;
+    size_t managed = 0;
+    bool has_gap = false;
+    for (size_t i = 0; i < view->ranked.count; i++) {
+        const struct row *row = view_row(view, view->ranked.items[i]);
+        if (!row->self)
+            break;
+        if (i >= TOP_FUNCTIONS && (!row->managed || managed >= TOP_MANAGED_FUNCTIONS))
+            continue;
+        if (shown < i && !has_gap) {
+            add_gap(table);
+            has_gap = true;
+        }
+        add_row(table, view, row);
+        shown++;
+        managed += row->managed;
+    }
+}
+
 static void write_top(struct terminal *terminal, const struct selection *selection)
 {
     static const struct column columns[] = {
@@ -36,16 +78,7 @@ static void write_top(struct terminal *terminal, const struct selection *selecti
     CLEANUP(view_free) struct view view;
     view_make(selection, &view);
     CLEANUP(table_free) struct table table = {.columns = columns};
-    for (size_t i = 0; i < MIN(view.ranked.count, TOP_FUNCTIONS); i++) {
-        const struct row *row = view_row(&view, view.ranked.items[i]);
-        if (!row->self)
-            break;
-        table_add(&table, STYLE_BOLD, percent_text(row->self, selection->totals.weight).text);
-        table_add(&table, STYLE_PLAIN, percent_text(row->total, selection->totals.weight).text);
-        table_add(&table, STYLE_PLAIN, row->name);
-        table_add(&table, style_of_tier(row->tier), row->tier ? tier_name(row->tier) : "");
-        table_add_place(&table, row->module, row->file, row->line, false);
-    }
+    add_top_rows(&table, &view);
     terminal_end_line(terminal);
     table_print(&table, terminal);
     terminal_end_line(terminal);
@@ -61,8 +94,10 @@ static void write_quality(struct terminal *terminal, const struct selection *sel
     terminal_title(terminal, "Quality");
     put_quality(terminal, selection, &quality);
     terminal_end_line(terminal);
-    put_unseen_kernel(terminal, selection);
-    const struct quality_problem *largest = quality_largest(&quality);
+    if (selection_unseen_kernel_ns(selection) >= selection->profile->user_ns / NEGLIGIBLE_ONE_IN)
+        put_unseen_kernel(terminal, selection);
+    const struct quality_problem *largest =
+        quality_largest(&quality, selection->totals.samples / NEGLIGIBLE_ONE_IN);
     if (largest)
         put_problem(terminal, largest, true);
     vector_each (entry, &quality.problems) {

@@ -3,8 +3,9 @@
 #include "base/text.h"
 
 #define GAP 2
-/* With no width to fit, a column is padded to this at most. */
-#define WIDEST_PADDING 56
+/* With no width to fit, wider names go last, and other text is padded to half of the second. */
+#define WIDEST_INNER_NAME 56
+#define WIDEST_PADDING 512
 /* Optional columns go before a name gets less than this, and other text less than half of it. */
 #define COMFORTABLE_NAME 28
 #define LEAST_TEXT 6
@@ -18,6 +19,7 @@ struct cell {
 struct layout {
     size_t count;
     size_t widths[TABLE_COLUMN_LIMIT]; /* 0 for a column that is left out */
+    size_t order[TABLE_COLUMN_LIMIT];  /* the columns, from left to right */
 };
 
 void table_add(struct table *table, enum style style, const char *text)
@@ -51,6 +53,7 @@ static struct layout measure(const struct table *table)
         layout.widths[i % layout.count] = MAX(layout.widths[i % layout.count], width);
     }
     for (size_t i = 0; i < layout.count; i++) {
+        layout.order[i] = i;
         if (layout.widths[i])
             layout.widths[i] = MAX(layout.widths[i], fit_width(table->columns[i].title));
     }
@@ -89,6 +92,17 @@ static void drop_columns(const struct table *table, struct layout *layout, size_
     }
 }
 
+static void move_long_names_last(const struct table *table, struct layout *layout)
+{
+    for (size_t place = 0; place + 1 < layout->count; place++) {
+        size_t i = layout->order[place];
+        if (table->columns[i].fit == FIT_NAME && layout->widths[i] > WIDEST_INNER_NAME) {
+            layout->order[place] = layout->order[place + 1];
+            layout->order[place + 1] = i;
+        }
+    }
+}
+
 static void fit_layout(const struct table *table, struct layout *layout, size_t width)
 {
     size_t name_width = WIDEST_PADDING;
@@ -96,6 +110,8 @@ static void fit_layout(const struct table *table, struct layout *layout, size_t 
         drop_columns(table, layout, width);
         for (name_width = width * 2; name_width && line_width(table, layout, name_width) > width;)
             name_width--;
+    } else {
+        move_long_names_last(table, layout);
     }
     for (size_t i = 0; i < layout->count; i++)
         layout->widths[i] = capped(&table->columns[i], layout->widths[i], name_width);
@@ -119,7 +135,8 @@ static void print_row(const struct table *table, const struct layout *layout,
                       const struct cell *cells, struct terminal *terminal)
 {
     size_t start = INDENT;
-    for (size_t i = 0; i < layout->count; i++) {
+    for (size_t place = 0; place < layout->count; place++) {
+        size_t i = layout->order[place];
         if (!layout->widths[i])
             continue;
         print_cell(terminal, &table->columns[i], &cells[i], start, layout->widths[i]);

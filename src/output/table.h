@@ -1,6 +1,6 @@
 /*
- * Aligned columns that fit the terminal. Where there is no width to fit, nothing is shortened: a
- * very long cell pushes the rest of its own line along, and leaves the others alone.
+ * Aligned columns that fit the terminal. Where there is no width to fit, nothing is shortened, and
+ * a column of long names goes last, where it pushes nothing out of line.
  */
 #pragma once
 

@@ -71,8 +71,42 @@ void load_code(struct loader *loader, const struct code_record *record)
         .tier = tier_from_file(record->tier),
         .flags = record->flags,
         .compilations = (record->flags & CODE_RECORD_COUNTED) != 0,
+        .end_time = UINT64_MAX,
     };
     id_table_put(&loader->code, record->id, profile_add_code(profile, &code));
+}
+
+void load_code_move(struct loader *loader, const struct code_move_record *record)
+{
+    uint32_t code = id_table_get(&loader->code, record->code);
+    if (code)
+        vector_push(&loader->profile->moves,
+                    (struct profile_code_move){record->time, record->address, code});
+}
+
+void load_code_end(struct loader *loader, const struct life_end_record *record)
+{
+    uint32_t code = id_table_get(&loader->code, record->id);
+    if (code)
+        loader->profile->code.items[code].end_time = record->time;
+}
+
+static void add_inlined_span(struct loader *loader, const struct location_record *record,
+                             uint32_t code)
+{
+    uint64_t size = MIN(loader->profile->code.items[code].size, UINT32_MAX);
+    uint64_t offset = record->address;
+    if (record->scopes.count < 2 || !record->same_after || offset >= size)
+        return;
+    struct profile_inlined_span span = {
+        .code = code,
+        .function = id_table_get(&loader->functions,
+                                 record->scopes.items[record->scopes.count - 1].function),
+        .start = offset - MIN(record->same_before, offset),
+        .end = offset + MIN(record->same_after, size - offset),
+    };
+    if (span.function)
+        vector_push(&loader->profile->inlined_spans, span);
 }
 
 static uint32_t add_scope(struct loader *loader, struct profile_frame frame,
@@ -101,6 +135,7 @@ void load_location(struct loader *loader, const struct location_record *record)
     /* An offset into code that we do not know must not pass for an address. */
     if (record->code && !frame.code)
         frame.address = 0;
+    add_inlined_span(loader, record, frame.code);
     segment_start_location(&loader->segment, record->id);
     for (; frame.inline_depth < record->scopes.count; frame.inline_depth++)
         segment_add_frame(&loader->segment,

@@ -11,6 +11,7 @@ struct loader *loader_new(struct profile *profile)
     loader->first_sample = loader->segment.first_sample = profile->samples.count;
     loader->first_code = profile->code.count;
     loader->first_loss = profile->losses.count;
+    loader->first_move = profile->moves.count;
     load_run(loader, &(struct run_record){0});
     loader->has_start = false;
     loader_make_stand_ins(loader);
@@ -105,6 +106,12 @@ struct error *loader_add(struct loader *loader, const struct record *record)
     case RECORD_CODE:
         load_code(loader, &record->code);
         break;
+    case RECORD_CODE_MOVE:
+        load_code_move(loader, &record->code_move);
+        break;
+    case RECORD_CODE_END:
+        load_code_end(loader, &record->life_end);
+        break;
     case RECORD_LOCATION:
         load_location(loader, &record->location);
         break;
@@ -150,8 +157,14 @@ static void place_in_time(struct loader *loader)
 
     for (size_t i = loader->first_sample; i < profile->samples.count; i++)
         profile->samples.items[i].time = profile_time(loader, profile->samples.items[i].time);
-    for (size_t i = loader->first_code; i < profile->code.count; i++)
-        profile->code.items[i].time = profile_time(loader, profile->code.items[i].time);
+    for (size_t i = loader->first_code; i < profile->code.count; i++) {
+        struct profile_code *code = &profile->code.items[i];
+        code->time = profile_time(loader, code->time);
+        if (code->end_time != UINT64_MAX)
+            code->end_time = profile_time(loader, code->end_time);
+    }
+    for (size_t i = loader->first_move; i < profile->moves.count; i++)
+        profile->moves.items[i].time = profile_time(loader, profile->moves.items[i].time);
     for (size_t i = loader->first_loss; i < profile->losses.count; i++)
         profile->losses.items[i].time = profile_time(loader, profile->losses.items[i].time);
     profile->duration += loader->end - loader->start;

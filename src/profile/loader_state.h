@@ -42,6 +42,7 @@ struct loader {
     size_t first_sample;
     size_t first_code;
     size_t first_loss;
+    size_t first_move;
 };
 
 /* For ids that a record cannot do without: there, 0 is one more that was never defined. */
@@ -75,4 +76,6 @@ void loader_make_stand_ins(struct loader *loader);
 void load_module(struct loader *loader, const struct module_record *record);
 void load_function(struct loader *loader, const struct function_record *record);
 void load_code(struct loader *loader, const struct code_record *record);
+void load_code_move(struct loader *loader, const struct code_move_record *record);
+void load_code_end(struct loader *loader, const struct life_end_record *record);
 void load_location(struct loader *loader, const struct location_record *record);

@@ -63,17 +63,26 @@ static void add_origin(struct buffer *out, const struct profile_function *functi
     buffer_add_byte(out, ')');
 }
 
+static void spell(const struct profile *profile, const struct profile_function *function,
+                  unsigned details, struct buffer *name)
+{
+    if (profile->naming.positions || function->flags & FUNCTION_GENERATED)
+        details |= DETAIL_POSITION;
+    name->size = 0;
+    buffer_add_text(name, function->name);
+    if (profile->naming.signatures || details & DETAIL_SIGNATURE)
+        buffer_add_text(name, function->signature);
+    add_origin(name, function, details);
+}
+
 static void propose(const struct profile *profile, struct contender *contender, unsigned details,
                     struct interner *candidates, struct buffer *name)
 {
     const struct profile_function *function = &profile->functions.items[contender->function];
-    name->size = 0;
-    buffer_add_text(name, function->name);
+    spell(profile, function, 0, name);
     size_t bare_size = name->size;
-    if (details & DETAIL_SIGNATURE)
-        buffer_add_text(name, function->signature);
-    add_origin(name, function,
-               function->flags & FUNCTION_GENERATED ? details | DETAIL_POSITION : details);
+    if (details)
+        spell(profile, function, details, name);
     if (details & DETAIL_INDEX)
         buffer_add_format(name, " #%" PRIu32, contender->function);
     contender->adds_nothing = details && name->size == bare_size;

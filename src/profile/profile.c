@@ -45,6 +45,8 @@ void profile_free(struct profile *profile)
     vector_free(&profile->samples);
     vector_free(&profile->periods);
     vector_free(&profile->losses);
+    vector_free(&profile->moves);
+    vector_free(&profile->inlined_spans);
     vector_free(&profile->runtimes);
     vector_free(&profile->runs);
     interner_free(&profile->texts);
@@ -123,8 +125,25 @@ struct error *profile_too_large(const char *things, uint64_t limit)
         "Record for less time or at a lower rate, or merge fewer files.");
 }
 
+/* A runtime is recognised before its version is known. */
+static void drop_versionless_twins(struct profile *profile)
+{
+    CLEANUP(map_free) struct map with_version = {0};
+    vector_each (runtime, &profile->runtimes) {
+        if (*runtime->version)
+            map_put(&with_version, (uintptr_t)runtime->name, true);
+    }
+    size_t kept = 0;
+    vector_each (runtime, &profile->runtimes) {
+        if (*runtime->version || !map_get(&with_version, (uintptr_t)runtime->name))
+            profile->runtimes.items[kept++] = *runtime;
+    }
+    profile->runtimes.count = kept;
+}
+
 void profile_finish(struct profile *profile)
 {
     free_index(profile);
+    drop_versionless_twins(profile);
     profile_name_functions(profile);
 }

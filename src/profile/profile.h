@@ -49,6 +49,21 @@ struct profile_code {
     /* The fields above are its identity. */
     uint32_t flags;        /* enum code_record_flag */
     uint32_t compilations; /* how many of its records were CODE_RECORD_COUNTED */
+    uint64_t end_time;     /* UINT64_MAX if it was not seen to end */
+};
+
+struct profile_code_move {
+    uint64_t time;
+    uint64_t address;
+    uint32_t code;
+};
+
+/* Offsets into a piece of code, around a sampled one, at which `function` is the innermost. */
+struct profile_inlined_span {
+    uint32_t code;
+    uint32_t function;
+    uint32_t start;
+    uint32_t end;
 };
 
 /* One source function at one instruction. It has no padding: all of it is its identity. */
@@ -132,6 +147,12 @@ struct profile_run {
     bool attached;
 };
 
+/* What every shown name carries, whether or not it needs it. */
+struct naming {
+    bool positions;
+    bool signatures;
+};
+
 struct profile {
     VECTOR(struct profile_function) functions;
     VECTOR(struct profile_code) code;
@@ -147,9 +168,12 @@ struct profile {
     VECTOR(struct profile_sample) samples;
     VECTOR(uint64_t) periods; /* beside `samples`, up to the last that has a period of its own */
     VECTOR(struct profile_loss) losses;
+    VECTOR(struct profile_code_move) moves;
+    VECTOR(struct profile_inlined_span) inlined_spans; /* some are repeated */
     VECTOR(struct profile_runtime) runtimes;
     VECTOR(struct profile_run) runs;
 
+    struct naming naming; /* set it before `profile_finish` */
     uint64_t duration;
     uint64_t user_ns;
     uint64_t kernel_ns;

@@ -101,14 +101,16 @@ void quality_make(const struct selection *selection, struct quality *quality)
     vector_sort(&quality->problems, largest_first);
 }
 
-const struct quality_problem *quality_largest(const struct quality *quality)
+const struct quality_problem *quality_largest(const struct quality *quality, uint64_t least)
 {
     const struct quality_problem *doubt = NULL;
     vector_each (entry, &quality->problems) {
         enum problem_kind kind = entry->problem->kind;
-        if (kind != PROBLEM_NOTE && kind != PROBLEM_NO_SYMBOLS && kind != PROBLEM_ESTIMATED)
+        if (kind == PROBLEM_NOTE || entry->samples < least)
+            continue;
+        if (kind != PROBLEM_NO_SYMBOLS && kind != PROBLEM_ESTIMATED)
             return entry;
-        if (kind != PROBLEM_NOTE && !doubt)
+        if (!doubt)
             doubt = entry;
     }
     return doubt;

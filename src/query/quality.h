@@ -18,8 +18,11 @@ struct quality {
 void quality_make(const struct selection *selection, struct quality *quality);
 void quality_free(struct quality *quality);
 
-/* What is lost, unnamed or truncated comes before what is only doubtful. NULL if all is well. */
-const struct quality_problem *quality_largest(const struct quality *quality);
+/*
+ * Of the problems with at least `least` samples, or NULL. What is lost, unnamed or truncated comes
+ * before what is only doubtful.
+ */
+const struct quality_problem *quality_largest(const struct quality *quality, uint64_t least);
 
 /* One word: "truncated". */
 const char *problem_kind_name(enum problem_kind kind);

@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/vector.h"
+#include "profile/profile.h"
 
 enum grouping {
     BY_FUNCTION,
@@ -37,6 +38,7 @@ struct query {
     const char *event;
     enum grouping by;
     bool weigh_by_period;
+    struct naming naming;
 };
 
 /* "1s-2.5s", "500ms-" or "-3s". In "100-200ms" the unit serves both ends. */

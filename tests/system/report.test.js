@@ -141,6 +141,23 @@ test('the file may be the default, standard input, or several, with options on e
   assert.equal(fs.readFileSync(box.path('stacks.txt'), 'utf8'), folded);
 });
 
+test('--sourcepos adds the position to the names of every output', () => {
+  const position = /burn_steps \(busy\.h:\d+\)/;
+  for (const command of ['report', 'report --tree', 'report --format json', 'export --to folded']) {
+    assert.match(profile.read(...words(command), '--sourcepos'), position, command);
+    assert.doesNotMatch(profile.read(...words(command)), position, command);
+  }
+});
+
+test('a reader that has gone ends each command quietly', () => {
+  // The pipe's only reader ends before the command starts.
+  const script = 'trap "" PIPE; exec > >(:); wait $!; exec "$@"';
+  for (const command of ['report', 'report --format json', 'export --to folded', 'dump']) {
+    const run = box.jitsight(words(command), { wrapper: ['bash', '-c', script, '-'] });
+    assert.deepEqual([run.status, run.stderr], [0, ''], command);
+  }
+});
+
 test('dump prints one line for each sample', () => {
   assert.equal(profile.read('dump').match(/^sample\b/gim).length, profile.stacks().total);
 });
