@@ -1,6 +1,7 @@
 # A folder may include only from those that it USES, and from what they use.
 jitsight_part(base LIBRARIES lib::xxhash Threads::Threads)
-jitsight_part(binary USES base LIBRARIES lib::dw lib::elf lib::iberty lib::lzma lib::z ${CMAKE_DL_LIBS})
+jitsight_part(binary USES base LIBRARIES lib::dw lib::elf lib::iberty lib::lzma lib::z lib::deflate
+  lib::zstd ${CMAKE_DL_LIBS})
 jitsight_part(trace USES base LIBRARIES lib::zstd)
 jitsight_part(jit USES binary trace LIBRARIES jitsight_channel_format)
 jitsight_part(target USES jit)

@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # What the scripts share: installing what is missing, and building. Source it from the root.
 
-BUILD_PACKAGES=(build-essential cmake ninja-build libdw-dev libelf-dev libiberty-dev liblzma-dev
-    libxxhash-dev libzstd-dev libzydis-dev zlib1g-dev)
+BUILD_PACKAGES=(build-essential cmake ninja-build libdeflate-dev libdw-dev libelf-dev libiberty-dev
+    liblzma-dev libxxhash-dev libzstd-dev libzydis-dev zlib1g-dev)
 
 if ((EUID == 0)); then
     : "${JITSIGHT_VMS:=/var/cache/jitsight/vms}"

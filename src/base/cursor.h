@@ -60,7 +60,7 @@ static inline uint64_t cursor_unsigned(struct cursor *in, size_t size)
 {
     uint64_t value = 0;
     const uint8_t *bytes = cursor_bytes(in, size);
-    if (bytes)
+    if (!in->failed)
         memcpy(&value, bytes, MIN(size, sizeof value));
     return value;
 }

@@ -7,7 +7,7 @@
 
 #include "binary/cfi_table.h"
 #include "binary/plt.h"
-#include "binary/spans.h"
+#include "binary/unsized.h"
 
 #define PAGE_BYTES UINT64_C(4096)
 
@@ -203,11 +203,21 @@ bool binary_unwind_row(struct binary *binary, uint64_t address, struct cfi_row *
     return false;
 }
 
+uint64_t binary_next_unwind_entry(struct binary *binary, uint64_t address)
+{
+    uint64_t next = UINT64_MAX;
+    for (enum unwind_source source = 0; source < UNWIND_SOURCE_COUNT; source++) {
+        uint64_t start = cfi_table_next_start(unwind_table(binary, source), address);
+        next = MIN(next, start);
+    }
+    return next;
+}
+
 static void add_functions(struct spans *functions, struct symbol_table table)
 {
     struct symbol_reader reader = {.table = &table};
     for (struct elf_symbol symbol; symbol_reader_next(&reader, &symbol);)
-        if (symbol.size && elf_symbol_is_code(table.file, &symbol))
+        if (elf_symbol_is_code(table.file, &symbol))
             spans_add(functions, symbol.address, symbol.size, 0);
 }
 
@@ -241,10 +251,13 @@ bool binary_start_up_section(const struct binary *binary, uint64_t address, stru
 bool binary_function_bounds(struct binary *binary, uint64_t address, struct symbol *bounds)
 {
     if (plt_entry_bounds(binary->location.file, address, bounds) ||
-        binary_start_up_section(binary, address, bounds))
+        binary_start_up_section(binary, address, bounds) ||
+        unsized_linker_entry_bounds(binary, address, bounds))
         return true;
-    const struct span *span = spans_find(function_spans(binary), address);
+    const struct spans *functions = function_spans(binary);
+    const struct span *span = spans_find(functions, address);
     if (span)
         *bounds = (struct symbol){span->start, span->size};
-    return span != NULL;
+    return span || (elf_file_section(binary->location.file, ".symtab") &&
+                    unsized_label_bounds(binary, functions, address, bounds));
 }

@@ -114,25 +114,54 @@ struct cfi_table *cfi_table_of_debug_frame(const struct elf_file *file)
     return table;
 }
 
+enum header_column {
+    ENTRY_START,
+    ENTRY_ADDRESS
+};
+
+static uint64_t header_cell(struct cfi_table *table, uint64_t row, enum header_column column)
+{
+    struct lazy_bytes *header = &table->header.contents;
+    struct cursor in =
+        lazy_bytes_get(header, table->header_rows_at + row * HEADER_ROW_BYTES, HEADER_ROW_BYTES);
+    cursor_skip(&in, column * sizeof(uint32_t));
+    return header->address + (int32_t)cursor_u32(&in);
+}
+
+static uint64_t header_rows_up_to(struct cfi_table *table, uint64_t address)
+{
+    uint64_t low = 0;
+    for (uint64_t high = table->header_row_count; low < high;) {
+        uint64_t middle = low + (high - low) / 2;
+        if (header_cell(table, middle, ENTRY_START) <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 /* The offset of the only entry that may cover the address; UINT64_MAX if none. */
 static uint64_t search(struct cfi_table *table, uint64_t address)
 {
+    uint64_t rows = header_rows_up_to(table, address);
+    if (rows)
+        return header_cell(table, rows - 1, ENTRY_ADDRESS) - table->section.contents.address;
     const struct span *span = spans_find(&table->index, address);
-    uint64_t offset = span ? span->value : UINT64_MAX;
-    struct lazy_bytes *header = &table->header.contents;
-    for (uint64_t low = 0, high = table->header_row_count; low < high;) {
-        uint64_t middle = low + (high - low) / 2;
-        struct cursor in = lazy_bytes_get(header, table->header_rows_at + middle * HEADER_ROW_BYTES,
-                                          HEADER_ROW_BYTES);
-        uint64_t start = header->address + (int32_t)cursor_u32(&in);
-        if (start <= address) {
-            offset = header->address + (int32_t)cursor_u32(&in) - table->section.contents.address;
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return offset;
+    return span ? span->value : UINT64_MAX;
+}
+
+uint64_t cfi_table_next_start(struct cfi_table *table, uint64_t address)
+{
+    size_t next = spans_count_up_to(&table->index, address);
+    uint64_t start =
+        next < table->index.all.count ? table->index.all.items[next].start : UINT64_MAX;
+    pthread_mutex_lock(&table->lock);
+    uint64_t row = header_rows_up_to(table, address);
+    if (row < table->header_row_count)
+        start = header_cell(table, row, ENTRY_START);
+    pthread_mutex_unlock(&table->lock);
+    return start;
 }
 
 bool cfi_table_find(struct cfi_table *table, uint64_t address, struct cfi_row *row)

@@ -1,11 +1,13 @@
 /* The contents of sections, compressed or not. */
 #include "binary/elf_file.h"
 
-#include <zlib.h>
+#include <libdeflate.h>
+#include <zstd.h>
 
 #include "base/cursor.h"
 
-#define INFLATE_INPUT_BYTES (32 * KIB)
+/* ELFCOMPRESS_ZSTD, which glibc names only from 2.37 on. */
+#define COMPRESSED_WITH_ZSTD 2
 #define USUAL_TEXT_BYTES ((size_t)256)
 #define TEXT_LIMIT (4 * KIB)
 
@@ -35,24 +37,28 @@ uint64_t elf_section_loaded_size(const struct elf_file *file, const struct elf_s
     return section->flags & SHF_COMPRESSED ? read_compression(file, section).size : section->size;
 }
 
-static bool inflate_part(const struct elf_file *file, uint64_t offset, uint64_t left, void *bytes,
-                         size_t size)
+static bool unpack_zlib(const void *packed, size_t packed_size, void *bytes, size_t size)
 {
-    uint8_t input[INFLATE_INPUT_BYTES];
-    z_stream stream = {.next_out = bytes, .avail_out = size};
-    int status = inflateInit(&stream);
-    while (status == Z_OK && left) {
-        size_t step = MIN(left, sizeof input);
-        if (stream.avail_in || !elf_file_read(file, offset, input, step))
-            break;
-        stream.next_in = input;
-        stream.avail_in = step;
-        offset += step;
-        left -= step;
-        status = inflate(&stream, Z_NO_FLUSH);
-    }
-    inflateEnd(&stream);
-    return status == Z_STREAM_END && stream.avail_out == 0;
+    struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+    bool is_whole =
+        decompressor && libdeflate_zlib_decompress(decompressor, packed, packed_size, bytes, size,
+                                                   NULL) == LIBDEFLATE_SUCCESS;
+    libdeflate_free_decompressor(decompressor);
+    return is_whole;
+}
+
+static bool unpack(const struct elf_file *file, const struct elf_section *section,
+                   struct compression compression, void *bytes)
+{
+    size_t size = section->size - compression.header_size;
+    if (size > MIN(file->size, ELF_TABLE_LIMIT))
+        return false;
+    AUTO_FREE void *packed = allocate(size);
+    if (!elf_file_read(file, section->offset + compression.header_size, packed, size))
+        return false;
+    if (compression.method == COMPRESSED_WITH_ZSTD)
+        return ZSTD_decompress(bytes, compression.size, packed, size) == compression.size;
+    return unpack_zlib(packed, size, bytes, compression.size);
 }
 
 struct error *elf_section_load(const struct elf_file *file, const struct elf_section *section,
@@ -62,18 +68,16 @@ struct error *elf_section_load(const struct elf_file *file, const struct elf_sec
     struct compression compression = {.size = section->size};
     if (is_compressed)
         compression = read_compression(file, section);
-    if (is_compressed && compression.method != ELFCOMPRESS_ZLIB)
-        return error_with_fix(error_new("section '%s' is not compressed with zlib", section->name),
-                              "Convert it with objcopy --compress-debug-sections=zlib.");
+    if (is_compressed && compression.method != ELFCOMPRESS_ZLIB &&
+        compression.method != COMPRESSED_WITH_ZSTD)
+        return error_new("section '%s' is compressed with neither zlib nor zstd", section->name);
     size_t size = compression.size;
     if (size > ELF_TABLE_LIMIT || contents->size + size > ELF_TABLE_LIMIT)
         return error_new("section '%s' passes the limit of %zu MiB", section->name,
                          ELF_TABLE_LIMIT / MIB);
     uint8_t *bytes = buffer_room(contents, size + 1);
-    bool is_whole = is_compressed
-                        ? inflate_part(file, section->offset + compression.header_size,
-                                       section->size - compression.header_size, bytes, size)
-                        : elf_file_read(file, section->offset, bytes, size);
+    bool is_whole = is_compressed ? unpack(file, section, compression, bytes)
+                                  : elf_file_read(file, section->offset, bytes, size);
     if (!is_whole)
         return error_new("section '%s' is damaged or cut short", section->name);
     contents->size += size;

@@ -5,6 +5,7 @@
 #include "binary/plt.h"
 #include "binary/source_map.h"
 #include "binary/symbol_name.h"
+#include "binary/unsized.h"
 
 struct names {
     struct binary *binary;
@@ -12,6 +13,7 @@ struct names {
     struct located_file debug;
     struct elf_file *mini;
     struct symbol_index symbols;
+    bool has_all_symbols;
     struct source_map *sources; /* NULL without DWARF */
     /* A native_scope for each span of `symbols`, and for the address of each PLT entry. */
     struct map symbol_scopes;
@@ -47,7 +49,9 @@ static void load_symbols(struct names *names, const struct elf_file *file)
         note_trouble(names, debug_file_unpack_mini(file, &names->mini));
     if (names->mini)
         table = symbol_table_of_section(names->mini, ".symtab");
-    note_trouble(names, symbol_index_add(&names->symbols, table));
+    struct error *error = symbol_index_add(&names->symbols, table);
+    names->has_all_symbols = table.count && !names->mini && !error;
+    note_trouble(names, error);
     note_trouble(names,
                  symbol_index_add(&names->symbols, dynamic_symbols(binary_dynamic(names->binary))));
     symbol_index_finish(&names->symbols);
@@ -117,16 +121,21 @@ static const struct native_scope *scope_of_plt_entry(struct names *names, struct
 static const struct span *find_symbol(struct names *names, uint64_t address, struct symbol *bounds)
 {
     const struct span *span = symbol_index_find(&names->symbols, address);
-    struct cfi_row row;
+    struct cfi_row row = {0};
     if (span) {
         *bounds = (struct symbol){span->start, span->size};
         return span;
     }
     if (binary_unwind_row(names->binary, address, &row))
         *bounds = (struct symbol){row.function_start, row.function_end - row.function_start};
-    else if (!binary_start_up_section(names->binary, address, bounds))
+    else if (!binary_start_up_section(names->binary, address, bounds) &&
+             !(names->has_all_symbols &&
+               unsized_label_bounds(names->binary, &names->symbols.spans, address, bounds)))
         return NULL;
     span = symbol_index_at(&names->symbols, bounds->address);
+    /* A signal trampoline's entry starts early, for unwinders that look before a return address. */
+    if (!span && row.is_signal_frame)
+        span = symbol_index_at(&names->symbols, bounds->address + 1);
     return span && span->size == 0 ? span : NULL;
 }
 
@@ -155,6 +164,10 @@ void names_find(struct names *names, uint64_t address, struct native_name *name)
     name->scope_count = 0;
     if (plt_entry_bounds(binary_location(names->binary)->file, address, &name->bounds)) {
         set_function(name, scope_of_plt_entry(names, name->bounds));
+    } else if (unsized_linker_entry_bounds(names->binary, address, &name->bounds)) {
+        set_function(name,
+                     &(struct native_scope){
+                         .name = LINKER_ENTRY_NAME, .signature = "", .file = "", .line_file = ""});
     } else {
         const struct span *span = find_symbol(names, address, &name->bounds);
         if (span)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/interner.h"
+#include "base/text.h"
 #include "binary/symbol_name.h"
 
 #define SYMBOL_LIMIT 2000000
@@ -197,6 +198,9 @@ void symbol_index_describe(const struct symbol_index *index, const struct span *
     *file = best.symbol->file && may_be_static(best.name)
                 ? read_text(index, best.symbol, best.symbol->file)
                 : text_copy("");
+    /* For an object that names no source, the linker puts in the object's own name. */
+    if (text_ends_with(*file, ".o"))
+        **file = '\0';
 }
 
 void symbol_index_free(struct symbol_index *index)

@@ -48,6 +48,9 @@ static void bounds_come_from_symbols_stubs_and_sections(void **state)
     assert_true(binary_function_bounds(binary, wide.address + 11, &bounds));
     assert_memory_equal(&bounds, &wide, sizeof bounds);
     assert_false(binary_function_bounds(binary, wide.address + 12, &bounds));
+    struct symbol label = {symbol_of(binary, "label").address, 4};
+    assert_true(binary_function_bounds(binary, label.address + 3, &bounds));
+    assert_memory_equal(&bounds, &label, sizeof bounds);
     assert_true(binary_function_bounds(binary, symbol_of(binary, "_init").address + 4, &bounds));
     assert_int_equal(bounds.address, symbol_of(binary, "_init").address);
     uint64_t plt = elf_file_section(binary_location(binary)->file, ".plt")->address;

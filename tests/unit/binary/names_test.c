@@ -115,8 +115,8 @@ static void statics_of_one_name_differ_by_file(void **state)
 
 static void symbols_claim_only_their_own_bytes(void **state)
 {
-    static const char *const every_four_bytes[] = {"wide",     "nested", "wide", "",
-                                                   "sizeless", "",       ""};
+    static const char *const every_four_bytes[] = {"wide", "nested", "wide", "", "sizeless", "",
+                                                   "bare", "label",  "",     "", "restorer"};
     struct subject subject = subject_open(*state);
     uint64_t start = symbol_of(subject.binary, "wide").address;
     for (size_t at = 0; at < 4 * COUNT_OF(every_four_bytes); at++)
@@ -127,6 +127,32 @@ static void symbols_claim_only_their_own_bytes(void **state)
     assert_int_equal(name.bounds.size, 4);
     assert_string_equal(name_at(subject.names, symbol_of(subject.binary, "_init").address + 4),
                         "_init");
+    subject_close(subject);
+}
+
+static void labels_claim_nothing_where_symbols_are_missing(void **state)
+{
+    struct subject subject = subject_open(*state);
+    uint64_t bare = symbol_of(subject.binary, "bare").address;
+    struct symbol bounds;
+    assert_string_equal(name_at(subject.names, bare + 5), "");
+    assert_false(binary_function_bounds(subject.binary, bare + 5, &bounds));
+    subject_close(subject);
+}
+
+static void object_file_is_no_source(void **state)
+{
+    struct subject subject = subject_open(*state);
+    assert_string_equal(function_at(subject, "lonely").file, "");
+    subject_close(subject);
+}
+
+static void dynamic_linker_has_no_second_start(void **state)
+{
+    struct subject subject = subject_open(*state);
+    uint64_t entry = binary_info(subject.binary)->entry;
+    assert_string_equal(name_at(subject.names, entry), "_dl_start_user");
+    assert_string_equal(name_at(subject.names, entry + 40), "_dl_start_user");
     subject_close(subject);
 }
 
@@ -212,6 +238,11 @@ int main(void)
         ON_FIXTURE(inlined_calls_have_their_lines, "lto"),
         ON_FIXTURE(inlined_calls_have_their_lines, "clang"),
         ON_FIXTURE(inlined_calls_have_their_lines, "dwz"),
+        ON_FIXTURE(inlined_calls_have_their_lines, "zstd"),
+        ON_FIXTURE(labels_claim_nothing_where_symbols_are_missing, "stripped"),
+        ON_FIXTURE(object_file_is_no_source, "sourceless"),
+        ON_FILE(dynamic_linker_has_no_second_start, "/lib64/ld-linux-x86-64.so.2"),
+        ON_FILE(dynamic_linker_has_no_second_start, "/lib/ld-linux.so.2"),
         ON_FIXTURE(header_has_one_path_however_included, "gcc"),
         ON_FIXTURE(parts_and_aliases_are_one_function, "gcc"),
         ON_FIXTURE(parts_and_aliases_are_one_function, "symbols"),
