@@ -171,3 +171,13 @@ test('a Node without symbols has the names of its builtins from the hook', {
   assertStacks(stacks.under('link7'), (frames) =>
     frames.includes('link1') && frames.includes('Builtins_ArrayMap'), { percent: 99 });
 });
+
+for (const node of vms('node')) {
+  test(`${node.name}: a call in the interpreter has no nameless frame`, { skip: node.skip }, (t) => {
+    const calls = 'function tiny() {} function caller() { for (let i = 0; i < 1e7; i++) tiny(); }';
+    const profile = sandbox(t).record([node.path, '--jitless', '-e', `${calls} caller()`]);
+    const stacks = profile.stacks().under('caller');
+    assertAtLeast(stacks.total, 20);
+    assert.equal(stacks.under(/InterpreterEntryTrampoline/).total, 0, `${stacks}`);
+  });
+}

@@ -145,13 +145,18 @@ static enum step leave(struct walk *walk, struct way_out way)
     return STEP_DONE;
 }
 
+static bool can_read_bytecode_slots(const struct node_build *build)
+{
+    return build->bytecode_array_slot && build->bytecode_header_size;
+}
+
 /* False unless the frame at rbp is an interpreted one, and is filled in. */
 static bool read_bytecode_slots(const struct node_build *build, struct walk *walk, uint64_t *array,
                                 uint64_t *offset)
 {
     uint64_t bp = walk->registers.value[X86_BP];
     uint64_t context = 0;
-    if (!build->bytecode_array_slot || !build->bytecode_header_size ||
+    if (!can_read_bytecode_slots(build) ||
         bp + build->bytecode_offset_slot < walk->registers.value[X86_SP] ||
         !walk_read(walk, bp + CONTEXT_SLOT, &context) || !(context & OBJECT_TAG) ||
         !walk_read(walk, bp + build->bytecode_array_slot, array) ||
@@ -174,15 +179,14 @@ static uint64_t current_bytecode(const struct walk *walk, const struct place *fi
     return saved < first->code->size ? saved : 0;
 }
 
-static void add_interpreted(struct node_frames *frames, struct walk *walk,
+/* False if the frame is not filled in. */
+static bool add_interpreted(struct node_frames *frames, struct walk *walk,
                             const struct place *place)
 {
     uint64_t array = 0;
     uint64_t offset = 0;
-    if (!read_bytecode_slots(&frames->build, walk, &array, &offset)) {
-        walk_add(walk, place);
-        return;
-    }
+    if (!read_bytecode_slots(&frames->build, walk, &array, &offset))
+        return false;
     uint64_t first = array - OBJECT_TAG + frames->build.bytecode_header_size;
     struct place bytecode = process_locate(walk->process, first);
     if (bytecode.code && bytecode.code->kind == NODE_BYTECODE && bytecode.offset == 0) {
@@ -194,6 +198,16 @@ static void add_interpreted(struct node_frames *frames, struct walk *walk,
     } else {
         walk_add_unnamed(walk, MAX(first, array + offset), unnamed_problem(frames));
     }
+    return true;
+}
+
+/* A function that has no frame yet, or none any more, is not running: the time is its caller's. */
+static enum step leave_unseen(struct walk *walk, const struct place *place, struct way_out way)
+{
+    enum step step = leave(walk, way);
+    if (step != STEP_DONE)
+        walk_add(walk, place);
+    return step;
 }
 
 /* A handler is the interpreted function at work: it has no frame, and hands its registers on. */
@@ -201,11 +215,9 @@ static enum step leave_handler(struct walk *walk, const struct place *place, str
 {
     struct registers own = walk->registers;
     bool innermost = walk->interrupted;
-    enum step step = leave(walk, way);
-    if (step != STEP_DONE) {
-        walk_add(walk, place);
-    } else if (innermost && registers_has(&own, BYTECODE_OFFSET_REGISTER) &&
-               registers_has(&own, BYTECODE_ARRAY_REGISTER)) {
+    enum step step = leave_unseen(walk, place, way);
+    if (step == STEP_DONE && innermost && registers_has(&own, BYTECODE_OFFSET_REGISTER) &&
+        registers_has(&own, BYTECODE_ARRAY_REGISTER)) {
         registers_set(&walk->registers, BYTECODE_OFFSET_REGISTER,
                       own.value[BYTECODE_OFFSET_REGISTER]);
         registers_set(&walk->registers, BYTECODE_ARRAY_REGISTER,
@@ -285,10 +297,11 @@ enum step node_frames_step(struct node_frames *frames, struct walk *walk, const 
         return leave_handler(walk, &here, way);
     bool interprets =
         kind == NODE_TRAMPOLINE || kind == NODE_RESUMER || kind == NODE_TRAMPOLINE_COPY;
-    if (interprets && way.kind == WAY_OUT_LINKED)
-        add_interpreted(frames, walk, &here);
-    else
-        walk_add(walk, &here);
+    if (interprets && way.kind == WAY_OUT_LINKED && add_interpreted(frames, walk, &here))
+        return leave(walk, way);
+    if (kind == NODE_TRAMPOLINE && can_read_bytecode_slots(&frames->build))
+        return leave_unseen(walk, &here, way);
+    walk_add(walk, &here);
     if (kind == NODE_BASELINE_PROLOGUE && walk->interrupted)
         add_baseline_caller(walk, way);
     return leave(walk, way);
