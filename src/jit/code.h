@@ -67,8 +67,9 @@ struct code {
     bool bytes_sought;
     struct frame_shapes *shapes; /* from malloc */
     uint64_t load_time;
-    uint64_t seen_since; /* for an untimed load, its event's `since` */
-    uint64_t named_from; /* earlier samples may belong to the code that it replaced */
+    uint64_t listed_time; /* if its load is backdated: when it was certainly there */
+    uint64_t seen_since;  /* for an untimed load, its event's `since` */
+    uint64_t named_from;  /* earlier samples may belong to the code that it replaced */
     bool untimed;
     bool was_counted;
 };

@@ -71,6 +71,16 @@ void code_timeline_unload(struct subject *subject, uint64_t start, uint64_t end,
     }
 }
 
+void code_timeline_cover(struct subject *subject, uint64_t start, uint64_t end)
+{
+    for (const struct range *old;
+         (old = range_map_next(&subject->process.code, start)) && old->start < end;) {
+        start = old->end;
+        if (((const struct code *)old->value)->listed_time <= subject->timeline.time)
+            code_timeline_unload(subject, old->start, old->end, 0);
+    }
+}
+
 static bool is_repetition(const struct range *old, const struct code *code)
 {
     return old->start == code->address && old->end - old->start == code->size &&
@@ -135,6 +145,7 @@ static void load(struct subject *subject, const struct code_event *event, uint64
         code->flags &= ~uncounted;
     }
     code->load_time = untimed ? event->time : due;
+    code->listed_time = event->flags & CODE_EVENT_EXISTING ? event->time : 0;
     code_timeline_unload(subject, range.start, range.end, MAX(due, 1));
     range_map_insert(&subject->process.code, range);
     bool start_unknown = untimed || (undated && due == event->time);
@@ -168,6 +179,7 @@ static void move(struct subject *subject, const struct code_event *event, uint64
 void code_timeline_advance(struct subject *subject, uint64_t time)
 {
     struct code_timeline *timeline = &subject->timeline;
+    timeline->time = MAX(timeline->time, time);
     while (timeline->heap.count && timeline->heap.items[0].due <= time) {
         struct waiting_event next = take_first(timeline);
         const struct code_event *event = &next.event;

@@ -13,6 +13,7 @@ struct subject;
 struct code_timeline {
     VECTOR(struct waiting_event) heap;
     uint64_t arrivals;
+    uint64_t time; /* that it has advanced to */
 };
 
 void code_timeline_add(struct subject *subject, const struct code_event *event);
@@ -22,5 +23,8 @@ void code_timeline_advance(struct subject *subject, uint64_t time);
 
 /* Ends at once whatever overlaps the range. `time` 0 is the present. */
 void code_timeline_unload(struct subject *subject, uint64_t start, uint64_t end, uint64_t time);
+
+/* A binary is mapped there now. Ends all code but what a later list still has. */
+void code_timeline_cover(struct subject *subject, uint64_t start, uint64_t end);
 
 void code_timeline_free(struct code_timeline *timeline);

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "target/permissions.h"
+#include "target/task_rights.h"
 
 static void take_code_event(void *context, const struct code_event *event)
 {
@@ -65,6 +66,10 @@ static bool is_active(const struct subject *subject, const struct runtime *runti
         if ((*active)->runtime == runtime)
             return true;
     }
+    vector_each (closed, &subject->closed_runtimes) {
+        if (*closed == runtime)
+            return true;
+    }
     return false;
 }
 
@@ -110,7 +115,7 @@ void subject_map(struct subject *subject, struct images *images, const struct ra
      */
     const struct mapping *old = process_locate(process, raw->start).mapping;
     if (mapping.image->binary && !(old && old->image == mapping.image && old->bias == mapping.bias))
-        code_timeline_unload(subject, mapping.start, mapping.end, 0);
+        code_timeline_cover(subject, mapping.start, mapping.end);
     const struct mapping *added = process_map(process, mapping);
     jit_files_saw_mapping(subject->files, raw->path);
     for (const struct runtime *const *runtime = runtimes; *runtime && added->image->binary;
@@ -190,8 +195,8 @@ enum tier subject_thread_role(const struct subject *subject, const char *thread_
 
 static pid_t inner_tid(const struct process *process, pid_t tid)
 {
-    struct task_status status;
-    if (procfs_status(tid, &status) && status.pid == process->pid)
+    struct task_rights status;
+    if (task_rights_read(tid, &status) && status.pid == process->pid)
         return status.inner_id;
     return process->inner_pid == process->pid ? tid : 0;
 }
@@ -234,6 +239,17 @@ static void note_troubles(struct subject *subject)
     }
 }
 
+static void close_runtimes(struct subject *subject)
+{
+    vector_each (entry, &subject->runtimes) {
+        if ((*entry)->runtime->close)
+            (*entry)->runtime->close((*entry)->state);
+        vector_push(&subject->closed_runtimes, (*entry)->runtime);
+        free(*entry);
+    }
+    subject->runtimes.count = 0;
+}
+
 void subject_finish(struct subject *subject)
 {
     uint64_t now = clock_now();
@@ -242,19 +258,17 @@ void subject_finish(struct subject *subject)
     jit_files_finish(subject->files, now, &sink);
     poll_runtimes(subject, now);
     code_timeline_advance(subject, subject->end_time ? subject->end_time : now);
+    close_runtimes(subject);
     note_troubles(subject);
 }
 
 void subject_free(struct subject *subject)
 {
-    vector_each (entry, &subject->runtimes) {
-        if ((*entry)->runtime->close)
-            (*entry)->runtime->close((*entry)->state);
-        free(*entry);
-    }
+    close_runtimes(subject);
     vector_each (channel, &subject->channels)
         channel_close(*channel);
     vector_free(&subject->runtimes);
+    vector_free(&subject->closed_runtimes);
     vector_free(&subject->channels);
     jit_files_free(subject->files);
     code_timeline_free(&subject->timeline);

@@ -28,6 +28,7 @@ struct subject {
     const struct launch_plan *plan;
 
     VECTOR(struct active_runtime *) runtimes;
+    VECTOR(const struct runtime *) closed_runtimes; /* a later child still has them */
     struct jit_files *files;
     VECTOR(struct channel *) channels;
     struct code_timeline timeline;
@@ -74,7 +75,7 @@ enum tier subject_thread_role(const struct subject *subject, const char *thread_
 bool subject_identify_thread(struct subject *subject, pid_t tid, struct thread_query *query,
                              struct thread_identity *identity);
 
-/* Takes in the last names, and notes what went wrong with them. */
+/* Takes in the last names, notes what went wrong with them, and closes the runtimes. */
 void subject_finish(struct subject *subject);
 
 void subject_free(struct subject *subject);

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "target/procfs.h"
+#include "target/task_rights.h"
 
 #define FETCH_LIMIT (4 * MIB)
 
@@ -24,10 +25,10 @@ void process_init(struct process *process, pid_t pid, const struct process *earl
 
 void process_refresh(struct process *process)
 {
-    struct task_status status;
-    if (procfs_status(process->pid, &status)) {
+    struct task_rights status;
+    if (task_rights_read(process->pid, &status) && status.inner_id > 0) {
         process->inner_pid = status.inner_id;
-        process->uid = status.uid;
+        process->uid = status.file_uid;
     }
     int root;
     if (procfs_open_root(process->pid, &root)) {

@@ -36,34 +36,6 @@ static bool read_entry(pid_t pid, const char *name, size_t limit, struct buffer 
     return read;
 }
 
-/* The last number of the line that starts with `key`. */
-static bool last_number(const char *text, const char *key, long *number)
-{
-    const char *at = strstr(text, key);
-    if (!at)
-        return false;
-    at += strlen(key);
-    for (char *end; *at == '\t'; at = end)
-        *number = strtol(at + 1, &end, 10);
-    return true;
-}
-
-bool procfs_status(pid_t id, struct task_status *status)
-{
-    CLEANUP(buffer_free) struct buffer contents = {0};
-    long pid = id;
-    long inner_id = id;
-    long uid = 0;
-    if (!read_entry(id, "status", SMALL_FILE_LIMIT, &contents))
-        return false;
-    const char *text = buffer_text(&contents);
-    if (!last_number(text, "\nTgid:", &pid) || !last_number(text, "\nUid:", &uid))
-        return false;
-    last_number(text, "\nNSpid:", &inner_id);
-    *status = (struct task_status){.pid = (pid_t)pid, .inner_id = (pid_t)inner_id, .uid = uid};
-    return inner_id > 0;
-}
-
 bool procfs_stat(pid_t pid, pid_t tid, struct task_stat *stat)
 {
     CLEANUP(buffer_free) struct buffer contents = {0};

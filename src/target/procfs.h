@@ -17,12 +17,6 @@ struct raw_mapping {
     const char *path;
 };
 
-struct task_status {
-    pid_t pid;      /* of the process, if this is one of its threads */
-    pid_t inner_id; /* in its own pid namespace */
-    uid_t uid;      /* the owner of the files that it makes */
-};
-
 struct task_stat {
     char name[64];
     bool ended;
@@ -34,8 +28,6 @@ struct task_stat {
 struct id_vector {
     VECTOR(pid_t) ids;
 };
-
-bool procfs_status(pid_t id, struct task_status *status);
 
 /* Of one thread, or of the whole process if `tid` is 0. */
 bool procfs_stat(pid_t pid, pid_t tid, struct task_stat *stat);

@@ -1,5 +1,6 @@
 #include "target/task_rights.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,6 +22,14 @@ static void read_ids(const char *text, unsigned ids[3])
     }
 }
 
+static long last_number(const char *text, long otherwise)
+{
+    long number = otherwise;
+    for (char *end; isdigit((unsigned char)*text); text = end + (*end == '\t'))
+        number = strtol(text, &end, 10);
+    return number;
+}
+
 bool task_rights_read(pid_t id, struct task_rights *status)
 {
     AUTO_FREE char *path = text_format("/proc/%d/status", id);
@@ -31,6 +40,8 @@ bool task_rights_read(pid_t id, struct task_rights *status)
     *status = (struct task_rights){
         .pid = (pid_t)strtol(field(text, "\nTgid:"), NULL, 10),
         .parent = (pid_t)strtol(field(text, "\nPPid:"), NULL, 10),
+        .inner_id = (pid_t)last_number(field(text, "\nNSpid:"), id),
+        .file_uid = (uid_t)last_number(field(text, "\nUid:"), -1),
         .ended = state == 'Z' || state == 'X',
         .threads = strtoul(field(text, "\nThreads:"), NULL, 10),
         .capabilities = strtoull(field(text, "\nCapEff:"), NULL, 16),
