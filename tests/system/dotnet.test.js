@@ -44,6 +44,9 @@ for (const dotnet of vms('dotnet')) {
     assert.match(JSON.stringify(report.jit.tiers), /baseline.*optimised|optimised.*baseline/);
     assert.equal(profile.row(`${PREFIX}Leaf`).module, 'Frames');
     assert.equal(profile.row(/^System\.Linq\.Enumerable\./).module, 'System.Linq');
+    const inJit = profile.stacks().endingIn(/^libclrjit/).total;
+    assertAtLeast(inJit, 1);
+    assertAtLeast(profile.stacks('--by', 'tier').endingIn(/compiler/).total, inJit);
     assert.deepEqual(box.files(), ['profile.jitsight']);
   });
 

@@ -9,6 +9,7 @@
 #include "runtime/dotnet/step.h"
 #include "runtime/dotnet/stubs.h"
 
+#define COMPILER_LIBRARY "libclrjit.so"
 #define DUMP_ONLY "2"
 /* Otherwise the runtime logs whole blocks of stubs, fails to write one and abandons the dump. */
 #define EACH_STUB "2"
@@ -18,6 +19,7 @@
 struct dotnet {
     const struct runtime_host *host;
     struct code *unannounced_stub; /* only if we have seen to it that methods are announced */
+    bool has_met_compiler;
 };
 
 /* The runtime reads each setting under two prefixes. */
@@ -91,9 +93,28 @@ static bool name_code(void *state, struct code *code)
     return dotnet_read_label(code);
 }
 
+static enum tier classify_compiler(const char *name)
+{
+    (void)name;
+    return TIER_COMPILER;
+}
+
+/* The JIT is a library of its own, and no runtime, so it has only a way to classify. */
+static bool claim_compiler(struct image *image)
+{
+    static const struct runtime compiler = {.name = "dotnet",
+                                            .classify_function = classify_compiler};
+    bool is_compiler = strcmp(path_basename(image->path), COMPILER_LIBRARY) == 0;
+    if (is_compiler)
+        image->runtime = &compiler;
+    return is_compiler;
+}
+
 static enum step step(void *state, struct walk *walk, const struct place *place)
 {
-    const struct dotnet *dotnet = state;
+    struct dotnet *dotnet = state;
+    if (!dotnet->has_met_compiler && place->mapping)
+        dotnet->has_met_compiler = claim_compiler(place->mapping->image);
     if (walk->process->word_size != sizeof(uint64_t))
         return STEP_DECLINED;
     enum step result = dotnet_step_method(walk, place);
