@@ -1,5 +1,7 @@
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/buffer.h"
 #include "base/clock.h"
@@ -7,6 +9,7 @@
 #include "cli/commands.h"
 #include "cli/status_line.h"
 #include "output/summary.h"
+#include "record/launch.h"
 #include "record/recorder.h"
 #include "sampler/event.h"
 #include "sampler/perf_sizes.h"
@@ -158,6 +161,23 @@ static struct error *read_call(char **words, struct record_settings *settings)
     return NULL;
 }
 
+/* A pipe or a device cannot be read back. */
+static struct error *summarise(const char *output)
+{
+    struct stat status;
+    if (stat(output, &status) != 0 || S_ISREG(status.st_mode))
+        return summary_print(stderr, output);
+    warn_user("the recording went to '%s', which is no file, so there is no summary.", output);
+    return NULL;
+}
+
+/* Ctrl-C and `kill` are the user's doing. */
+static bool has_failed(int status)
+{
+    return status && status != SIGNAL_STATUS_BASE + SIGINT &&
+           status != SIGNAL_STATUS_BASE + SIGTERM;
+}
+
 static int run(char **words)
 {
     struct record_settings settings = {.options = {.output = "profile.jitsight",
@@ -175,7 +195,9 @@ static int run(char **words)
     command_finish(error);
     /* The recording is safe, so a summary that fails does not change the exit status. */
     if (result.saved && !settings.quiet)
-        command_finish(summary_print(stderr, settings.options.output));
+        command_finish(summarise(settings.options.output));
+    if (result.failure_hint && has_failed(result.exit_status))
+        warn_user("the program failed with status %d. %s", result.exit_status, result.failure_hint);
     return result.exit_status;
 }
 

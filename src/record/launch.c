@@ -10,8 +10,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define SIGNAL_STATUS_BASE 128
-
 struct launch {
     char *program;
     pid_t pid;

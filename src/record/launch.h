@@ -15,6 +15,9 @@ enum launch_status {
     LAUNCH_NOT_FOUND = 127,
 };
 
+/* A program that a signal ends has this status, plus the signal's number. */
+#define SIGNAL_STATUS_BASE 128
+
 struct launch;
 
 /*

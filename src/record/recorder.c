@@ -184,5 +184,6 @@ struct error *record_run(const struct record_options *options, struct record_res
     CLEANUP(clean_up) struct recorder recorder = {.options = *options};
     *result = (struct record_result){.exit_status = options->command ? LAUNCH_FAILED : 1};
     TRY(start(&recorder, &result->exit_status));
+    recorder.plan.failure_hint = &result->failure_hint;
     return run(&recorder, result);
 }

@@ -32,8 +32,9 @@ struct record_options {
 };
 
 struct record_result {
-    bool saved;      /* `output` holds this recording, even if there is an error too */
-    int exit_status; /* what `record` should exit with */
+    bool saved;               /* `output` holds this recording, even if there is an error too */
+    int exit_status;          /* what `record` should exit with */
+    const char *failure_hint; /* how we may have broken the program, if it failed; or NULL */
 };
 
 /* A launched command is waited for, even if the recording ends first. */

@@ -47,3 +47,9 @@ void launch_plan_free(struct launch_plan *plan)
     vector_free(&plan->environment);
     vector_free(&plan->notes);
 }
+
+void launch_plan_hint(const struct launch_plan *plan, const char *hint)
+{
+    if (plan->failure_hint)
+        *plan->failure_hint = hint;
+}

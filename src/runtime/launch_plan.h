@@ -16,6 +16,7 @@ struct launch_plan {
     const char *scratch_directory; /* private, and deleted with all in it afterwards; or NULL */
     VECTOR(char *) environment;    /* "NAME=VALUE" each, and then NULL */
     VECTOR(struct launch_note) notes;
+    const char **failure_hint; /* the recorder's place for launch_plan_hint; or NULL */
 };
 
 /* Starts from our own environment, which stays as the user set it: getenv gives their value. */
@@ -29,3 +30,7 @@ void launch_plan_set(struct launch_plan *plan, const char *name, const char *val
 void launch_plan_note(struct launch_plan *plan, const char *cause, const char *fix);
 
 void launch_plan_free(struct launch_plan *plan);
+
+/* One of our settings has taken effect and can break a program. The literal is shown if it fails.
+ */
+void launch_plan_hint(const struct launch_plan *plan, const char *hint);

@@ -73,4 +73,12 @@ for (const python of vms('python')) {
       { env: { PYTHONPERFSUPPORT: '0' } });
     assert.match(causes(profile), /no Python.*your own setting/);
   });
+
+  test(`${python.name}: a failure that trampolines may have caused says so`, options, (t) => {
+    const stderrOf = (script, status, env) =>
+      sandbox(t).record([python.path, '-c', script], { options: ['-q'], status, env }).run.stderr;
+    assert.match(stderrOf('f = lambda: f(); f()', 1), /\njitsight: .*PYTHONPERFSUPPORT=0\.\n$/);
+    assert.equal(stderrOf('pass', 0), '');
+    assert.equal(stderrOf('exit(3)', 3, { PYTHONPERFSUPPORT: '0' }), '');
+  });
 }

@@ -146,7 +146,12 @@ static bool recognise(struct runtime_host *host, const struct mapping *mapping, 
         .has_support = version >= FIRST_WITH_TRAMPOLINES,
     };
     describe_version(host, version, mapping->image->path);
-    host->caused_perf_map |= python->has_support && is_ours_to_switch_on(host->plan);
+    if (python->has_support && is_ours_to_switch_on(host->plan)) {
+        host->caused_perf_map = true;
+        launch_plan_hint(
+            host->plan, "If that was a RecursionError or a crash, the cause may be CPython's "
+                        "trampolines, which jitsight switched on. Record again with " SWITCH "=0.");
+    }
     *state = python;
     return true;
 }
