@@ -5,8 +5,10 @@ const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const { test } = require('node:test');
 const {
+  NEEDS_NAMESPACES,
   NEEDS_ROOT,
   assertAtLeast,
+  buildJava,
   buildNative,
   javaCommand,
   jdks,
@@ -146,6 +148,24 @@ test("a link or the JVM's own map is kept, and ours never passes for it", NEEDS_
   succeed(box.run([`${jdk.javaHome}/bin/jcmd`, `${jvm.pid}`, 'Compiler.perfmap']));
   assert(doctor().includes(jvm.map));
   assert.match(box.jitsight(jvm.export()).stderr, /is the process's own map/);
+});
+
+const CONTAINED = { skip: NEEDS_JDK.skip || NEEDS_NAMESPACES.skip };
+test("a contained JVM's map goes to its own /tmp, under its own pid", CONTAINED, async (t) => {
+  const box = sandbox(t);
+  const container = box.start(
+    [
+      ...words('unshare --map-root-user --mount --pid --fork --mount-proc sh -c'),
+      'mount -t tmpfs none /tmp && cp ./*.class /tmp && cd /tmp && exec "$@"',
+      ...['-', jdk.path, ...FLAGS, 'TwoPhases'],
+    ],
+    { cwd: buildJava(jdk, 'TwoPhases') },
+  );
+  await container.printed(/early/);
+  const pid = parseInt(fs.readFileSync(`/proc/${container.pid}/task/${container.pid}/children`));
+  succeed(box.jitsight([...EXPORT, '-p', `${pid}`]));
+  assert.match(fs.readFileSync(`/proc/${pid}/root/tmp/perf-1.map`, 'utf8'), /TwoPhases\.early/);
+  assert(!fs.existsSync(`/tmp/perf-${pid}.map`));
 });
 
 const AS_ROOT = { skip: NEEDS_JDK.skip || NEEDS_ROOT.skip };
