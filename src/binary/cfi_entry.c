@@ -82,8 +82,11 @@ static bool read_augmentation(const struct cfi_section *section, const char *let
                               struct cursor *in, struct cfi_entry *entry)
 {
     entry->has_augmentation_data = *letters == 'z';
-    if (!entry->has_augmentation_data)
-        return *letters == '\0';
+    if (!entry->has_augmentation_data) {
+        /* In `.debug_frame` the assembler writes this letter alone. */
+        entry->is_signal_frame = strcmp(letters, "S") == 0;
+        return *letters == '\0' || entry->is_signal_frame;
+    }
     struct cursor data = cursor_take(in, cursor_varint(in));
     while (*++letters) {
         if (*letters == 'R')
