@@ -40,6 +40,13 @@ static struct error *set_aside(struct output_file *file)
     return NULL;
 }
 
+/* Such a name is a link to what the shell has opened, and must not be moved aside. */
+static bool names_a_descriptor(const char *path)
+{
+    return text_starts_with(path, "/dev/std") || text_starts_with(path, "/dev/fd/") ||
+           text_starts_with(path, "/proc/");
+}
+
 struct error *output_file_open(const char *path, struct output_file *file)
 {
     *file = (struct output_file){.descriptor = -1, .path = path};
@@ -47,12 +54,12 @@ struct error *output_file_open(const char *path, struct output_file *file)
     if (strcmp(path, "-") == 0)
         return error_with_fix(error_new("cannot record to standard output, which is the program's"),
                               "Name a file or a named pipe with -o.");
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+    if (names_a_descriptor(path) || (stat(path, &status) == 0 && !S_ISREG(status.st_mode))) {
         /* Opening a pipe that nobody reads must fail, not wait. */
         file->descriptor = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
         if (file->descriptor < 0)
             return cannot_write(path, errno);
-        fcntl(file->descriptor, F_SETFL, 0);
+        fcntl(file->descriptor, F_SETFL, O_APPEND);
         return NULL;
     }
     if (lstat(path, &status) == 0)

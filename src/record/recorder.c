@@ -137,6 +137,24 @@ static void hide_progress(const struct recorder *recorder)
         recorder->options.show_progress(NULL);
 }
 
+/* One is enough to explain why the work of a daemon is missing. */
+static void note_survivor(struct recording *recording)
+{
+    map_each (entry, &recording->tracker.subjects) {
+        const struct subject *subject = entry->pointer;
+        pid_t pid = subject->process.pid;
+        struct task_stat stat;
+        if (!procfs_stat(pid, 0, &stat) || stat.ended)
+            continue;
+        AUTO_FREE char *cause =
+            text_format("%s (pid %d) outlived the command, and the rest of its run is not recorded",
+                        stat.name, pid);
+        journal_note(&recording->journal, cause,
+                     "Keep it in the foreground, or attach to it with -p.");
+        return;
+    }
+}
+
 static struct error *run(struct recorder *recorder, struct record_result *result)
 {
     struct recording *recording = &recorder->recording;
@@ -153,10 +171,13 @@ static struct error *run(struct recorder *recorder, struct record_result *result
     }
     hide_progress(recorder);
     struct error *error = NULL;
-    if (recording->phase == RECORDING_CLOSED)
+    if (recorder->launch)
         recording_round(recording);
-    else
+    if (recording->phase != RECORDING_CLOSED) {
+        if (recorder->launch)
+            note_survivor(recording);
         error = recording_close(recording);
+    }
     result->saved = true;
     result->exit_status = recorder->launch ? launch_exit_status(recorder->launch) : error != NULL;
     return error;

@@ -48,9 +48,10 @@ struct error *recording_open(struct recording *recording, const struct record_op
     sample_taker_init(&recording->taker, &recording->tracker, sampler);
     TRY(find_command(recording));
     TRY(output_file_open(options->output, &recording->output));
-    return error_with_context(
-        scribe_start(recording->output.descriptor, &recording->journal.scribe), "'%s'",
-        options->output);
+    struct error *error = scribe_start(recording->output.descriptor, &recording->journal.scribe);
+    if (error && !error->fix)
+        error = error_with_fix(error, "Choose another file with -o.");
+    return error_with_context(error, "'%s'", options->output);
 }
 
 static void write_run(struct recording *recording)

@@ -62,6 +62,25 @@ test('a recording into a pipe is whole, and is not read back', (t) => {
   assert.equal(box.profile().json().header.command, 'true');
 });
 
+test('a recording goes into a file that the shell has opened', (t) => {
+  const box = sandbox(t);
+  const wrapper = ['sh', '-c', '"$0" "$@" 3> profile.jitsight'];
+  assert.equal(box.jitsight(words('record -o /dev/fd/3 -- true'), { wrapper }).status, 0);
+  assert.equal(box.profile().json().header.command, 'true');
+});
+
+test('an output that is full from the start has a fix', (t) => {
+  assertFailure(sandbox(t).jitsight(words('record -o /dev/full -- true')), 125, /space.*\. [A-Z]/);
+});
+
+test('the summary tells of a daemon that outlives the command', (t) => {
+  const box = sandbox(t);
+  const { stdout, stderr } = box.record(['sh', '-c', 'sleep 100 >&- 2>&- & echo $!']).run;
+  process.kill(Number(stdout));
+  assert.match(stderr, new RegExp(`pid ${Number(stdout)}\\) outlived`));
+  assert.doesNotMatch(box.record(['sh', '-c', 'sleep 0 & wait']).run.stderr, /outlived/);
+});
+
 test('doctor passes this machine and a process of ours, and leaves no file', (t) => {
   const box = sandbox(t);
   const { pid } = box.start(words('sleep 100'));
