@@ -60,7 +60,7 @@ static void managed_functions_are_not_crowded_out(void **state)
     AUTO_FREE char *text = summarise(NATIVE_FUNCTIONS + MANAGED_FUNCTIONS, 0);
     const char *gap = strstr(text, "managed code only");
     assert_true(gap && strstr(text, "compiler8") && !strstr(gap, "compiler"));
-    assert_true(strstr(gap, "mine11") && strstr(gap, "mine15") && !strstr(text, "mine16"));
+    assert_true(gap && strstr(gap, "mine11") && strstr(gap, "mine15") && !strstr(text, "mine16"));
     assert_non_null(strstr(text, "jitsight report /proc/self/fd/"));
 
     AUTO_FREE char *native = summarise(NATIVE_FUNCTIONS, 0);
