@@ -6,9 +6,11 @@
 
 #define KERNEL_NAME_LENGTH 15
 
-/* The kernel does not hear of every rename, so we ask again, ever more seldom. */
-#define LEAST_PATIENCE (2 * MILLISECOND)
-#define MOST_PATIENCE (250 * MILLISECOND)
+/* The kernel does not hear of every rename, so we ask again after so many samples of a thread. */
+#define SAMPLES_BETWEEN_ASKS 64
+
+/* Some programs rename a thread for each task. */
+#define TIME_BETWEEN_ASKS (10 * MILLISECOND)
 
 struct exit_notice {
     pid_t tid;
@@ -38,7 +40,7 @@ static void name_thread(struct tracker *tracker, struct thread *thread, const ch
     char *copy = text_copy(kernel_name);
     free(thread->kernel_name);
     thread->kernel_name = copy;
-    thread->patience = 0;
+    thread->ask_at_sample = 0;
     if (thread->whole_name && strncmp(thread->whole_name, copy, KERNEL_NAME_LENGTH) == 0)
         return;
     free(thread->whole_name);
@@ -46,27 +48,28 @@ static void name_thread(struct tracker *tracker, struct thread *thread, const ch
     write_thread(tracker, thread, copy, subject_thread_role(thread->subject, copy));
 }
 
-static void ask_for_name(struct tracker *tracker, struct thread *thread, uint64_t stack_pointer)
+static void ask_for_name(struct tracker *tracker, struct thread *thread, uint64_t time,
+                         uint64_t stack_pointer)
 {
-    struct thread_query query = {thread->inner_tid, thread->start_time, stack_pointer};
+    struct thread_query query = {thread->inner_tid, time, stack_pointer};
     struct thread_identity identity;
     bool known = subject_identify_thread(thread->subject, thread->tid, &query, &identity);
+    uint32_t wait = known ? SAMPLES_BETWEEN_ASKS : MIN(thread->samples, SAMPLES_BETWEEN_ASKS);
+    thread->ask_at_sample = thread->samples + wait;
     thread->inner_tid = query.tid;
     if (!known || (thread->whole_name && strcmp(thread->whole_name, identity.name) == 0))
         return;
     free(thread->whole_name);
     thread->whole_name = text_copy(identity.name);
+    thread->named_at = time;
     write_thread(tracker, thread, thread->whole_name, identity.role);
 }
 
 static void refresh_name(struct tracker *tracker, struct thread *thread, uint64_t time,
                          uint64_t stack_pointer)
 {
-    if (time < thread->asked_at + MAX(thread->patience, LEAST_PATIENCE))
-        return;
-    thread->asked_at = time;
-    thread->patience = MIN(2 * thread->patience + LEAST_PATIENCE, MOST_PATIENCE);
-    ask_for_name(tracker, thread, stack_pointer);
+    if (thread->samples >= thread->ask_at_sample && time >= thread->named_at + TIME_BETWEEN_ASKS)
+        ask_for_name(tracker, thread, time, stack_pointer);
 }
 
 static void take_name(struct tracker *tracker, const struct news *news)
@@ -218,8 +221,10 @@ static struct thread *find_thread(struct tracker *tracker, const struct news *ne
 struct thread *tracker_thread(struct tracker *tracker, const struct news *news)
 {
     struct thread *thread = find_thread(tracker, news);
-    if (news->kind == NEWS_SAMPLE)
+    if (news->kind == NEWS_SAMPLE) {
         refresh_name(tracker, thread, news->time, news->sample.registers.value[X86_SP]);
+        thread->samples++;
+    }
     return thread;
 }
 
@@ -232,7 +237,7 @@ static void take_fork(struct tracker *tracker, const struct news *news)
             const char *name = creator ? creator->kernel_name : subject->name;
             struct thread *thread = add_thread(tracker, subject, news->tid, name, news->time);
             subject_poll(subject, news->time);
-            ask_for_name(tracker, thread, 0);
+            ask_for_name(tracker, thread, news->time, 0);
         }
         return;
     }
@@ -355,8 +360,8 @@ void tracker_finish(struct tracker *tracker)
     }
     map_each (entry, &tracker->threads) {
         struct thread *thread = entry->pointer;
-        if (thread->asked_at)
-            ask_for_name(tracker, thread, 0);
+        if (thread->samples)
+            ask_for_name(tracker, thread, clock_now(), 0);
     }
 }
 

@@ -13,8 +13,9 @@ struct thread {
     char *kernel_name;
     char *whole_name;  /* from a runtime, or NULL */
     pid_t inner_tid;   /* 0 until a runtime needs it */
-    uint64_t asked_at; /* for the whole name; 0 if never */
-    uint64_t patience; /* until we ask again */
+    uint64_t named_at; /* when the whole name last changed */
+    uint64_t samples;
+    uint64_t ask_at_sample;
     struct stack_path last_stack;
     struct unwind_history history;
 };

@@ -29,8 +29,8 @@ struct source_scope {
 #define SOURCE_SCOPE_LIMIT 128
 
 struct thread_query {
-    pid_t tid; /* in the process's own pid namespace */
-    uint64_t start_time;
+    pid_t tid;              /* in the process's own pid namespace */
+    uint64_t time;          /* the answer must be no older */
     uint64_t stack_pointer; /* of a sample, or 0 */
 };
 

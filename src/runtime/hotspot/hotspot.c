@@ -8,12 +8,14 @@
 #include "base/text.h"
 #include "runtime/hotspot/callers.h"
 #include "runtime/hotspot/census.h"
+#include "runtime/hotspot/classify.h"
 #include "runtime/hotspot/compiled.h"
 #include "runtime/hotspot/flags.h"
 #include "runtime/hotspot/interpreter.h"
 #include "runtime/hotspot/methods.h"
 #include "runtime/hotspot/scopes.h"
 #include "runtime/hotspot/stubs.h"
+#include "runtime/hotspot/threads.h"
 #include "runtime/hotspot/turnover.h"
 
 /* javac's stacks reach 48 KiB, and those of frameworks more. */
@@ -33,7 +35,8 @@ struct hotspot {
     struct jvm jvm;
     enum readiness readiness;
     unsigned tries;
-    struct census *census; /* NULL in a forked child, whose code has been counted */
+    struct threads *threads; /* NULL until it is ready */
+    struct census *census;   /* NULL in a forked child, whose code has been counted */
 };
 
 static uint32_t stack_size(const char *program)
@@ -51,7 +54,12 @@ static uint32_t stack_size(const char *program)
 static bool recognise(struct runtime_host *host, const struct mapping *mapping, void **state)
 {
     struct symbol symbol;
-    if (!binary_find_export(mapping->image->binary, "gHotSpotVMStructs", &symbol))
+    struct binary *binary = mapping->image->binary;
+    /* One that has hidden its tables, or is no HotSpot, is still a JVM that we owe a statement on.
+     */
+    if (!binary_find_export(binary, "gHotSpotVMStructs", &symbol) &&
+        !(binary_find_export(binary, "JNI_CreateJavaVM", &symbol) &&
+          binary_find_export(binary, "JVM_GC", &symbol)))
         return false;
     struct hotspot *hotspot = *state = allocate_zeroed(1, sizeof *hotspot);
     hotspot->jvm = (struct jvm){
@@ -123,6 +131,7 @@ static void start(struct hotspot *hotspot)
         snprintf(host->version, sizeof host->version, "%s%.*s", update ? "8u" : "",
                  (int)strspn(number, "0123456789."), number);
         jvm->has_dense_scopes = flags_want_dense_scopes(jvm);
+        hotspot->threads = threads_new(jvm);
         hotspot->readiness = JVM_READY;
     } else if (++hotspot->tries == START_TRIES || !host->plan) {
         give_up(hotspot, error);
@@ -143,6 +152,7 @@ static void poll(void *state, uint64_t now)
     code_cache_begin_round(jvm);
     turnover_poll(jvm);
     stub_names_poll(jvm);
+    threads_poll(hotspot->threads);
     jvm->host->has_more_code = hotspot->census && census_poll(hotspot->census, jvm, now);
 }
 
@@ -193,7 +203,16 @@ static size_t describe(void *state, const struct code *code, uint32_t offset,
     }
     for (const struct inlined_scope *scope = site.scope; scope; scope = scope->caller)
         scopes[scope->depth - 1] = (struct source_scope){scope->function, scope->line};
+    if (!site.has_line)
+        scopes[site.scope->depth - 1].line = 0;
     return site.scope->depth;
+}
+
+static bool identify_thread(void *state, const struct thread_query *query,
+                            struct thread_identity *identity)
+{
+    struct hotspot *hotspot = state;
+    return hotspot->threads && threads_identify(hotspot->threads, query, identity);
 }
 
 static const char *unnamed_fix(void *state)
@@ -209,6 +228,8 @@ static void close_jvm(void *state)
     struct jvm *jvm = &hotspot->jvm;
     if (hotspot->census)
         census_free(hotspot->census);
+    if (hotspot->threads)
+        threads_free(hotspot->threads);
     stub_names_free(jvm->stub_names);
     interpreter_free(jvm->interpreter);
     code_cache_free(jvm->code_cache);
@@ -226,6 +247,9 @@ const struct runtime hotspot_runtime = {
     .poll = poll,
     .step = step,
     .describe = describe,
+    .classify_function = hotspot_classify_function,
+    .classify_thread = hotspot_classify_thread,
+    .identify_thread = identify_thread,
     .unnamed_fix = unnamed_fix,
     .close = close_jvm,
 };

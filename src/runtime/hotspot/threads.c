@@ -1,0 +1,159 @@
+#include "runtime/hotspot/threads.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "runtime/hotspot/classify.h"
+#include "runtime/hotspot/thread_reader.h"
+
+/* One is not enough: a thread that attaches again may get its old address. */
+#define KNOWN_IN_A_ROW 2
+
+/* Reading the whole list forgets the dead, and finds those that a changing list hid from us. */
+#define SWEEP_INTERVAL (5 * SECOND)
+
+struct known_thread {
+    uint64_t address; /* of the JavaThread */
+    uint64_t listed_at;
+    uint64_t named_at;
+    char *name; /* or NULL */
+};
+
+struct threads {
+    struct thread_reader reader;
+    struct map by_tid;
+    uint64_t swept_at;
+    bool has_grown; /* since the sweep */
+    struct buffer reading, second_reading;
+};
+
+struct threads *threads_new(struct jvm *jvm)
+{
+    struct threads *threads = allocate_zeroed(1, sizeof *threads);
+    thread_reader_init(&threads->reader, jvm);
+    return threads;
+}
+
+static struct known_thread *add_thread(struct threads *threads, uint32_t tid, uint64_t address)
+{
+    struct known_thread *known = map_get_pointer(&threads->by_tid, tid);
+    if (known)
+        free(known->name);
+    else
+        map_put_pointer(&threads->by_tid, tid, known = allocate(sizeof *known));
+    *known = (struct known_thread){.address = address};
+    return known;
+}
+
+static void read_name(struct threads *threads, struct known_thread *known, uint32_t tid)
+{
+    struct thread_reader *reader = &threads->reader;
+    uint64_t now = clock_now();
+    if (!thread_reader_java_name(reader, known->address, tid, &threads->reading))
+        return;
+    const char *name = buffer_text(&threads->reading);
+    if (!known->name || strcmp(known->name, name) != 0) {
+        /* When `main` returns, the launcher attaches its thread again, only to wait for the rest.
+         */
+        if (!*name || strcmp(name, "DestroyJavaVM") == 0 ||
+            !thread_reader_java_name(reader, known->address, tid, &threads->second_reading) ||
+            strcmp(name, buffer_text(&threads->second_reading)) != 0)
+            return;
+        free(known->name);
+        known->name = text_copy(name);
+    }
+    known->named_at = now;
+}
+
+static void read_list(struct threads *threads, uint64_t now, bool is_sweep)
+{
+    struct thread_reader *reader = &threads->reader;
+    struct thread_list list = thread_reader_list(reader);
+    CLEANUP(map_free) struct map fresh = {0};
+    size_t run = 0;
+    while (is_sweep || run < KNOWN_IN_A_ROW) {
+        uint64_t address = thread_reader_next(reader, &list);
+        if (!address)
+            break;
+        uint32_t tid = thread_reader_tid(reader, address);
+        struct known_thread *known = map_get_pointer(&threads->by_tid, tid);
+        run = known && known->address == address ? run + 1 : 0;
+        if (!tid)
+            continue;
+        if (!run) {
+            known = add_thread(threads, tid, address);
+            map_put_pointer(&fresh, tid, known);
+        }
+        known->listed_at = now;
+    }
+    threads->has_grown = !is_sweep && (threads->has_grown || fresh.count);
+    /* After an attach, most threads are never sampled. */
+    if (threads->swept_at) {
+        map_each (entry, &fresh)
+            read_name(threads, entry->pointer, entry->key);
+    }
+}
+
+static void forget_listed_before(struct threads *threads, uint64_t time)
+{
+    struct map kept = {0};
+    map_each (entry, &threads->by_tid) {
+        struct known_thread *known = entry->pointer;
+        if (known->listed_at >= time) {
+            map_put_pointer(&kept, entry->key, known);
+        } else {
+            free(known->name);
+            free(known);
+        }
+    }
+    map_free(&threads->by_tid);
+    threads->by_tid = kept;
+}
+
+void threads_poll(struct threads *threads)
+{
+    uint64_t now = clock_now();
+    bool is_sweep =
+        !threads->swept_at || (threads->has_grown && now - threads->swept_at > SWEEP_INTERVAL);
+    read_list(threads, now, is_sweep);
+    if (is_sweep) {
+        forget_listed_before(threads, threads->swept_at);
+        threads->swept_at = now;
+    }
+}
+
+static bool identify_own_thread(struct threads *threads, const struct thread_query *query,
+                                struct thread_identity *identity)
+{
+    if (!query->stack_pointer ||
+        !thread_reader_native_name(&threads->reader, query, &threads->reading))
+        return false;
+    identity->name = buffer_text(&threads->reading);
+    identity->role = hotspot_classify_thread(identity->name);
+    return identity->role == TIER_GC || strcmp(identity->name, "VM Thread") == 0;
+}
+
+bool threads_identify(struct threads *threads, const struct thread_query *query,
+                      struct thread_identity *identity)
+{
+    struct known_thread *known = map_get_pointer(&threads->by_tid, query->tid);
+    if (!known)
+        return identify_own_thread(threads, query, identity);
+    if (known->named_at < query->time)
+        read_name(threads, known, query->tid);
+    if (!known->name || known->named_at < query->time)
+        return false;
+    /* The collector's threads are not Java threads, so this is a namesake. */
+    enum tier role = hotspot_classify_thread(known->name);
+    *identity = (struct thread_identity){known->name, role == TIER_GC ? TIER_UNKNOWN : role};
+    return true;
+}
+
+void threads_free(struct threads *threads)
+{
+    forget_listed_before(threads, UINT64_MAX);
+    thread_reader_free(&threads->reader);
+    buffer_free(&threads->reading);
+    buffer_free(&threads->second_reading);
+    free(threads);
+}
