@@ -10,20 +10,22 @@ const { toolsFor } = require('./tools');
 /** @typedef {import('./tools').Workload} Workload */
 
 // Both tools are judged by these, not by what they say of themselves.
-const UNNAMED = /^\[unknown|\+0x[0-9a-f]+$/;
+const UNKNOWN = /^\[unknown/;
+const UNKNOWN_OR_OFFSET = /^\[unknown|\+0x[0-9a-f]+$/;
 const THREAD_ROOT =
   /^(_start|_dl_start(_user)?|__libc_start_(call_)?main.*|start_thread|_*clone3?)( \(.*)?$/;
 
 /** @type {Record<string, { label: string, decimals: number }>} */
 const FIGURES = {
   samples: { label: 'Samples', decimals: 0 },
-  named: { label: 'Every frame named, %', decimals: 2 },
+  named: { label: 'Named: no [unknown] frame, %', decimals: 2 },
+  strictlyNamed: { label: 'Strictly named: no lib+0x either, %', decimals: 2 },
   complete: { label: 'Reaches its root, %', decimals: 2 },
   namelessInterpreted: { label: 'Has a nameless interpreted frame, %', decimals: 2 },
   lost: { label: 'Samples lost', decimals: 0 },
   megabytes: { label: 'Recording on disk, MB', decimals: 2 },
   secondsToReport: { label: 'From exit to a report, s', decimals: 2 },
-  microsecondsPerSample: { label: 'Recorder CPU a sample, µs', decimals: 0 },
+  microsecondsPerSample: { label: 'Recorder CPU a sample, µs', decimals: 1 },
   peakMegabytes: { label: 'Peak memory up to the report, MB', decimals: 0 },
 };
 
@@ -41,7 +43,8 @@ function judgeStacks(stacks, workload) {
     samples;
   return {
     samples,
-    named: 100 - percentWith(UNNAMED),
+    named: 100 - percentWith(UNKNOWN),
+    strictlyNamed: 100 - percentWith(UNKNOWN_OR_OFFSET),
     complete: percentWith(THREAD_ROOT),
     namelessInterpreted: percentWith(workload.namelessInterpreted),
   };
@@ -77,10 +80,9 @@ async function measure(tool, workload, command, place) {
 
 /**
  * @param {number} value
- * @param {Workload['bars'][string] | undefined} bar
+ * @param {Workload['bars'][string]} bar
  */
 function judgeBar(value, bar) {
-  if (!bar) return { met: true, text: '' };
   const met = value >= (bar.least ?? -Infinity) && value <= (bar.most ?? Infinity);
   const limit = bar.least === undefined ? `at most ${bar.most}` : `at least ${bar.least}`;
   return { met, text: `${limit}: ${met ? 'met' : 'MISSED'}` };
@@ -114,8 +116,14 @@ async function compare(stage, name) {
     results.push(await measure(tool, workload, command, place).finally(() => place.remove()));
   }
   const rows = Object.entries(FIGURES).map(([key, { label, decimals }]) => {
-    const { met, text } = judgeBar(results[0][key], workload.bars[key]);
-    return { met, cells: [label, ...results.map((result) => result[key].toFixed(decimals)), text] };
+    const verdicts = tools.flatMap(({ bars }, at) =>
+      key in bars ? [judgeBar(results[at][key], bars[key])] : [],
+    );
+    const figures = results.map((result) => result[key].toFixed(decimals));
+    return {
+      met: verdicts.every(({ met }) => met),
+      cells: [label, ...figures, verdicts.map(({ text }) => text).join('; ')],
+    };
   });
   printTable([[name, ...tools.map((tool) => tool.title), 'Bar'], ...rows.map((row) => row.cells)]);
   return rows.every((row) => row.met);

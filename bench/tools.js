@@ -4,40 +4,55 @@
 const RATE = '997';
 
 /**
+ * @typedef {Record<string, { least?: number, most?: number }>} Bars
+ *
  * @typedef {object} Workload
  * @property {(folder: string) => string[]} prepare Fills a new folder, and gives the command.
  * @property {Record<string, string>} perfEnvironment What perf needs of the VM, to get names.
  * @property {boolean} perfNeedsInject Whether that makes a jitdump.
  * @property {RegExp} namelessInterpreted The frame that stands for any interpreted function.
- * @property {Record<string, { least?: number, most?: number }>} bars For jitsight's figures.
+ * @property {Bars} bars For jitsight's figures.
+ * @property {Bars} [barsWithoutCode] Asks for a second run, with --no-code.
  *
  * @typedef {{ frames: string[], count: number }} Stack
  * @typedef {{ stacks: Stack[], lost: number }} Samples
  *
  * @typedef {object} Tool
  * @property {string} title
+ * @property {Bars} bars
  * @property {Record<string, string>} environment
  * @property {string[]} record The command follows.
  * @property {string[][]} finish What else must run before the user sees a table of functions.
  * @property {(output: (command: string[]) => string) => Samples} read
  */
 
-/** @type {Tool} */
-const jitsight = {
-  title: 'jitsight',
-  environment: {},
-  record: ['jitsight', 'record', '-F', RATE, '--'],
-  finish: [],
-  read(output) {
-    const lines = output(['jitsight', 'export', '--to', 'folded']).trimEnd().split('\n');
-    const stacks = lines.map((line) => {
-      const space = line.lastIndexOf(' ');
-      return { frames: line.slice(0, space).split(';'), count: Number(line.slice(space)) };
-    });
-    const { quality } = JSON.parse(output(['jitsight', 'report', '--format', 'json']));
-    return { stacks, lost: quality.lost };
-  },
-};
+/** @type {Tool['read']} */
+function readRecording(output) {
+  const lines = output(['jitsight', 'export', '--to', 'folded']).trimEnd().split('\n');
+  const stacks = lines.map((line) => {
+    const space = line.lastIndexOf(' ');
+    return { frames: line.slice(0, space).split(';'), count: Number(line.slice(space)) };
+  });
+  const { quality } = JSON.parse(output(['jitsight', 'report', '--format', 'json']));
+  return { stacks, lost: quality.lost };
+}
+
+/**
+ * The report is a step of its own, so that the recorder's CPU time holds no closing summary.
+ * @param {string[]} options
+ * @param {Bars} bars
+ * @returns {Tool}
+ */
+function jitsight(options, bars) {
+  return {
+    title: ['jitsight', ...options].join(' '),
+    bars,
+    environment: {},
+    record: ['jitsight', 'record', '--quiet', '-F', RATE, ...options, '--'],
+    finish: [['jitsight', 'report']],
+    read: readRecording,
+  };
+}
 
 /**
  * @param {string} text From `perf script`: a heading, then a line of address and name a frame.
@@ -66,11 +81,12 @@ function perf(title, environment, inject) {
   const sampling = ['-e', 'cpu-clock', '-F', RATE, '-g', '--user-callchains', '-k', 'mono'];
   return {
     title,
+    bars: {},
     environment,
     record: ['perf', 'record', ...sampling, '--'],
     finish: [
       ...(inject ? [['perf', 'inject', '--jit', '-i', 'perf.data', '-o', data]] : []),
-      // Like jitsight's summary: one flat table. perf's inlined frames would take it minutes.
+      // Like jitsight's report: one flat table. perf's inlined frames would take it minutes.
       ['perf', 'report', '-i', data, '--stdio', '--no-children', '--no-inline', '-g', 'none'],
     ],
     read: (output) =>
@@ -92,7 +108,8 @@ function perf(title, environment, inject) {
 /** @param {Workload} workload */
 function toolsFor(workload) {
   return [
-    jitsight,
+    jitsight([], workload.bars),
+    ...(workload.barsWithoutCode ? [jitsight(['--no-code'], workload.barsWithoutCode)] : []),
     perf('perf', {}, false),
     perf('perf, VM flags', workload.perfEnvironment, workload.perfNeedsInject),
   ];

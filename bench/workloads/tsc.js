@@ -15,7 +15,7 @@ module.exports = {
   perfNeedsInject: true,
   namelessInterpreted: /InterpreterEntryTrampoline/,
   bars: {
-    named: { least: 99.9 },
+    strictlyNamed: { least: 99.9 },
     complete: { least: 99.5 },
     namelessInterpreted: { most: 0 },
     lost: { most: 0 },

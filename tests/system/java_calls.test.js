@@ -14,7 +14,8 @@ const {
   words,
 } = require('./harness');
 
-const KINDS = 'virtuals interfaces handles lambdas reflective arguments exceptions locks strings copies';
+const KINDS =
+  'virtuals interfaces handles lambdas reflective arguments exceptions locks strings copies';
 // What each method of Calls.java calls. No caller may be left out of a path, or stand in it twice.
 const GRAPH = {
   '': 'main <clinit>',
@@ -42,7 +43,8 @@ const GRAPH = {
   invalidate: 'step',
 };
 const LEAF_CALLERS = words(
-  'area face handled lambda referred reflected slowNarrow thrower locked step firstTarget secondTarget',
+  'area face handled lambda referred reflected slowNarrow thrower locked step ' +
+    'firstTarget secondTarget',
 );
 // What may stand directly below only these methods.
 const LIBRARY = [

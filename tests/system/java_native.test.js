@@ -25,7 +25,7 @@ const PATHS = [`${TO_UP} Bridge.spin `, `${TO_UP} Bridge.bottom Java_Bridge_bott
 
 function buildWithJni(jdk, source, flags) {
   const includes = ['include', 'include/linux'].map((folder) => `-I${jdk.javaHome}/${folder}`);
-  return buildNative(`java/${source}`, { flags: [...includes, ...flags] });
+  return buildNative(`java/${source}`, { flags: [...includes, '-fno-ipa-sra', ...flags] });
 }
 
 function bridgeArguments(jdk) {
@@ -116,7 +116,7 @@ const DAMAGE = {
 
 for (const jdk of jdks(17)) {
   for (const [damage, change] of Object.entries(DAMAGE)) {
-    test(`${jdk.name}, ${damage}: native frames, the perf map, and why`, { skip: jdk.skip }, (t) => {
+    test(`${jdk.name}, ${damage}: native frames, perf map, and why`, { skip: jdk.skip }, (t) => {
       const box = sandbox(t);
       const flags = ['UnlockDiagnosticVMOptions', 'DumpPerfMapAtExit', 'PreserveFramePointer'];
       const switches = flags.map((flag) => `-XX:+${flag}`);

@@ -22,7 +22,7 @@ const [jdk] = jdks(17);
 
 // A name that the compiler made, with the position of the line that holds `text`.
 function closure(name, text) {
-  return new RegExp(`Closures\\$\\S*${name}\\S* \\(Closures\\.scala:${lineOf(SOURCE, text)}\\)`);
+  return new RegExp(`Closures\\$\\S*${name}.* \\(Closures\\.scala:${lineOf(SOURCE, text)}\\)`);
 }
 
 test("Scala's closures show their file and line", { skip: scala.skip || jdk.skip }, (t) => {

@@ -19,6 +19,7 @@ const LEAST_SAMPLES = 4445;
 const OPTIONS = ['-q', '-F', '2999'];
 const SECONDS = '2';
 const SHORT_SECONDS = '0.6';
+const COLLECTORS = { Parallel: [8, 21], Serial: [11, 25], Z: [17, 25] };
 const FLAG = 'DebugNonSafepoints';
 const UNLOCK = '-XX:+UnlockDiagnosticVMOptions';
 
@@ -91,9 +92,9 @@ for (const jdk of jdks()) {
   });
 }
 
-for (const [collector, versions] of Object.entries({ Parallel: [8, 21], Serial: [11, 25], Z: [17, 25] })) {
+for (const [collector, versions] of Object.entries(COLLECTORS)) {
   for (const jdk of jdks(...versions)) {
-    test(`${jdk.name}: under ${collector}GC the split is within 3 points`, { skip: jdk.skip }, (t) => {
+    test(`${jdk.name}: ${collector}GC's split is within 3 points`, { skip: jdk.skip }, (t) => {
       assertInlinedSplit(launch(t, jdk, [`-XX:+Use${collector}GC`, '-Xmx64m']));
     });
   }

@@ -18,7 +18,11 @@ const {
 } = require('./harness');
 
 const OPTIONS = ['-F', '2999'];
+const JAVA_TIERS = ['interpreter', 'baseline', 'optimised'];
+const MANIFEST = 'Premain-Class: Redefined\nCan-Redefine-Classes: true\n';
 const LANES = 3;
+const GENERATIONS = '200';
+const ENDLESS = '999999';
 const GENERATION = /^Churn\$Generation(\d{6})\.(?:(?:inner|outer)(\d{6})|applyAsInt|<init>)$/;
 // Low thresholds get each generation through both compilers in its few milliseconds.
 const CHURN_FLAGS = [
@@ -33,9 +37,9 @@ const COLLECTORS = { 8: 'Parallel', 11: 'G1', 17: 'Serial', 21: 'G1', 25: 'Z' };
 const KILL_DELAYS_MS = [0, 15, 40, 90, 170, 330, 610];
 const KILLED = 128 + 9;
 
-function churnCommand(jdk, seconds) {
+function churnCommand(jdk, generations) {
   const collector = `-XX:+Use${COLLECTORS[jdk.version] ?? 'G1'}GC`;
-  return javaCommand(jdk, 'Churn', [...CHURN_FLAGS, collector], [seconds]);
+  return javaCommand(jdk, 'Churn', [...CHURN_FLAGS, collector], [generations]);
 }
 
 // The generation that was running at a time, by the program's own log.
@@ -53,7 +57,7 @@ function isRight({ time, frames }, generationAt) {
   const order = ['applyAsInt', 'outer', 'inner'];
   return frames.every(({ name, tier }, at) => {
     if (!name.startsWith('Churn$Generation')) {
-      const isJava = ['interpreter', 'baseline', 'optimised'].includes(tier) && /^\w+[.$]/.test(name);
+      const isJava = JAVA_TIERS.includes(tier) && /^\w+[.$]/.test(name);
       // The JVM may call a class loader from anywhere, but only by way of native frames.
       return !isJava || at === 0 || !/^Churn(\$Generation\d+\.[aio]|\.lane)/.test(names[at - 1]);
     }
@@ -61,18 +65,19 @@ function isRight({ time, frames }, generationAt) {
     if (Number(ofClass) !== generation || ofMethod !== ofClass) return false;
     const depth = order.findIndex((method) => name.includes(`.${method}`));
     const caller = names[at - 1] ?? '[unknown';
-    return depth < 0 || caller.startsWith('[unknown') || caller.includes(order[depth - 1] ?? 'lane');
+    if (depth < 0 || caller.startsWith('[unknown')) return true;
+    return caller.includes(order[depth - 1] ?? 'lane');
   });
 }
 
 function reusedAddresses(codes) {
-  const compiled = codes.filter(({ name, tier }) => GENERATION.test(name) && tier !== 'interpreter');
+  const compiled = codes.filter((code) => GENERATION.test(code.name) && /^C/.test(code.compiler));
   return compiled.length - new Set(compiled.map(({ address }) => address)).size;
 }
 
 for (const jdk of jdks()) {
   test(`${jdk.name}: unloaded classes and flushed code lend no name`, { skip: jdk.skip }, (t) => {
-    const profile = sandbox(t).record(churnCommand(jdk, '1.2'), { options: OPTIONS });
+    const profile = sandbox(t).record(churnCommand(jdk, GENERATIONS), { options: OPTIONS });
     assertAtLeast(Number(profile.run.stdout.match(/^unloaded (\d+)/m)[1]), 50, 'unloaded classes');
     const generationAt = timetable(profile.run.stdout);
     const { codes, samples } = profile.dump();
@@ -90,7 +95,7 @@ for (const jdk of jdks()) {
 
   test(`${jdk.name}: a redefined method has the lines of its version`, { skip: jdk.skip }, (t) => {
     const box = sandbox(t);
-    const manifest = box.write('manifest', 'Premain-Class: Redefined\nCan-Redefine-Classes: true\n');
+    const manifest = box.write('manifest', MANIFEST);
     runTool(path.join(jdk.javaHome, 'bin/jar'), ['cfm', box.path('agent.jar'), manifest]);
     const command = javaCommand(jdk, 'Redefined', ['-javaagent:agent.jar'], ['1']);
     const profile = box.record(command, { options: OPTIONS });
@@ -126,7 +131,7 @@ for (const jdk of jdks(8, 25)) {
   test(`${jdk.name}: a launched JVM may be killed at any moment`, options, async (t) => {
     for (const delay of KILL_DELAYS_MS) {
       const box = sandbox(t);
-      const shell = ['sh', '-c', 'echo $$; exec "$@"', 'sh', ...churnCommand(jdk, '60')];
+      const shell = ['sh', '-c', 'echo $$; exec "$@"', 'sh', ...churnCommand(jdk, ENDLESS)];
       const recorder = box.startJitsight(['record', '-F', '9973', '--', ...shell]);
       const [pid] = await recorder.printed(/^\d+\n/);
       await sleep(delay);
@@ -140,7 +145,7 @@ for (const jdk of jdks(8, 25)) {
   test(`${jdk.name}: an attached JVM may be killed at any moment`, options, async (t) => {
     for (const delay of KILL_DELAYS_MS.slice(0, 4)) {
       const box = sandbox(t);
-      const job = box.start(churnCommand(jdk, '60'));
+      const job = box.start(churnCommand(jdk, ENDLESS));
       await job.printed(/^10 /m);
       const recorder = box.startJitsight(['record', '-F', '9973', '-p', `${job.pid}`]);
       await waitUntil(() => recorder.ended || box.hasRecording());

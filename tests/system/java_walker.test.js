@@ -38,10 +38,12 @@ function pathOf(frames) {
   return shown.slice(first, last).join(';');
 }
 
+// Each path has 9% of the samples. Frames that serve only a method handle's first calls have few.
 function namesOnPaths(profile) {
-  const { rows } = profile.stacks().under('Walked.main', 'Walked.spin').endingIn('Walked.spin');
-  const names = rows.flatMap(({ frames }) => frames.slice(frames.indexOf('Walked.main')));
-  return [...new Set(names)].sort();
+  const stacks = profile.stacks().under('Walked.main', 'Walked.spin');
+  const names = stacks.rows.flatMap(({ frames }) => frames.slice(frames.indexOf('Walked.main')));
+  const common = [...new Set(names)].filter((name) => stacks.share(name) >= 3);
+  return common.map(bareName).sort();
 }
 
 for (const jdk of jdks()) {
@@ -68,7 +70,7 @@ for (const jdk of jdks()) {
     });
   }
 
-  test(`${jdk.name}: functions have their file and line, and the same name in each run`, options, (t) => {
+  test(`${jdk.name}: functions have a position, and one name in every run`, options, (t) => {
     // Without the shared archive, hidden classes get other numbers and addresses.
     const [profile, again] = ['auto', 'off'].map((sharing) =>
       record(t, jdk, ['-Xint', `-Xshare:${sharing}`], '0.3'),

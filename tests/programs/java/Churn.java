@@ -2,7 +2,7 @@ import java.lang.management.ManagementFactory;
 import java.util.function.IntUnaryOperator;
 
 /**
- * Churn SECONDS: loads, runs and drops one class after another. Generation N has N in the names of
+ * Churn COUNT: loads, runs and drops one class after another. Generation N has N in the names of
  * its class and its methods, and is called only by lane N % 3. It prints "N START END" for each, on
  * the recording's clock, and at last how many classes the JVM unloaded.
  */
@@ -61,8 +61,7 @@ public class Churn {
     }
 
     public static void main(String[] args) throws Exception {
-        Work work = new Work(Double.parseDouble(args[0]));
-        for (int generation = 1; work.remains(); generation++) {
+        for (int generation = 1; generation <= Integer.parseInt(args[0]); generation++) {
             live(generation);
             if (generation % GENERATIONS_A_COLLECTION == 0) System.gc();
         }

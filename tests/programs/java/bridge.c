@@ -3,14 +3,14 @@
 
 #define STEPS 200
 
-__attribute__((noipa)) static int burn(int value)
+__attribute__((noinline)) static int burn(int value)
 {
     for (volatile int i = 0; i < STEPS; i++)
         value++;
     return value;
 }
 
-__attribute__((noipa)) static void call_back(JNIEnv *env, jclass bridge)
+__attribute__((noinline)) static void call_back(JNIEnv *env, jclass bridge)
 {
     static jmethodID up;
     if (!up)
