@@ -51,7 +51,8 @@ struct channel_message {
 enum channel_code_flag {
     CHANNEL_CODE_EXISTING = 1, /* loaded at some time since the thread started, and not moved */
     CHANNEL_CODE_BYTECODE = 2,
-    CHANNEL_CODE_LINGERS = 4, /* of a move: stacks may still hold the old address */
+    CHANNEL_CODE_LINGERS = 4,  /* of a move: stacks may still hold the old address */
+    CHANNEL_CODE_REPEATED = 8, /* of a load: told again after a drop, and no new compilation */
 };
 
 /* The body of all three code messages starts so. */

@@ -11,6 +11,7 @@
 
 #define CAPACITY (UINT32_C(1) << 23)
 #define RING_SIZE (CHANNEL_HEADER_SIZE + CAPACITY)
+#define NEARLY_EMPTY (CAPACITY / 8)
 #define NANOSECONDS_PER_SECOND UINT64_C(1000000000)
 
 /* In a page of its own, which the kernel clears in a forked child. */
@@ -158,6 +159,17 @@ void *sender_reserve(struct sender *sender, size_t size, enum sender_need need)
     if (!body && need == SENDER_VITAL)
         ring_count_drop(ring);
     return body;
+}
+
+bool sender_has_recovered(struct sender *sender, uint64_t *drops_seen)
+{
+    struct channel_header *ring = ring_get(sender);
+    uint64_t dropped = ring ? atomic_load(&ring->dropped) : *drops_seen;
+    if (dropped == *drops_seen ||
+        atomic_load(&ring->reserved) > atomic_load(&ring->released) + NEARLY_EMPTY)
+        return false;
+    *drops_seen = dropped;
+    return true;
 }
 
 void sender_commit(void *body, enum channel_type type)

@@ -26,6 +26,9 @@ enum sender_need {
 void *sender_reserve(struct sender *sender, size_t size, enum sender_need need);
 void sender_commit(void *body, enum channel_type type);
 
+/* True once after each run of drops, when the ring has room again. `drops_seen` starts at 0. */
+bool sender_has_recovered(struct sender *sender, uint64_t *drops_seen);
+
 uint64_t sender_now(void);
 
 struct sender_code {

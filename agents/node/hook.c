@@ -8,6 +8,8 @@
 #include "sender.h"
 
 #define TRAMPOLINE_LABEL "Builtin:InterpreterEntryTrampoline"
+/* A list pauses the program, and may itself be too long for the channel. */
+#define RELIST_LIMIT 4
 
 /* V8 gives its handler no context, so what it needs is here. All but the sender is set once. */
 static struct {
@@ -15,6 +17,7 @@ static struct {
     struct sender sender;
     v8_get_current_isolate *get_current_isolate;
     v8_set_handler *set_handler;
+    v8_request_interrupt *request_interrupt;
     struct heap heap;
     bool heap_is_readable;
 } hook = {.once = PTHREAD_ONCE_INIT};
@@ -25,6 +28,8 @@ static _Thread_local struct {
     bool listing;
     bool events_fit; /* our struct v8_event is V8's */
     const char *last_listed;
+    unsigned relists;
+    uint64_t drops_seen;
     struct bytecode_sizes sizes;
 } isolate;
 
@@ -76,6 +81,16 @@ static void note_trampoline(const struct v8_event *event)
     }
 }
 
+static uint32_t listing_flags(const struct v8_event *event)
+{
+    if (!isolate.listing)
+        return 0;
+    if (isolate.relists)
+        return CHANNEL_CODE_REPEATED;
+    /* Builtins are younger than their thread: they came with the mapping of their binary. */
+    return is_builtin(event) ? 0 : CHANNEL_CODE_EXISTING;
+}
+
 static void send_added(const struct v8_event *event)
 {
     if (is_stand_in(event) || (isolate.listing && event->start == isolate.last_listed))
@@ -83,15 +98,13 @@ static void send_added(const struct v8_event *event)
     isolate.last_listed = event->start;
     note_trampoline(event);
     bool bytecode = event->code_type == V8_BYTECODE;
-    /* Builtins are younger than their thread: they came with the mapping of their binary. */
-    bool existing = isolate.listing && !is_builtin(event);
     struct lines lines = {0};
     if (hook.heap_is_readable && event->function)
         lines = lines_read(&hook.heap, &isolate.sizes, event);
     struct sender_code code = {
         .address = (uintptr_t)event->start,
         .size = event->size,
-        .flags = (bytecode ? CHANNEL_CODE_BYTECODE : 0) | (existing ? CHANNEL_CODE_EXISTING : 0),
+        .flags = (bytecode ? CHANNEL_CODE_BYTECODE : 0) | listing_flags(event),
         .label = event->label.text,
         .label_length = event->label.length,
         .lines = lines.items,
@@ -102,6 +115,30 @@ static void send_added(const struct v8_event *event)
     free(lines.items);
 }
 
+static v8_handler handle_event;
+
+static void list_code(const char *address, void *context)
+{
+    (void)context;
+    if (address != isolate.address)
+        return;
+    isolate.listing = true;
+    isolate.last_listed = NULL;
+    hook.set_handler(address, V8_LIST_EXISTING_CODE, handle_event);
+    isolate.listing = false;
+}
+
+/* A drop voids all names. The heap cannot be walked within an event, but can in an interrupt. */
+static void recover_from_drops(const struct v8_event *event)
+{
+    if (isolate.listing || !isolate.address || event->isolate != isolate.address ||
+        !hook.request_interrupt || isolate.relists == RELIST_LIMIT ||
+        !sender_has_recovered(&hook.sender, &isolate.drops_seen))
+        return;
+    isolate.relists++;
+    hook.request_interrupt(isolate.address, list_code, NULL);
+}
+
 static void handle_event(const struct v8_event *event)
 {
     if (isolate.listing) {
@@ -110,11 +147,13 @@ static void handle_event(const struct v8_event *event)
         if (!isolate.events_fit)
             return;
     }
-    if (event->type == V8_CODE_ADDED)
+    if (event->type == V8_CODE_ADDED) {
         send_added(event);
-    else if (event->type == V8_CODE_MOVED)
+        recover_from_drops(event);
+    } else if (event->type == V8_CODE_MOVED) {
         sender_code_moved(&hook.sender, (uintptr_t)event->start, (uintptr_t)event->destination,
                           CHANNEL_CODE_LINGERS);
+    }
 }
 
 static void find_v8(void)
@@ -123,6 +162,7 @@ static void find_v8(void)
     hook.get_current_isolate =
         (v8_get_current_isolate *)dlsym(RTLD_DEFAULT, V8_GET_CURRENT_ISOLATE);
     hook.set_handler = (v8_set_handler *)dlsym(RTLD_DEFAULT, V8_SET_HANDLER);
+    hook.request_interrupt = (v8_request_interrupt *)dlsym(RTLD_DEFAULT, V8_REQUEST_INTERRUPT);
     hook.heap_is_readable = get_version && heap_open(&hook.heap, get_version());
 }
 
@@ -138,9 +178,7 @@ void *napi_register_module_v1(void *environment, void *exports)
         !sender_connect(&hook.sender))
         return exports;
     isolate.address = current;
-    isolate.listing = true;
-    hook.set_handler(current, V8_LIST_EXISTING_CODE, handle_event);
-    isolate.listing = false;
+    list_code(current, NULL);
     if (!isolate.events_fit)
         hook.set_handler(current, 0, NULL);
     return exports;

@@ -7,6 +7,7 @@
 #define V8_GET_CURRENT_ISOLATE "_ZN2v87Isolate10GetCurrentEv"
 #define V8_SET_HANDLER \
     "_ZN2v87Isolate22SetJitCodeEventHandlerENS_19JitCodeEventOptionsEPFvPKNS_12JitCodeEventEE"
+#define V8_REQUEST_INTERRUPT "_ZN2v87Isolate16RequestInterruptEPFvPS0_PvES2_"
 
 #define V8_LIST_EXISTING_CODE 1
 
@@ -44,3 +45,5 @@ typedef void v8_handler(const struct v8_event *event);
 typedef const char *v8_get_version(void);
 typedef const char *v8_get_current_isolate(void);
 typedef void v8_set_handler(const char *isolate, int options, v8_handler *handler);
+typedef void v8_interrupt(const char *isolate, void *context);
+typedef void v8_request_interrupt(const char *isolate, v8_interrupt *interrupt, void *context);

@@ -50,6 +50,8 @@ static bool read_loaded(struct cursor *in, uint64_t now, struct code_event *even
         return false;
 
     struct code *code = code_new(event->address, size, (const char *)label, label_length);
+    if (flags & CHANNEL_CODE_REPEATED)
+        code->flags &= ~CODE_COUNTED;
     if (flags & CHANNEL_CODE_BYTECODE)
         code->flags = CODE_BYTECODE;
     if (byte_count)

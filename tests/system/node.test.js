@@ -181,3 +181,11 @@ for (const node of vms('node')) {
     assert.equal(stacks.under(/InterpreterEntryTrampoline/).total, 0, `${stacks}`);
   });
 }
+
+for (const node of vms('node')) {
+  test(`${node.name}: names come back after the channel overflows`, { skip: node.skip }, (t) => {
+    const profile = sandbox(t).record([node.path, '--expose-gc', program('node/flood.js')]);
+    assert.match(JSON.stringify(profile.json().quality), /dropped \d+ messages/);
+    assertAtLeast(profile.stacks().under('afterwards', 'veteran').total, 50, profile.stacks());
+  });
+}
