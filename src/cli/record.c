@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/clock.h"
@@ -164,6 +165,9 @@ static struct error *read_call(char **words, struct record_settings *settings)
 /* A pipe or a device cannot be read back. */
 static struct error *summarise(const char *output)
 {
+    /* The terminal's echo of Ctrl-C, or the program's last words, may have left a line open. */
+    if (isatty(STDERR_FILENO))
+        fputc('\n', stderr);
     struct stat status;
     if (stat(output, &status) != 0 || S_ISREG(status.st_mode))
         return summary_print(stderr, output);

@@ -1,0 +1,85 @@
+#include "testing.h"
+
+#include <unistd.h>
+
+#include "record/subject.h"
+
+#define THREAD_START 100
+#define LIST_TIME 300
+#define ADDRESS 0x1000
+
+struct scene {
+    struct journal journal;
+    struct subject *subject;
+};
+
+static int set_up(void **state)
+{
+    struct scene *scene = allocate_zeroed(1, sizeof *scene);
+    journal_init(&scene->journal);
+    scene->subject = subject_new(&(struct subject_start){.pid = getpid(),
+                                                         .id = 1,
+                                                         .time = THREAD_START,
+                                                         .name = "test",
+                                                         .journal = &scene->journal});
+    map_put(&scene->subject->thread_starts, getpid(), THREAD_START);
+    *state = scene;
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    struct scene *scene = *state;
+    subject_free(scene->subject);
+    journal_free(&scene->journal);
+    free(scene);
+    return 0;
+}
+
+static bool survives_a_mapping(struct subject *subject, uint64_t time)
+{
+    code_timeline_advance(subject, time);
+    code_timeline_cover(subject, ADDRESS, ADDRESS + 1);
+    return range_map_find(&subject->process.code, ADDRESS) != NULL;
+}
+
+static void listed_code_is_ended_only_by_a_later_mapping(void **state)
+{
+    struct subject *subject = ((struct scene *)*state)->subject;
+    code_timeline_add(subject, &(struct code_event){.kind = CODE_LOADED,
+                                                    .flags = CODE_EVENT_EXISTING,
+                                                    .time = LIST_TIME,
+                                                    .tid = getpid(),
+                                                    .code = code_new(ADDRESS, 1, "f", 1)});
+    assert_true(survives_a_mapping(subject, LIST_TIME - 1));
+    assert_false(survives_a_mapping(subject, LIST_TIME + 1));
+}
+
+static void count_close(void *state)
+{
+    ++*(int *)state;
+}
+
+static void runtime_closes_once_while_its_notes_are_heard(void **state)
+{
+    static const struct runtime runtime = {.name = "test", .close = count_close};
+    struct subject *subject = ((struct scene *)*state)->subject;
+    int closes = 0;
+    struct active_runtime active = {.runtime = &runtime, .state = &closes, .subject = subject};
+    vector_push(&subject->runtimes, bytes_copy(&active, sizeof active));
+    subject_finish(subject);
+    assert_int_equal(closes, 1);
+    subject_finish(subject);
+    assert_int_equal(closes, 1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(listed_code_is_ended_only_by_a_later_mapping, set_up,
+                                        tear_down),
+        cmocka_unit_test_setup_teardown(runtime_closes_once_while_its_notes_are_heard, set_up,
+                                        tear_down),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
