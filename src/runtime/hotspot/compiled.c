@@ -16,6 +16,12 @@ static const struct problem problem_sparse_scopes = {
     "`jitsight record -- COMMAND`.",
 };
 
+static const struct problem problem_unrecorded_call = {
+    PROBLEM_ESTIMATED,
+    "compiled code called a stub or the JVM without a record, so an inlined caller may be missing",
+    "None: the JVM does not know either. The frames that are shown are right.",
+};
+
 static const struct problem problem_unreadable_scopes = {
     PROBLEM_ESTIMATED,
     "a compiled method's records were gone before we read them, so what it inlined is missing",
@@ -103,6 +109,8 @@ enum step compiled_step(struct jvm *jvm, struct walk *walk, struct blob *blob, u
     struct frame frame = {.address = address, .offset = offset, .code = blob->code};
     if (site.is_unreadable)
         frame.problem = &problem_unreadable_scopes;
+    else if (blob->kind == BLOB_COMPILED && !walk->interrupted && !at_recorded_call)
+        frame.problem = &problem_unrecorded_call;
     else if (site.scope && !at_recorded_call && !jvm->has_dense_scopes)
         frame.problem = &problem_sparse_scopes;
     vector_push(&walk->frames, frame);
