@@ -128,6 +128,10 @@ struct error *loader_add(struct loader *loader, const struct record *record)
     case RECORD_LOST:
         load_lost(loader, &record->lost);
         break;
+    case RECORD_MARKER:
+    case RECORD_COUNTER:
+    case RECORD_OVERHEAD:
+        break;
     case RECORD_CPU_TIME:
         loader->cpu_time = record->cpu_time;
         break;

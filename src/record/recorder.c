@@ -72,6 +72,7 @@ static struct error *start(struct recorder *recorder, int *exit_status)
 
     TRY(signals_open(recorder->launch, &recorder->signals));
     struct sampler_options sampling = {
+        .kind = options->sampler,
         .event = options->event,
         .interval = options->interval,
         .stack_size = choose_stack_size(options),

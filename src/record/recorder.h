@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include "base/error.h"
+#include "sampler/sampler.h"
 
 struct record_progress {
     uint64_t elapsed;
@@ -21,6 +22,7 @@ struct record_options {
     pid_t pid;
     const char *output;
     const char *event;
+    enum sampler_kind sampler;
     uint64_t interval;
     uint64_t delay;
     uint64_t duration;   /* 0 for no limit */

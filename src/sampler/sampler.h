@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "binary/x86.h"
 #include "target/procfs.h"
+#include "trace/record.h"
 
 struct raw_sample {
     unsigned word_size;         /* 0 if the thread had no user registers */
@@ -18,6 +19,13 @@ struct raw_sample {
     const uint64_t *kernel_frames; /* from the innermost outwards */
     size_t kernel_frame_count;
     uint64_t period; /* 0 for the sampler's own */
+    uint64_t held;   /* how long the thread was stopped for it, where that can be measured */
+
+    /* For wall-clock time. */
+    enum thread_state state;
+    const char *call;  /* the system call that a blocked thread is in, or NULL */
+    uint64_t repeats;  /* how many more like it follow, a period apart */
+    bool is_unchanged; /* no registers or stack: the thread has not run since its last sample */
 };
 
 enum news_kind {
@@ -50,7 +58,14 @@ struct news {
     };
 };
 
+enum sampler_kind {
+    SAMPLER_AUTO,
+    SAMPLER_PERF,
+    SAMPLER_SUSPEND,
+};
+
 struct sampler_options {
+    enum sampler_kind kind;
     const char *event;     /* "cpu", "page-faults", "cycles", ... */
     uint64_t interval;     /* between samples, in nanoseconds */
     uint32_t stack_size;   /* what the runtime would like; less is taken at high rates */

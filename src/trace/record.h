@@ -35,6 +35,9 @@ enum record_type {
     RECORD_SAMPLE = 20,
     RECORD_LOST = 21,
     RECORD_CPU_TIME = 22,
+    RECORD_MARKER = 23,
+    RECORD_COUNTER = 24,
+    RECORD_OVERHEAD = 25,
 };
 
 struct byte_span {
@@ -246,6 +249,12 @@ enum sample_flag {
     SAMPLE_TRUNCATED = 1, /* the walk did not reach the root; `problem` says why */
 };
 
+enum thread_state {
+    THREAD_RUNNING = 0,
+    THREAD_RUNNABLE = 1, /* waits for a processor */
+    THREAD_BLOCKED = 2,
+};
+
 struct sample_record {
     uint64_t time;
     uint64_t thread;
@@ -253,7 +262,11 @@ struct sample_record {
     uint64_t event;
     uint64_t flags;
     uint64_t problem;
-    uint64_t period; /* 0 for the event's own */
+    uint64_t period;  /* 0 for the event's own */
+    uint64_t repeats; /* how many more like it follow, a period apart: a thread that did not run */
+    uint64_t state;
+    const char *call; /* the system call that a blocked thread is in, if known */
+    const char *tags; /* "KEY=VALUE" for each, sorted by key, with newlines between */
 };
 
 struct lost_record {
@@ -267,6 +280,38 @@ struct cpu_time_record {
     uint64_t time;
     uint64_t user_ns;
     uint64_t kernel_ns;
+};
+
+/* Something that happened at an instant, or took some time. */
+struct marker_record {
+    uint64_t time;
+    uint64_t thread;
+    const char *name;
+    const char *category;
+    const char *text;
+    uint64_t duration; /* 0 for an instant */
+    uint64_t stack;    /* or 0 */
+    uint64_t flags;    /* of enum sample_flag */
+    const char *tags;
+};
+
+/* A quantity of one process has this value from now on. */
+struct counter_record {
+    uint64_t time;
+    uint64_t process;
+    const char *name;
+    const char *unit;
+    uint64_t value; /* signed, in two's complement */
+};
+
+/* One measure of what profiling cost, so far in this file. The last of each name counts. */
+struct overhead_record {
+    const char *name;
+    const char *unit;
+    uint64_t count;
+    uint64_t minimum;
+    uint64_t total;
+    uint64_t maximum;
 };
 
 struct record {
@@ -292,5 +337,8 @@ struct record {
         struct sample_record sample;
         struct lost_record lost;
         struct cpu_time_record cpu_time;
+        struct marker_record marker;
+        struct counter_record counter;
+        struct overhead_record overhead;
     };
 };

@@ -6,8 +6,8 @@
 
 #include "trace/record.h"
 
-#define RECORD_TYPE_LIMIT (RECORD_CPU_TIME + 1)
-#define RECORD_FIELD_LIMIT 10
+#define RECORD_TYPE_LIMIT (RECORD_OVERHEAD + 1)
+#define RECORD_FIELD_LIMIT 12
 
 /* The type that starts a batch, and so sets all `deltas` to zero. */
 #define BATCH_START 0
