@@ -119,7 +119,7 @@ for (const jdk of jdks()) {
 }
 
 for (const jdk of jdks(8, 25)) {
-  test(`${jdk.name}: categories need neither symbols nor the kernel's names`, { skip: jdk.skip }, (t) => {
+  test(`${jdk.name}: categories need no symbols or kernel names`, { skip: jdk.skip }, (t) => {
     const box = sandbox(t);
     const [, ...rest] = command(jdk, '-XX:+UseG1GC', 1);
     const nameless = buildNative('java/nameless.c', { flags: ['-shared', '-fPIC'] });
