@@ -1,5 +1,4 @@
-/* sampler.h, on perf_event_open. */
-#include "sampler/sampler.h"
+#include "sampler/perf_sampler.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -8,16 +7,16 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "sampler/cpu_list.h"
+#include "sampler/operations.h"
 #include "sampler/perf_attach.h"
 #include "sampler/perf_denial.h"
 #include "sampler/perf_machine.h"
 #include "sampler/perf_sizes.h"
 
-struct sampler {
-    struct sampler_info info;
+struct perf_sampler {
+    struct sampler base;
     struct error *caveat;
     struct perf_merge merge;
-    int poller;
 };
 
 /* 0 or an errno. */
@@ -41,7 +40,7 @@ static int open_streams(struct perf_merge *merge, const struct cpu_list *cpus, s
 }
 
 /* Only trying shows how much of the budget this user's other processes have taken. */
-static struct error *open_rings(struct sampler *sampler, uint64_t interval, size_t stack_size)
+static struct error *open_rings(struct perf_sampler *sampler, uint64_t interval, size_t stack_size)
 {
     CLEANUP(cpu_list_free) struct cpu_list cpus = cpu_list_online();
     size_t count = cpus.numbers.count;
@@ -61,18 +60,18 @@ static struct error *open_rings(struct sampler *sampler, uint64_t interval, size
                                             "smallest rings"),
                                   LOCKED_MEMORY_FIX);
     }
-    sampler->info.ring_size = size;
+    sampler->base.info.ring_size = size;
     return NULL;
 }
 
-static struct error *watch_rings(struct sampler *sampler)
+static struct error *watch_rings(struct perf_sampler *sampler)
 {
-    sampler->poller = epoll_create1(EPOLL_CLOEXEC);
-    if (sampler->poller < 0)
+    sampler->base.descriptor = epoll_create1(EPOLL_CLOEXEC);
+    if (sampler->base.descriptor < 0)
         return error_from_errno(errno, "cannot wait for samples");
     vector_each (stream, &sampler->merge.streams) {
         struct epoll_event interest = {.events = EPOLLIN};
-        if (epoll_ctl(sampler->poller, EPOLL_CTL_ADD, stream->owner, &interest) != 0)
+        if (epoll_ctl(sampler->base.descriptor, EPOLL_CTL_ADD, stream->owner, &interest) != 0)
             return error_from_errno(errno, "cannot wait for samples");
     }
     return NULL;
@@ -96,23 +95,24 @@ static struct error *ring_caveat(const struct sampler_info *info)
 }
 
 /* Settles the rings and the stack copy, and notes what the user did not get. */
-static struct error *fit_memory(struct sampler *sampler, const struct sampler_options *options,
+static struct error *fit_memory(struct perf_sampler *sampler, const struct sampler_options *options,
                                 uint64_t interval)
 {
     size_t wanted = options->stack_size ? options->stack_size : STACK_COPY_USUAL;
     bool fixed = options->stack_size_fixed;
     TRY(open_rings(sampler, interval, wanted));
-    sampler->info.stack_size = perf_fit_stack(wanted, fixed, interval, sampler->info.ring_size);
+    sampler->base.info.stack_size =
+        perf_fit_stack(wanted, fixed, interval, sampler->base.info.ring_size);
     size_t ample_ring = perf_sample_ring_size(interval, wanted, 1, UINT64_MAX);
-    if (!sampler->caveat && sampler->info.ring_size < SAMPLE_RING_SMALL &&
-        sampler->info.stack_size < perf_fit_stack(wanted, fixed, interval, ample_ring))
-        sampler->caveat = ring_caveat(&sampler->info);
+    if (!sampler->caveat && sampler->base.info.ring_size < SAMPLE_RING_SMALL &&
+        sampler->base.info.stack_size < perf_fit_stack(wanted, fixed, interval, ample_ring))
+        sampler->caveat = ring_caveat(&sampler->base.info);
     return NULL;
 }
 
-static void describe(struct sampler *sampler, const struct perf_request *request)
+static void describe(struct perf_sampler *sampler, const struct perf_request *request)
 {
-    struct sampler_info *info = &sampler->info;
+    struct sampler_info *info = &sampler->base.info;
     info->name = "perf";
     info->unit = event_is_time(request->event) ? "nanoseconds" : "events";
     info->period = request->period;
@@ -124,7 +124,7 @@ static void describe(struct sampler *sampler, const struct perf_request *request
     }
 }
 
-static struct error *start(struct sampler *sampler, const struct sampler_options *options)
+static struct error *start(struct perf_sampler *sampler, const struct sampler_options *options)
 {
     const struct event *event = event_find(options->event);
     if (!event)
@@ -145,7 +145,7 @@ static struct error *start(struct sampler *sampler, const struct sampler_options
     TRY(perf_machine_probe(&request));
     TRY(fit_memory(sampler, options, interval / event->burst));
     TRY(watch_rings(sampler));
-    request.stack_size = sampler->info.stack_size;
+    request.stack_size = sampler->base.info.stack_size;
     sampler->merge.with_kernel = request.with_kernel;
     sampler->merge.interval = interval;
     sampler->merge.tick = perf_machine_tick();
@@ -153,63 +153,64 @@ static struct error *start(struct sampler *sampler, const struct sampler_options
     TRY(perf_attach(&sampler->merge, &request, options->pid));
     describe(sampler, &request);
     if (!options->before_exec && !options->paused)
-        sampler_set_running(sampler, true);
+        sampler_set_running(&sampler->base, true);
     return NULL;
 }
 
-struct error *sampler_open(const struct sampler_options *options, struct sampler **sampler)
+static struct perf_merge *merge_of(struct sampler *sampler)
 {
-    struct sampler *opened = allocate_zeroed(1, sizeof *opened);
-    opened->poller = -1;
-    struct error *error = start(opened, options);
-    if (error)
-        sampler_close(opened);
-    else
-        *sampler = opened;
-    return error;
+    return &((struct perf_sampler *)sampler)->merge;
 }
 
-const struct sampler_info *sampler_info(const struct sampler *sampler)
+static void set_running(struct sampler *sampler, bool running)
 {
-    return &sampler->info;
-}
-
-void sampler_set_running(struct sampler *sampler, bool running)
-{
-    vector_each (stream, &sampler->merge.streams) {
+    vector_each (stream, &merge_of(sampler)->streams) {
         if (stream->carries_samples)
             perf_stream_enable(stream, running);
     }
 }
 
-int sampler_descriptor(const struct sampler *sampler)
-{
-    return sampler->poller;
-}
-
-uint64_t sampler_begin_round(struct sampler *sampler)
+static uint64_t begin_round(struct sampler *sampler)
 {
     uint64_t now = clock_now();
-    perf_merge_begin_round(&sampler->merge, now);
+    perf_merge_begin_round(merge_of(sampler), now);
     return now;
 }
 
-bool sampler_next(struct sampler *sampler, struct news *news)
+static bool next(struct sampler *sampler, struct news *news)
 {
-    return perf_merge_next(&sampler->merge, news);
+    return perf_merge_next(merge_of(sampler), news);
 }
 
-uint64_t sampler_highest_later_sp(struct sampler *sampler, pid_t tid)
+static uint64_t highest_later_sp(struct sampler *sampler, pid_t tid)
 {
-    return perf_merge_highest_later_sp(&sampler->merge, tid);
+    return perf_merge_highest_later_sp(merge_of(sampler), tid);
 }
 
-void sampler_close(struct sampler *sampler)
+static void close_sampler(struct sampler *sampler)
 {
-    if (!sampler)
-        return;
-    close_descriptor_at(&sampler->poller);
-    perf_merge_free(&sampler->merge);
-    error_free(sampler->caveat);
+    close_descriptor_at(&sampler->descriptor);
+    perf_merge_free(merge_of(sampler));
+    error_free(((struct perf_sampler *)sampler)->caveat);
     free(sampler);
+}
+
+static const struct sampler_operations operations = {
+    .set_running = set_running,
+    .begin_round = begin_round,
+    .next = next,
+    .highest_later_sp = highest_later_sp,
+    .close = close_sampler,
+};
+
+struct error *perf_sampler_open(const struct sampler_options *options, struct sampler **sampler)
+{
+    struct perf_sampler *opened = allocate_zeroed(1, sizeof *opened);
+    opened->base = (struct sampler){.operations = &operations, .descriptor = -1};
+    struct error *error = start(opened, options);
+    if (error)
+        close_sampler(&opened->base);
+    else
+        *sampler = &opened->base;
+    return error;
 }
