@@ -7,7 +7,7 @@
 #include "base/file.h"
 
 #define SEGMENT_MAP_LIMIT (64 * MIB)
-#define FREE_SEGMENT 0xff
+
 #define BLOCKS_PER_POLL 512
 
 /* The passes take about one part in this of the recorder's time, but come at least once a second.

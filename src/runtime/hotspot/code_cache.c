@@ -6,7 +6,6 @@
 #include "runtime/hotspot/stubs.h"
 #include "runtime/hotspot/turnover.h"
 
-#define FREE_SEGMENT 0xff
 #define SEGMENT_HOP_LIMIT 65536
 #define SMALLEST_SEGMENT_SHIFT 4
 #define LARGEST_SEGMENT_SHIFT 16

@@ -7,6 +7,7 @@
 #include "runtime/hotspot/blob.h"
 
 #define CODE_HEAP_LIMIT 8
+#define FREE_SEGMENT 0xff
 
 /* Each segment has a byte in the map: 0 where a block starts, else how far to go back. */
 struct code_heap {
