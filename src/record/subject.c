@@ -80,7 +80,10 @@ static void try_runtime(struct subject *subject, const struct runtime *runtime,
         return;
     struct active_runtime *active = allocate(sizeof *active);
     *active = (struct active_runtime){
-        .host = {&subject->process, subject->plan, sink_of(subject), take_note},
+        .host = {.process = &subject->process,
+                 .plan = subject->plan,
+                 .code = sink_of(subject),
+                 .note = take_note},
         .runtime = runtime,
         .subject = subject,
     };

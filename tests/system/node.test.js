@@ -173,7 +173,7 @@ test('a Node without symbols has the names of its builtins from the hook', {
 });
 
 for (const node of vms('node')) {
-  test(`${node.name}: a call in the interpreter has no nameless frame`, { skip: node.skip }, (t) => {
+  test(`${node.name}: an interpreted call has no nameless frame`, { skip: node.skip }, (t) => {
     const calls = 'function tiny() {} function caller() { for (let i = 0; i < 1e7; i++) tiny(); }';
     const profile = sandbox(t).record([node.path, '--jitless', '-e', `${calls} caller()`]);
     const stacks = profile.stacks().under('caller');
