@@ -2,6 +2,7 @@
 
 #include <elf.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -150,8 +151,8 @@ static struct image *find_file(struct images *images, struct process *process,
     struct image *image = find_image(images, raw, version, &added);
     if (added) {
         AUTO_FREE char *path = path_without_deletion(raw->path);
-        image->trouble = binary_open(descriptor, path, process->root, &image->binary);
-        descriptor = -1;
+        image->trouble =
+            binary_open(fcntl(descriptor, F_DUPFD_CLOEXEC, 0), path, process->root, &image->binary);
     }
     if (image->binary)
         map_put_pointer(&images->newest, inode_key(raw), image);
