@@ -16,7 +16,7 @@ struct parcel {
 struct scribe;
 
 /* Writes the file's header. The descriptor stays the caller's. */
-struct error *scribe_start(int descriptor, struct scribe **scribe);
+struct error *scribe_start(int descriptor, struct scribe **result);
 
 /* Takes over what the parcel holds, and leaves it empty. */
 void scribe_send(struct scribe *scribe, struct parcel *parcel);

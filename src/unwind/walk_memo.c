@@ -34,7 +34,7 @@ static uint64_t hash_state(const struct walk *walk, uint64_t callee)
     bool is_64 = walk->process->word_size == 8;
     const uint8_t *numbers = is_64 ? preserved_64 : preserved_32;
     size_t count = is_64 ? sizeof preserved_64 : sizeof preserved_32;
-    uint64_t hash = callee;
+    uint64_t hash = mix(1, callee);
     for (size_t i = 0; i < count; i++)
         hash = mix(hash, registers_has(&walk->registers, numbers[i])
                              ? walk->registers.value[numbers[i]]
