@@ -148,8 +148,7 @@ static uint32_t locate_in_code(struct subject *subject, struct code_use *use, ui
         .problem = problem_id,
         .scopes = {scopes, describe(subject, use, offset, scopes, &span)},
     };
-    /* A caller stands at the end of its span, which is not where the time goes. */
-    if (record.scopes.count > 1 && span.end > offset + 1) {
+    if (record.scopes.count > 1 && span.end > offset) {
         record.same_before = offset - span.start;
         record.same_after = span.end - offset;
     }

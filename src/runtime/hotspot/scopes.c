@@ -160,17 +160,17 @@ struct scope_site blob_scope_at(struct jvm *jvm, struct blob *blob, uint32_t off
     if (!scopes)
         return site;
     /* The prologue belongs to the method itself, whatever the first record is for. */
-    size_t index = find_desc(scopes, offset);
-    uint32_t body = scopes->descs.count ? MIN(MAX(blob->header.frame_complete, 0),
-                                              scopes->descs.items[0].end - (int64_t)1)
-                                        : 0;
-    if (index == 0 && offset < body) {
+    uint32_t body = 1;
+    if (scopes->descs.count && blob->header.frame_complete > 0)
+        body = MAX(MIN(blob->header.frame_complete, scopes->descs.items[0].end), 1);
+    if (offset < body) {
         site.span.end = body;
         return site;
     }
-    site.span.start = index ? scopes->descs.items[index - 1].end : MIN(body, offset);
+    size_t index = find_desc(scopes, offset - 1);
+    site.span.start = index ? scopes->descs.items[index - 1].end + 1 : body;
     if (index < scopes->descs.count) {
-        site.span.end = scopes->descs.items[index].end;
+        site.span.end = MIN(scopes->descs.items[index].end + 1, blob->code->size);
         site.scope = decode(jvm, blob, scopes->descs.items[index].scope, time);
         site.is_unreadable = !site.scope;
         site.has_line = true;

@@ -21,7 +21,10 @@ struct scope_site {
     bool is_unreadable;
 };
 
-/* For the instruction that holds the byte at `offset`. The code ran at `time`. */
+/*
+ * For a pc, or for the last byte of a call. An interrupt waits for the slow instruction to finish,
+ * so a pc gets the scopes of the code just before it. The code ran at `time`.
+ */
 struct scope_site blob_scope_at(struct jvm *jvm, struct blob *blob, uint32_t offset, uint64_t time);
 
 /*
