@@ -22,24 +22,45 @@
 #define CHANNEL_CAPACITY_LEAST (UINT32_C(1) << 12)
 #define CHANNEL_CAPACITY_MOST (UINT32_C(1) << 26)
 
+/* A process has rings of each kind, so that no kind of message can crowd out another. */
+enum channel_kind {
+    CHANNEL_FOR_CODE = 0,
+    CHANNEL_FOR_CONTROL = 1, /* events that are few, and that must not be lost */
+    CHANNEL_FOR_EVENTS = 2,
+};
+
 /* Positions count bytes since the start, and never wrap. Times are CLOCK_MONOTONIC nanoseconds. */
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each writer has its cache line. */
 struct channel_header {
     uint64_t magic;
     uint64_t start_time;
+    uint64_t invitation; /* the sender's own */
+    uint32_t kind;
+    _Atomic uint32_t closed;                               /* the recorder has gone */
     alignas(CHANNEL_CACHE_LINE) _Atomic uint64_t reserved; /* moved by senders */
     alignas(CHANNEL_CACHE_LINE) _Atomic uint64_t released; /* moved by the recorder */
+    _Atomic uint64_t heeded; /* the same, once it has also acted on the messages */
     alignas(CHANNEL_CACHE_LINE) _Atomic uint64_t dropped;
     _Atomic uint64_t first_drop_time; /* since the recorder last set it to 0 */
     _Atomic uint64_t last_drop_time;
 };
 
+/*
+ * Types below CHANNEL_FIRST_EVENT tell of code, and src/jit/channel_message.c reads them. The
+ * others are events, whose handlers are listed in src/record/event_handlers.c.
+ */
 enum channel_type {
     CHANNEL_UNFINISHED = 0, /* still being written */
     CHANNEL_PADDING = 1,    /* fills the end of the ring, or has been read */
     CHANNEL_CODE_LOADED = 2,
     CHANNEL_CODE_MOVED = 3,
     CHANNEL_CODE_UNLOADED = 4,
+
+    CHANNEL_FIRST_EVENT = 64,
+    CHANNEL_MARKER = CHANNEL_FIRST_EVENT,
+    CHANNEL_COUNTER = 65,
+    CHANNEL_THREAD_NAME = 66,
+    CHANNEL_ORDER = 67,
 };
 
 /* Starts every message. A message never wraps, and free space is all zero. */
@@ -86,4 +107,71 @@ struct channel_code_moved {
 struct channel_code_unloaded {
     struct channel_code_event event;
     uint64_t size;
+};
+
+/* The body of every event starts so. Its stack follows, if it has one, and then its own fields. */
+struct channel_event {
+    uint64_t time;
+    uint32_t tid;        /* in the sender's own pid namespace */
+    uint32_t stack_size; /* of a channel_stack with its bytes, or 0 */
+};
+
+#define CHANNEL_REGISTER_COUNT 17
+
+/* Followed by the bytes from the stack pointer up. The innermost frame is the sender's own. */
+struct channel_stack {
+    uint64_t registers[CHANNEL_REGISTER_COUNT]; /* in DWARF's order for x86-64 */
+    uint32_t known;                             /* a bit for each */
+    uint32_t word_size;
+};
+
+/* Followed by the name, the category, the text and the tags, each with a terminator. */
+struct channel_marker {
+    uint64_t duration; /* up to the event's time */
+};
+
+/* Followed by the name and the unit, each with a terminator. */
+struct channel_counter {
+    int64_t value;
+};
+
+enum channel_action {
+    CHANNEL_START,
+    CHANNEL_STOP,
+    CHANNEL_CLEAR,
+    CHANNEL_SAVE,
+};
+
+/* Followed by a path, which may be empty, and its terminator. */
+struct channel_order {
+    uint32_t action;
+};
+
+/* An ELF note leads to the anchor: its content is the 32-bit distance from itself to there. */
+#define CHANNEL_NOTE_OWNER "jitsight"
+#define CHANNEL_NOTE_TYPE 1
+
+#define CHANNEL_ANCHOR_MAGIC UINT64_C(0x31636e616974696a) /* "jitianc1" */
+#define CHANNEL_RECORDER_SIZE 256
+#define CHANNEL_SHELF_COUNT 2048
+#define CHANNEL_SHELF_SLOTS 2048
+
+/* Where a recorder that comes later says who it is, and finds what it has missed. */
+struct channel_anchor {
+    alignas(CHANNEL_ALIGNMENT) _Atomic uint64_t magic; /* stored once the rest is ready */
+    _Atomic uint32_t invitation;                       /* grows when `recorder` has changed */
+    _Atomic uint32_t active; /* set by a recorder, and cleared by a sender that finds it gone */
+    char recorder[CHANNEL_RECORDER_SIZE];                      /* as in CHANNEL_VARIABLE */
+    alignas(CHANNEL_CACHE_LINE) _Atomic uint64_t kept_version; /* grows as slots change */
+    _Atomic uint64_t slot_count;
+    _Atomic uint64_t shelves[CHANNEL_SHELF_COUNT]; /* the addresses of arrays of slots */
+};
+
+/* A message that the process keeps. It is as read if `version` is the same before and after. */
+struct channel_slot {
+    alignas(CHANNEL_ALIGNMENT) _Atomic uint64_t version; /* 0 while there is none */
+    uint64_t address;                                    /* of its body */
+    uint32_t size;
+    uint32_t type;
+    _Atomic uint64_t next_free; /* the sender's own */
 };

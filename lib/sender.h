@@ -9,9 +9,13 @@
 
 #include "channel_format.h"
 
-/* All zero is ready for use. It connects on first use in each process, and is never closed. */
+/*
+ * All zero is ready for use. It connects on first use in each process, and is never closed. With an
+ * anchor it follows the recorders that come and go there; without, only the environment's.
+ */
 struct sender {
     struct sender_link *_Atomic link;
+    struct channel_anchor *anchor;
 };
 
 /* Whether this process has handed its ring to a recorder. */
@@ -22,7 +26,7 @@ enum sender_need {
     SENDER_VITAL,    /* refused only if the ring is full, and then counted as dropped */
 };
 
-/* Room for the body of a message, or NULL. The caller fills it and commits it without delay. */
+/* Room for the body of a message about code, or NULL. Fill it and commit it without delay. */
 void *sender_reserve(struct sender *sender, size_t size, enum sender_need need);
 void sender_commit(void *body, enum channel_type type);
 

@@ -1,7 +1,7 @@
 #include "sender_socket.h"
 
+#include <errno.h>
 #include <stddef.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -21,6 +21,7 @@ static bool peer_is_trusted(int connection)
 static int connect_to(const char *name, size_t length, bool abstract)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
+    errno = ENOENT;
     if (length == 0 || length >= sizeof address.sun_path)
         return -1;
     memcpy(address.sun_path + abstract, name, length);
@@ -30,20 +31,28 @@ static int connect_to(const char *name, size_t length, bool abstract)
         return -1;
     if (connect(connection, (struct sockaddr *)&address, size) == 0 && peer_is_trusted(connection))
         return connection;
+    int cause = errno;
     close(connection);
+    errno = cause;
     return -1;
 }
 
-int sender_socket_connect(void)
+int sender_socket_connect(const char *names)
 {
-    const char *names = secure_getenv(CHANNEL_VARIABLE);
-    if (!names)
-        return -1;
     const char *end = strchrnul(names, CHANNEL_PATH_SEPARATOR);
     int connection = connect_to(names, end - names, true);
-    if (connection < 0 && *end)
+    if (connection < 0 && *end && errno != EAGAIN)
         connection = connect_to(end + 1, strlen(end + 1), false);
     return connection;
+}
+
+bool sender_socket_knock(const char *names)
+{
+    int connection = sender_socket_connect(names);
+    if (connection < 0)
+        return errno == EAGAIN || errno == EMFILE || errno == ENFILE;
+    close(connection);
+    return true;
 }
 
 bool sender_socket_hand_over(int connection, int memory)

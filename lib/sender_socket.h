@@ -1,9 +1,12 @@
-/* Finding the recorder, and handing it a ring. */
+/* Finding the recorder, and handing it a ring. `names` is as in CHANNEL_VARIABLE. */
 #pragma once
 
 #include <stdbool.h>
 
-/* A connection to the recorder that the environment names, or -1. */
-int sender_socket_connect(void);
+/* -1 with errno set. */
+int sender_socket_connect(const char *names);
+
+/* Wakes the recorder. False if it has certainly gone. */
+bool sender_socket_knock(const char *names);
 
 bool sender_socket_hand_over(int connection, int memory);

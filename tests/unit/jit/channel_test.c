@@ -260,7 +260,7 @@ static void racing_threads_share_one_ring_and_keep_their_order(void **state)
 static void ring_that_comes_after_the_connection_is_accepted(void **state)
 {
     struct fixture *fixture = *state;
-    AUTO_CLOSE int connection = sender_socket_connect();
+    AUTO_CLOSE int connection = sender_socket_connect(getenv(CHANNEL_VARIABLE));
     AUTO_CLOSE int memory = sealed_ring(F_SEAL_SHRINK, RING_SIZE);
     assert_null(channel_listener_accept(fixture->listener));
     assert_true(sender_socket_hand_over(connection, memory));

@@ -1,0 +1,25 @@
+/*
+ * Messages that stay true, such as the load of code that still exists. A recorder that comes later,
+ * or that has missed something, reads them from the process's memory, oldest change first, as if
+ * they had just been sent. The program need not run for that.
+ *
+ * Keeping does not send. Show or hide first, and only then ask whether a recorder is there and send
+ * the news: a recorder that comes meanwhile then gets it one way or the other.
+ *
+ * Safe from any thread and across fork, but one message is for one thread at a time. Keeps errno.
+ */
+#pragma once
+
+#include <stddef.h>
+
+#include "channel_format.h"
+
+/* The body of a message, hidden, for the caller to fill. NULL if there is no room. */
+void *kept_new(enum channel_type type, size_t size);
+
+/* A body must not change while it is shown. */
+void kept_show(void *body);
+void kept_hide(void *body);
+
+/* Hides it too. Takes NULL. */
+void kept_free(void *body);
