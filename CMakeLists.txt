@@ -14,6 +14,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 include(cmake/Parts.cmake)
 include(cmake/Libraries.cmake)
+include(cmake/SystemCalls.cmake)
 
 add_subdirectory(src)
 add_subdirectory(lib)

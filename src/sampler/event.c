@@ -5,10 +5,12 @@
 
 #include "base/clock.h"
 
+#define WALL "wall"
 #define MILLION UINT64_C(1000000)
 
 const struct event events[EVENT_COUNT] = {
     {"cpu", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, SECOND, 1},
+    {WALL, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, SECOND, 1},
     /* Chosen so that the highest rate samples every fault. */
     {"page-faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, SECOND / EVENT_SHORTEST_INTERVAL,
      16},
@@ -27,6 +29,11 @@ const struct event *event_find(const char *name)
             return &events[i];
     }
     return NULL;
+}
+
+bool event_is_wall(const char *name)
+{
+    return strcmp(name, WALL) == 0;
 }
 
 bool event_is_time(const struct event *event)

@@ -9,7 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define EVENT_COUNT 8
+#define EVENT_COUNT 9
 #define EVENT_DEFAULT_RATE 997
 #define EVENT_SHORTEST_INTERVAL UINT64_C(25000)
 
@@ -26,6 +26,9 @@ extern const struct event events[EVENT_COUNT];
 
 /* NULL if there is none of that name. */
 const struct event *event_find(const char *name);
+
+/* Whether a thread's time counts while it does not run. */
+bool event_is_wall(const char *name);
 
 bool event_is_time(const struct event *event);
 

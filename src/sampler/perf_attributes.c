@@ -42,6 +42,8 @@ struct perf_event_attr perf_attributes_for_samples(const struct perf_request *re
     attributes.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attributes.sample_regs_user = perf_registers_mask();
     attributes.sample_stack_user = request->stack_size;
+    /* Here and not with the other news, each piece of which wakes the recorder. */
+    attributes.context_switch = request->with_switches;
     if (request->with_kernel) {
         attributes.sample_type |= PERF_SAMPLE_CALLCHAIN;
         attributes.exclude_kernel = 0;

@@ -11,6 +11,7 @@ struct perf_request {
     uint32_t stack_size;
     bool with_kernel; /* samples in the kernel, and its frames */
     bool counts_lost; /* reading an event tells what it lost: Linux 6.0 */
+    bool with_switches;
     bool before_exec;
     bool paused;
 };

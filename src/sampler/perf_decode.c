@@ -110,6 +110,17 @@ static void read_name(struct cursor *in, bool is_exec, struct news *news)
     news->name = cursor_text(in);
 }
 
+static void read_switch(struct cursor *in, uint16_t flags, struct news *news)
+{
+    news->kind = NEWS_SWITCH;
+    read_task(in, news);
+    if (!(flags & PERF_RECORD_MISC_SWITCH_OUT))
+        news->state = THREAD_RUNNING;
+    else
+        news->state =
+            flags & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? THREAD_RUNNABLE : THREAD_BLOCKED;
+}
+
 static void read_loss(struct cursor *in, struct news *news)
 {
     *news = (struct news){.kind = NEWS_LOST};
@@ -137,6 +148,9 @@ bool perf_decode(struct cursor record, bool with_kernel, struct news *news)
         break;
     case PERF_RECORD_COMM:
         read_name(&record, flags & PERF_RECORD_MISC_COMM_EXEC, news);
+        break;
+    case PERF_RECORD_SWITCH:
+        read_switch(&record, flags, news);
         break;
     case PERF_RECORD_LOST:
         read_loss(&record, news);

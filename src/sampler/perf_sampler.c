@@ -116,6 +116,7 @@ static void describe(struct perf_sampler *sampler, const struct perf_request *re
     info->name = "perf";
     info->unit = event_is_time(request->event) ? "nanoseconds" : "events";
     info->period = request->period;
+    info->tells_switches = request->with_switches;
     info->sees_kernel = request->with_kernel;
     info->caveat = sampler->caveat;
     if (!info->sees_kernel) {
@@ -138,6 +139,7 @@ static struct error *start(struct perf_sampler *sampler, const struct sampler_op
         .event = event,
         .period = event_period(event, interval),
         .stack_size = STACK_COPY_LEAST,
+        .with_switches = options->wants_switches,
         .before_exec = options->before_exec,
         .paused = options->paused,
     };

@@ -1,10 +1,14 @@
 #include "sampler/sampler.h"
 
+#include "sampler/event.h"
 #include "sampler/operations.h"
 #include "sampler/perf_sampler.h"
+#include "sampler/wall_sampler.h"
 
 struct error *sampler_open(const struct sampler_options *options, struct sampler **sampler)
 {
+    if (event_is_wall(options->event))
+        return wall_sampler_open(options, sampler);
     return perf_sampler_open(options, sampler);
 }
 

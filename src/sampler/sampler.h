@@ -11,6 +11,22 @@
 #include "target/procfs.h"
 #include "trace/record.h"
 
+enum stack_origin {
+    STACK_OWN,
+    STACK_BORROWED, /* from another moment of the thread that was much like this one */
+    STACK_MISSED,
+    STACK_DENIED,
+};
+
+/* What the recorder made of a stack. The sampler only keeps it for it; all zero is empty. */
+struct stack_memo {
+    bool is_filled;
+    uint32_t segment;
+    uint32_t stack;
+    uint32_t flags;
+    uint32_t problem;
+};
+
 struct raw_sample {
     unsigned word_size;         /* 0 if the thread had no user registers */
     struct registers registers; /* of user space */
@@ -23,9 +39,13 @@ struct raw_sample {
 
     /* For wall-clock time. */
     enum thread_state state;
-    const char *call;  /* the system call that a blocked thread is in, or NULL */
-    uint64_t repeats;  /* how many more like it follow, a period apart */
-    bool is_unchanged; /* no registers or stack: the thread has not run since its last sample */
+    const char *call;    /* the system call that a blocked thread is in, or NULL */
+    uint64_t repeats;    /* how many more like it follow, a period apart */
+    uint64_t first_time; /* of the first of them, if that is before the news; or 0 */
+    enum stack_origin origin;
+    struct stack_memo *memo; /* or NULL */
+    bool is_unchanged;       /* the stack has been handed over before, with this `memo` */
+    bool is_preview;         /* counts for nothing: only fills `memo`, for samples to come */
 };
 
 enum news_kind {
@@ -38,6 +58,7 @@ enum news_kind {
     NEWS_LOST,      /* `count` samples found no room */
     NEWS_THROTTLED, /* the kernel did not take about `count` samples */
     NEWS_GAP,       /* other news was lost: look at the processes again */
+    NEWS_SWITCH,    /* the thread is in `state` from now on */
 };
 
 /* Its pointers last until the next is asked for. */
@@ -55,6 +76,7 @@ struct news {
         } parent;
         const char *name; /* NEWS_EXEC and NEWS_NAME */
         uint64_t count;
+        enum thread_state state;
     };
 };
 
@@ -73,6 +95,7 @@ struct sampler_options {
     pid_t pid;
     bool before_exec; /* the process is our child, and waits to exec: news starts there */
     bool paused;      /* no samples until `sampler_set_running` */
+    bool wants_switches;
 };
 
 struct sampler_info {
@@ -81,6 +104,8 @@ struct sampler_info {
     uint64_t period;
     uint32_t stack_size;
     size_t ring_size; /* for each CPU's samples */
+    bool tells_switches;
+    size_t ring_use; /* of the fullest of them, when this round began */
     bool sees_kernel;
     const char *kernel_fix; /* if it does not: the least change that would let it */
     const struct error

@@ -36,6 +36,7 @@ struct analysis {
     VECTOR(struct path) branches;
     /* A call may never return, so what follows one gets its shape from a branch if it can. */
     VECTOR(struct path) after_calls;
+    bool sp_varies;
 };
 
 static const struct frame_shape at_entry = {
@@ -161,6 +162,14 @@ static bool must_go_on(const struct frame_shape *earlier, struct frame_shape *sh
     return true;
 }
 
+/* What follows a call that never returns may well have another stack pointer, but a known one. */
+static bool paths_disagree(const struct frame_shape *earlier, const struct frame_shape *shape,
+                           bool after_call)
+{
+    return earlier->return_by_sp &&
+           (!shape->return_by_sp || (!after_call && shape->sp_offset != earlier->sp_offset));
+}
+
 static void mark(struct analysis *analysis, const struct path *path, size_t length)
 {
     if (!analysis->shapes.count || !shapes_equal(&vector_last(&analysis->shapes), &path->shape))
@@ -174,6 +183,9 @@ static void follow(struct analysis *analysis, struct path path, bool after_call,
 {
     for (; path.offset < analysis->size && *budget; --*budget) {
         uint32_t earlier = analysis->shape_numbers[path.offset];
+        if (earlier &&
+            paths_disagree(&analysis->shapes.items[earlier - 1], &path.shape, after_call))
+            analysis->sp_varies = true;
         if (earlier &&
             (after_call || !must_go_on(&analysis->shapes.items[earlier - 1], &path.shape)))
             return;
@@ -204,6 +216,7 @@ static struct frame_shapes *collect_runs(const struct analysis *analysis)
         struct frame_shape shape = {.return_register = NO_REGISTER};
         if (number)
             shape = analysis->shapes.items[number - 1];
+        shape.sp_varies = analysis->sp_varies;
         shape.known =
             shape.return_by_sp || shape.return_by_bp || shape.return_register != NO_REGISTER;
         if (!runs.count || !shapes_equal(&vector_last(&runs).shape, &shape))

@@ -15,6 +15,7 @@ struct frame_shape {
     bool return_by_bp; /* ... at rbp + bp_offset */
     bool bp_saved;     /* the caller's rbp is at the return address's slot + saved_bp_offset */
     bool bp_lost;      /* it is neither saved nor still in rbp */
+    bool sp_varies;    /* somewhere in the function, so only rbp is sure to lead out of it */
     uint8_t return_register; /* holds the return address, or X86_REGISTER_COUNT */
     int32_t sp_offset;
     int32_t bp_offset;

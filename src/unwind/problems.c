@@ -50,6 +50,14 @@ const struct problem problem_stack_denied = {
     "Raise --stack-size (up to 63K); `jitsight doctor -p PID` names the setting that denies it.",
 };
 
+const struct problem problem_no_frame_pointer = {
+    PROBLEM_TRUNCATED,
+    "a frame of varying size can be left only by rbp, which the kernel does not show for a blocked "
+    "thread",
+    "Build that code without alloca and variable-length arrays. The frame below [truncated] shows "
+    "where.",
+};
+
 const struct problem problem_read_live = {
     PROBLEM_ESTIMATED,
     "the stack was deeper than its copy; the outer frames were read from the running process just "

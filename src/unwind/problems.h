@@ -11,5 +11,6 @@ extern const struct problem problem_no_stack;
 extern const struct problem problem_copy_unanchored;
 extern const struct problem problem_stack_changed;
 extern const struct problem problem_stack_denied;
+extern const struct problem problem_no_frame_pointer;
 extern const struct problem problem_read_live;
 extern const struct problem problem_frame_pointer_only;

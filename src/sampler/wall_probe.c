@@ -1,0 +1,100 @@
+#include "sampler/wall_probe.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "sampler/system_call.h"
+#include "target/memory.h"
+
+#define LINE_BYTES 256
+
+static int open_entry(const struct wall_probe *probe, const char *name)
+{
+    char path[LINE_BYTES];
+    snprintf(path, sizeof path, "/proc/%d/task/%d/%s", probe->pid, probe->tid, name);
+    return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+/* 0 or an errno. */
+static int read_line(const struct wall_probe *probe, const char *name, int *file,
+                     char line[LINE_BYTES])
+{
+    line[0] = '\0';
+    if (*file < 0)
+        *file = open_entry(probe, name);
+    ssize_t size = *file < 0 ? -1 : pread(*file, line, LINE_BYTES - 1, 0);
+    if (size < 0)
+        return errno;
+    line[size] = '\0';
+    return 0;
+}
+
+static unsigned find_word_size(const struct wall_probe *probe, const struct system_call *call)
+{
+    if (call->sp > UINT32_MAX || call->pc > UINT32_MAX)
+        return sizeof(uint64_t);
+    AUTO_CLOSE int program = open_entry(probe, "exe");
+    uint8_t class = ELFCLASS32;
+    if (program >= 0)
+        file_read_at(program, EI_CLASS, &class, sizeof class);
+    return class == ELFCLASS64 ? sizeof(uint64_t) : sizeof(uint32_t);
+}
+
+enum wall_finding wall_probe_snapshot(struct wall_probe *probe, size_t stack_size,
+                                      struct buffer *spare, struct wall_snapshot **snapshot)
+{
+    uint64_t start_time = clock_now();
+    char line[LINE_BYTES];
+    int number = read_line(probe, "syscall", &probe->call_file, line);
+    if (number == EACCES || number == EPERM)
+        return WALL_FOUND_DENIED;
+    struct system_call call;
+    if (!system_call_parse(line, &call))
+        return strcmp(line, "running\n") == 0 ? WALL_FOUND_ACTIVE : WALL_FOUND_NOTHING;
+    if (!probe->word_size)
+        probe->word_size = find_word_size(probe, &call);
+
+    /* By the thread's own id, since the process's leads nowhere once its first thread has ended. */
+    struct memory memory = memory_of_process(probe->tid);
+    uint8_t *stack = buffer_room(spare, stack_size);
+    size_t size = memory.read(&memory, call.sp, stack, stack_size);
+    uint64_t end_time = clock_now();
+    if (memory.denied)
+        return WALL_FOUND_DENIED;
+    *snapshot = allocate(sizeof **snapshot + size);
+    **snapshot = (struct wall_snapshot){
+        .start_time = start_time,
+        .end_time = end_time,
+        .word_size = probe->word_size,
+        .is_in_call = call.number >= 0,
+        .call = system_call_name(call.number, probe->word_size),
+        .registers = system_call_registers(&call, probe->word_size),
+        .stack_size = size,
+    };
+    memcpy((*snapshot)->stack, stack, size);
+    return WALL_FOUND_BLOCKED;
+}
+
+bool wall_probe_schedule(struct wall_probe *probe, struct wall_schedule *schedule)
+{
+    char line[LINE_BYTES];
+    if (read_line(probe, "schedstat", &probe->schedule_file, line))
+        return false;
+    char *at;
+    schedule->running = strtoull(line, &at, 10);
+    schedule->runnable = strtoull(at, &at, 10);
+    schedule->turns = strtoull(at, &at, 10);
+    return *at == '\n';
+}
+
+void wall_probe_rest(struct wall_probe *probe)
+{
+    close_descriptor_at(&probe->call_file);
+    close_descriptor_at(&probe->schedule_file);
+}

@@ -1,0 +1,51 @@
+/* Looks at one thread through /proc and a remote read. None of it wakes or stops the thread. */
+#pragma once
+
+#include "base/buffer.h"
+#include "sampler/sampler.h"
+
+/* Where a thread was blocked. Whether it stayed so throughout the read is the caller's to check. */
+struct wall_snapshot {
+    uint64_t start_time; /* and `end_time`: of the read */
+    uint64_t end_time;
+    unsigned word_size;
+    bool is_in_call;
+    const char *call;
+    struct registers registers;
+    struct stack_memo memo;
+    size_t stack_size;
+    uint8_t stack[];
+};
+
+/* The scheduler's totals. They are up to date only while the thread is blocked. */
+struct wall_schedule {
+    uint64_t running;
+    uint64_t runnable;
+    uint64_t turns; /* on a processor */
+};
+
+enum wall_finding {
+    WALL_FOUND_BLOCKED,
+    WALL_FOUND_ACTIVE, /* running or runnable */
+    WALL_FOUND_NOTHING,
+    WALL_FOUND_DENIED,
+};
+
+/* Set the ids, and the descriptors to -1. */
+struct wall_probe {
+    pid_t pid;
+    pid_t tid;
+    unsigned word_size;
+    int call_file;
+    int schedule_file;
+};
+
+/* For WALL_FOUND_BLOCKED, sets `snapshot` to one block, for `free`. `spare` is working room. */
+enum wall_finding wall_probe_snapshot(struct wall_probe *probe, size_t stack_size,
+                                      struct buffer *spare, struct wall_snapshot **snapshot);
+
+/* False if the thread has gone, or the kernel keeps no such totals. */
+bool wall_probe_schedule(struct wall_probe *probe, struct wall_schedule *schedule);
+
+/* Gives back the descriptors that it keeps for speed. It stays usable. */
+void wall_probe_rest(struct wall_probe *probe);
