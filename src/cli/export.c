@@ -99,6 +99,9 @@ static struct error *check_map_call(const struct export_settings *settings, char
     if (settings->threads || query->threads.count || query->by != BY_FUNCTION)
         return error_with_fix(error_new("a perf map has no threads and no rows"),
                               "Leave out --thread, --threads and --by.");
+    if (query->labels.count || query->states.count || query->without_idle)
+        return error_with_fix(error_new("a perf map has no samples to choose among"),
+                              "Leave out --label, --state and --no-idle.");
     if (map->pid && (*files || query->processes.count || query->times.count || query->event))
         return error_with_fix(error_new("-p reads a running process, not a recording"),
                               "Leave out FILE, --process, --time and --event, or else -p.");

@@ -2,6 +2,7 @@
 
 #include <signal.h>
 
+#include "base/text.h"
 #include "profile/loader.h"
 
 static struct error *add_process(void *settings, const char *value)
@@ -27,6 +28,30 @@ static struct error *add_time(void *settings, const char *value)
     return NULL;
 }
 
+static struct error *add_state(void *settings, const char *value)
+{
+    struct query *query = settings;
+    vector_push(&query->states, value);
+    return NULL;
+}
+
+static struct error *add_label(void *settings, const char *value)
+{
+    struct query *query = settings;
+    if (!*value || *value == '=')
+        return error_with_fix(error_new("'%s' has no key", value),
+                              "Write KEY=VALUE, or KEY for any value.");
+    vector_push(&query->labels, value);
+    return NULL;
+}
+
+static struct error *set_no_idle(void *settings, const char *value)
+{
+    (void)value;
+    ((struct query *)settings)->without_idle = true;
+    return NULL;
+}
+
 static struct error *set_event(void *settings, const char *value)
 {
     struct query *query = settings;
@@ -38,7 +63,9 @@ static struct error *set_grouping(void *settings, const char *value)
 {
     struct query *query = settings;
     size_t index;
-    TRY(option_choose(value, grouping_names, &index));
+    const char *key = text_after(value, "label:");
+    query->label_key = key && *key ? key : NULL;
+    TRY(option_choose(key ? "label" : value, grouping_names, &index));
     query->by = index;
     return NULL;
 }
@@ -71,9 +98,15 @@ const struct command_option query_options[] = {
     {"process", 0, "PID|NAME", "Keep this process; repeat it for several", add_process},
     {"thread", 0, "TID|NAME", "Keep this thread; repeat it for several", add_thread},
     {"time", 0, "A-B", "Keep this part of the run: 1s-2.5s, 500ms- or -3s", add_time},
-    {"event", 0, "NAME", "Show this event (default: the first)", set_event},
+    {"label", 0, "KEY[=VALUE]", "Keep what has this label; repeat it for several", add_label},
+    {"state", 0, "STATE", "Keep running, runnable or blocked samples, or those in one system call",
+     add_state},
+    {"no-idle", 0, NULL, "Leave out the waits of idle and service threads", set_no_idle},
+    {"event", 0, "NAME", "Show this event (default: the first), or the stacks of these markers",
+     set_event},
     {"by", 0, "WHAT",
-     "What one row is: function (default), line, tier, compilation, file, module or address",
+     "What one row is: function (default), line, tier, compilation, file, module, address, state "
+     "or label:KEY",
      set_grouping},
     {"weight", 0, "WHAT", "Count samples (default), or add up each one's period", set_weight},
     {"sourcepos", 0, NULL, "Add its file and first line to every name", set_positions},

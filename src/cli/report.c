@@ -76,6 +76,15 @@ static void choose_usual_sections(struct report_settings *settings)
     bool tables = settings->json || !(sections[SECTION_TREE] || sections[SECTION_CALLERS]);
     sections[SECTION_HEADER] = sections[SECTION_QUALITY] = true;
     sections[SECTION_THREAD] = sections[SECTION_SAMPLE] = sections[SECTION_JIT] = tables;
+    sections[SECTION_MARKER] = sections[SECTION_COUNTER] = tables;
+    sections[SECTION_OVERHEAD] = settings->json || settings->options.verbose;
+    settings->options.skips_empty = true;
+}
+
+static bool shows_samples(const bool *sections)
+{
+    return sections[SECTION_THREAD] || sections[SECTION_SAMPLE] || sections[SECTION_TREE] ||
+           sections[SECTION_CALLERS] || sections[SECTION_QUALITY];
 }
 
 static struct error *write_report(struct view *view, void *context)
@@ -94,6 +103,7 @@ static int run_report(char **words)
     struct error *wrong = command_parse(&report_command, words, &settings);
     if (!settings.sections_chosen)
         choose_usual_sections(&settings);
+    settings.query.samples_optional = !shows_samples(settings.options.sections);
     int status = wrong
                      ? command_wrong_call(&report_command, wrong)
                      : command_finish(reading_run(words, &settings.query, write_report, &settings));
@@ -103,7 +113,9 @@ static int run_report(char **words)
 
 static const struct command_option options[] = {
     {"format", 0, "FORMAT", "text (default) or json", set_format},
-    {"sections", 0, "LIST", "Show only these: header, thread, sample, tree, callers, jit, quality",
+    {"sections", 0, "LIST",
+     "Show only these: header, thread, sample, tree, callers, jit, marker, counter, overhead, "
+     "quality",
      add_sections},
     {"tree", 0, NULL, "Show the call tree, from the roots down", add_tree},
     {"callers", 0, NULL, "Show the hot functions, and who calls each", add_callers},
@@ -129,6 +141,7 @@ const struct command report_command = {
             {"report", "The hottest functions, the JIT's work, and what is unknown"},
             {"report --tree --min-percent 2", "The main branches of the call tree"},
             {"report --time 2s- --by line", "The hottest lines after warm-up"},
+            {"report --by label:tenant", "The split by the values of one label"},
             {"report --format json --sections quality", "One section, for a script"},
             {0},
         },

@@ -103,6 +103,18 @@ void json_number(struct json *json, const char *key, uint64_t number)
     fprintf(json->out, "%" PRIu64, number);
 }
 
+void json_signed(struct json *json, const char *key, int64_t number)
+{
+    start_value(json, key);
+    fprintf(json->out, "%" PRId64, number);
+}
+
+void json_real(struct json *json, const char *key, double finite)
+{
+    start_value(json, key);
+    fprintf(json->out, "%.15g", finite);
+}
+
 void json_bool(struct json *json, const char *key, bool value)
 {
     start_value(json, key);

@@ -1,17 +1,22 @@
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "output/section.h"
 
 #define SEPARATOR " · "
+#define MOST_CALLS_SHOWN 4
+/* Below this, a fraction is worth showing. */
+#define SMALL_AMOUNT 1000
 
 void put_sample_count(struct terminal *terminal, const struct selection *selection)
 {
     const struct selection_totals *totals = &selection->totals;
     const char *event = selection_event(selection)->name;
-    terminal_words(terminal, STYLE_PLAIN, "%s %s%ssample%s", units_count(totals->samples).text,
-                   event, *event ? " " : "", plural(totals->samples));
+    terminal_words(terminal, STYLE_PLAIN, "%s %s%s%s%s", units_count(totals->samples).text, event,
+                   *event ? " " : "", selection_event(selection)->of_markers ? "marker" : "sample",
+                   plural(totals->samples));
     if (totals->samples < totals->of_event)
         terminal_words(terminal, STYLE_PLAIN, " chosen from %s",
                        units_count(totals->of_event).text);
@@ -42,6 +47,36 @@ void put_tiers(struct terminal *terminal, const struct selection *selection)
     for (enum tier tier; left.tiers[tier = largest_tier(left.tiers)]; left.tiers[tier] = 0)
         put_pair(terminal, STYLE_PLAIN, percent_text(left.tiers[tier], left.samples).text,
                  style_of_tier(tier), tier_name(tier));
+}
+
+void put_states(struct terminal *terminal, const struct selection *selection)
+{
+    CLEANUP(state_split_free) struct state_split split;
+    state_split_make(selection, &split);
+    uint64_t whole = selection->totals.samples;
+    for (size_t state = 0; state < THREAD_STATE_COUNT; state++)
+        put_pair(terminal, STYLE_PLAIN, percent_text(split.states[state], whole).text, STYLE_PLAIN,
+                 state_names[state]);
+    size_t shown = MIN(split.calls.count, MOST_CALLS_SHOWN);
+    for (size_t i = 0; i < shown; i++) {
+        const struct call_total *total = &split.calls.items[i];
+        const char *last = shown < split.calls.count ? ", …)" : ")";
+        terminal_words(terminal, STYLE_DIM, " %s%s %s%s", i ? "" : "(",
+                       percent_text(total->samples, whole).text, total->call,
+                       i + 1 < shown ? "," : last);
+    }
+}
+
+void put_idle(struct terminal *terminal, const struct selection *selection)
+{
+    uint64_t count = selection->totals.idle_threads;
+    if (!count)
+        return;
+    terminal_title(terminal, "");
+    terminal_words(terminal, STYLE_DIM,
+                   "without the waits of %s idle or service thread%s (--no-idle)",
+                   units_count(count).text, plural(count));
+    terminal_end_line(terminal);
 }
 
 static enum style style_for(bool perfect)
@@ -110,6 +145,16 @@ void put_hidden(struct terminal *terminal, const struct report *report, size_t c
     terminal_end_line(terminal);
 }
 
+void put_more(struct terminal *terminal, size_t count)
+{
+    if (!count)
+        return;
+    terminal_tab(terminal, INDENT);
+    terminal_words(terminal, STYLE_DIM, "%s more hidden; --verbose shows all",
+                   units_count(count).text);
+    terminal_end_line(terminal);
+}
+
 void table_add_place(struct table *table, const char *module, const char *file, uint32_t line,
                      bool whole_path)
 {
@@ -125,9 +170,9 @@ void table_add_place(struct table *table, const char *module, const char *file, 
 const char *row_title(const struct view *view)
 {
     static const char *const titles[] = {
-        [BY_FUNCTION] = "Function",       [BY_LINE] = "Line", [BY_TIER] = "Tier",
-        [BY_COMPILATION] = "Compilation", [BY_FILE] = "File", [BY_MODULE] = "Module",
-        [BY_ADDRESS] = "Address",
+        [BY_FUNCTION] = "Function",       [BY_LINE] = "Line",   [BY_TIER] = "Tier",
+        [BY_COMPILATION] = "Compilation", [BY_FILE] = "File",   [BY_MODULE] = "Module",
+        [BY_ADDRESS] = "Address",         [BY_STATE] = "State", [BY_LABEL] = "Label",
     };
     return titles[view->rows.by];
 }
@@ -148,4 +193,37 @@ void json_tiers(struct json *json, const char *key, const uint64_t *tiers)
             json_number(json, tier_name(tier), tiers[tier]);
     }
     json_close_object(json);
+}
+
+void json_states(struct json *json, const struct state_split *split)
+{
+    json_open_object(json, "states");
+    for (size_t state = 0; state < THREAD_STATE_COUNT; state++)
+        json_number(json, state_names[state], split->states[state]);
+    json_close_object(json);
+    json_open_object(json, "calls");
+    vector_each (total, &split->calls)
+        json_number(json, total->call, total->samples);
+    json_close_object(json);
+}
+
+struct units_text amount_text(double amount, const char *unit)
+{
+    double size = fabs(amount);
+    uint64_t whole = size < (double)UINT64_MAX ? (uint64_t)round(size) : UINT64_MAX;
+    struct units_text text = units_count(whole);
+    if (strcmp(unit, "nanoseconds") == 0)
+        text = units_time(whole);
+    else if (strcmp(unit, "bytes") == 0)
+        text = units_size(whole);
+    else if (size < SMALL_AMOUNT && size != (double)whole)
+        snprintf(text.text, sizeof text.text, "%.2f", size);
+    struct units_text result;
+    snprintf(result.text, sizeof result.text, "%s%.30s", amount < 0 ? "-" : "", text.text);
+    return result;
+}
+
+const char *unit_unsaid(const char *unit)
+{
+    return strcmp(unit, "nanoseconds") == 0 || strcmp(unit, "bytes") == 0 ? "" : unit;
 }

@@ -9,20 +9,24 @@
 /* So that a row of exactly the percentage is not lost to rounding. */
 #define ROUNDING_ALLOWANCE (1 - 1e-12)
 
-const char *const section_names[] = {"header",  "thread", "sample",  "tree",
-                                     "callers", "jit",    "quality", NULL};
+const char *const section_names[] = {"header", "thread",  "sample",   "tree",    "callers", "jit",
+                                     "marker", "counter", "overhead", "quality", NULL};
 
 static const struct {
     void (*write_text)(const struct report *report, struct terminal *terminal);
     void (*write_json)(const struct report *report, struct json *json);
+    bool (*is_empty)(const struct report *report); /* NULL if it always has something to say */
 } writers[SECTION_COUNT] = {
-    [SECTION_HEADER] = {header_write_text, header_write_json},
-    [SECTION_THREAD] = {thread_write_text, thread_write_json},
-    [SECTION_SAMPLE] = {sample_write_text, sample_write_json},
-    [SECTION_TREE] = {tree_write_text, tree_write_json},
-    [SECTION_CALLERS] = {callers_write_text, callers_write_json},
-    [SECTION_JIT] = {jit_write_text, jit_write_json},
-    [SECTION_QUALITY] = {quality_write_text, quality_write_json},
+    [SECTION_HEADER] = {header_write_text, header_write_json, NULL},
+    [SECTION_THREAD] = {thread_write_text, thread_write_json, NULL},
+    [SECTION_SAMPLE] = {sample_write_text, sample_write_json, NULL},
+    [SECTION_TREE] = {tree_write_text, tree_write_json, NULL},
+    [SECTION_CALLERS] = {callers_write_text, callers_write_json, NULL},
+    [SECTION_JIT] = {jit_write_text, jit_write_json, NULL},
+    [SECTION_MARKER] = {marker_write_text, marker_write_json, marker_is_empty},
+    [SECTION_COUNTER] = {counter_write_text, counter_write_json, counter_is_empty},
+    [SECTION_OVERHEAD] = {overhead_write_text, overhead_write_json, overhead_is_empty},
+    [SECTION_QUALITY] = {quality_write_text, quality_write_json, NULL},
 };
 
 static uint64_t share_of(uint64_t weight, double percent)
@@ -48,13 +52,20 @@ static struct report start_report(struct view *view, const struct report_options
     return report;
 }
 
+static bool is_shown(const struct report *report, const struct report_options *options,
+                     enum section section)
+{
+    return options->sections[section] && !(options->skips_empty && writers[section].is_empty &&
+                                           writers[section].is_empty(report));
+}
+
 void report_write_text(FILE *out, struct view *view, const struct report_options *options)
 {
     struct report report = start_report(view, options, true);
     struct terminal terminal = terminal_for(out);
     size_t written = 0;
     for (size_t i = 0; i < SECTION_COUNT && !ferror(out); i++) {
-        if (!options->sections[i])
+        if (!is_shown(&report, options, i))
             continue;
         if (written++)
             terminal_end_line(&terminal);
@@ -69,7 +80,7 @@ void report_write_json(FILE *out, struct view *view, const struct report_options
     json_open_object(&json, NULL);
     json_number(&json, "schema", SCHEMA_VERSION);
     for (size_t i = 0; i < SECTION_COUNT && !ferror(out); i++) {
-        if (!options->sections[i])
+        if (!is_shown(&report, options, i))
             continue;
         json_open_object(&json, section_names[i]);
         writers[i].write_json(&report, &json);

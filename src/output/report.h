@@ -12,6 +12,9 @@ enum section {
     SECTION_TREE,
     SECTION_CALLERS,
     SECTION_JIT,
+    SECTION_MARKER,
+    SECTION_COUNTER,
+    SECTION_OVERHEAD,
     SECTION_QUALITY,
     SECTION_COUNT
 };
@@ -21,6 +24,7 @@ extern const char *const section_names[];
 
 struct report_options {
     bool sections[SECTION_COUNT];
+    bool skips_empty; /* of markers, counters and overhead */
     bool verbose;
     bool has_min_percent;
     double min_percent;

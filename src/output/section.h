@@ -5,6 +5,7 @@
 #include "output/report.h"
 #include "output/table.h"
 #include "query/quality.h"
+#include "query/states.h"
 
 struct report {
     const struct profile *profile;
@@ -29,6 +30,15 @@ void callers_write_text(const struct report *report, struct terminal *terminal);
 void callers_write_json(const struct report *report, struct json *json);
 void jit_write_text(const struct report *report, struct terminal *terminal);
 void jit_write_json(const struct report *report, struct json *json);
+void marker_write_text(const struct report *report, struct terminal *terminal);
+void marker_write_json(const struct report *report, struct json *json);
+bool marker_is_empty(const struct report *report);
+void counter_write_text(const struct report *report, struct terminal *terminal);
+void counter_write_json(const struct report *report, struct json *json);
+bool counter_is_empty(const struct report *report);
+void overhead_write_text(const struct report *report, struct terminal *terminal);
+void overhead_write_json(const struct report *report, struct json *json);
+bool overhead_is_empty(const struct report *report);
 void quality_write_text(const struct report *report, struct terminal *terminal);
 void quality_write_json(const struct report *report, struct json *json);
 
@@ -39,6 +49,12 @@ void put_sample_count(struct terminal *terminal, const struct selection *selecti
 
 /* Each tier with its share, the largest first. */
 void put_tiers(struct terminal *terminal, const struct selection *selection);
+
+/* "48.0% running · 2.0% runnable · 50.0% blocked (30.0% read, 20.0% futex)" */
+void put_states(struct terminal *terminal, const struct selection *selection);
+
+/* A line that says how many idle threads had their waits left out, if any did. */
+void put_idle(struct terminal *terminal, const struct selection *selection);
 
 /* "99.8% named · 100.0% complete · 0 lost" */
 void put_quality(struct terminal *terminal, const struct selection *selection,
@@ -53,6 +69,9 @@ void put_problem(struct terminal *terminal, const struct quality_problem *entry,
 void put_hidden(struct terminal *terminal, const struct report *report, size_t count,
                 const char *noun);
 
+/* The same, for the tail of a list that is merely long. */
+void put_more(struct terminal *terminal, size_t count);
+
 /* A cell with the source position, or else the binary. */
 void table_add_place(struct table *table, const char *module, const char *file, uint32_t line,
                      bool whole_path);
@@ -66,3 +85,12 @@ void json_row_identity(struct json *json, const struct row *row);
 /* Both take TIER_COUNT numbers. The object leaves out those that are 0. */
 enum tier largest_tier(const uint64_t *tiers);
 void json_tiers(struct json *json, const char *key, const uint64_t *tiers);
+
+/* The objects `states`, with every state, and `calls`. */
+void json_states(struct json *json, const struct state_split *split);
+
+/* An amount in the manner of its unit, if that is a time or a size. */
+struct units_text amount_text(double amount, const char *unit);
+
+/* "" if `amount_text` says the unit itself. */
+const char *unit_unsaid(const char *unit);

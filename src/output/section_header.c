@@ -7,10 +7,15 @@
 /* A Java command line can fill a screen. */
 #define LONGEST_COMMAND 240
 
-/* Merged recordings are described by the first. */
+/* Merged recordings are described by the one with which the timeline starts. */
 static const struct profile_run *first_run(const struct report *report)
 {
-    return &report->profile->runs.items[0];
+    const struct profile_run *first = report->profile->runs.items;
+    vector_each (run, &report->profile->runs) {
+        if (run->start < first->start)
+            first = run;
+    }
+    return first;
 }
 
 static void write_command(const struct report *report, struct terminal *terminal)

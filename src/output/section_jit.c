@@ -58,12 +58,7 @@ static void write_recompiled(const struct report *report, const struct compilati
         add_recompiled(&table, report, &compilations->recompiled.items[i]);
     terminal_end_line(terminal);
     table_print(&table, terminal);
-    if (shown < count) {
-        terminal_tab(terminal, INDENT);
-        terminal_words(terminal, STYLE_DIM, "%s more hidden; --verbose shows all",
-                       units_count(count - shown).text);
-        terminal_end_line(terminal);
-    }
+    put_more(terminal, count - shown);
 }
 
 void jit_write_text(const struct report *report, struct terminal *terminal)

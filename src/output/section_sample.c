@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "output/section.h"
+#include "query/labels.h"
 
 /* Deep stacks put thousands of mere callers above 0.1%, which would scroll the top far away. */
 #define FOLDED_PERCENT 1
@@ -11,25 +12,21 @@ struct mere_callers {
     VECTOR(struct row) rows;
 };
 
-static bool counts_time(const struct profile_event *event)
-{
-    return strcmp(event->unit, "nanoseconds") == 0;
-}
-
 static void write_event(const struct report *report, struct terminal *terminal)
 {
     const struct profile_event *event = selection_event(report->selection);
     terminal_title(terminal, "Samples");
     put_sample_count(terminal, report->selection);
     /* With periods of their own, samples do not come at the event's rate. */
-    if (event->period > 1 && !report->profile->periods.count)
-        terminal_words(terminal, STYLE_PLAIN, ", one every %s%s",
-                       (counts_time(event) ? units_time : units_count)(event->period).text,
-                       counts_time(event) ? "" : " events");
+    if (event->period > 1 && !event->periods_vary)
+        terminal_words(
+            terminal, STYLE_PLAIN, ", one every %s%s",
+            (profile_event_counts_time(event) ? units_time : units_count)(event->period).text,
+            profile_event_counts_time(event) ? "" : " events");
     if (report->selection->query->weigh_by_period)
         terminal_words(terminal, STYLE_PLAIN, ", weighed in %s", event->unit);
     for (uint32_t i = 1; i < report->profile->events.count; i++) {
-        if (i != report->selection->choice.event)
+        if (i != report->selection->choice.event && !report->profile->events.items[i].of_markers)
             terminal_words(terminal, STYLE_DIM, " (also: --event %s)",
                            report->profile->events.items[i].name);
     }
@@ -44,6 +41,16 @@ static void put_share(struct terminal *terminal, uint64_t part, uint64_t whole, 
     terminal_put(terminal, STYLE_PLAIN, text);
 }
 
+static void write_label_keys(const struct report *report, struct terminal *terminal)
+{
+    AUTO_FREE char *keys = labels_list(report->profile, NULL);
+    if (!*keys || report->selection->query->by == BY_LABEL)
+        return;
+    terminal_title(terminal, "");
+    terminal_words(terminal, STYLE_DIM, "labelled with %s; --by label:KEY shows the split", keys);
+    terminal_end_line(terminal);
+}
+
 static void write_split(const struct report *report, struct terminal *terminal)
 {
     const struct selection_totals *totals = &report->selection->totals;
@@ -55,6 +62,13 @@ static void write_split(const struct report *report, struct terminal *terminal)
     terminal_title(terminal, "");
     put_tiers(terminal, report->selection);
     terminal_end_line(terminal);
+    if (selection_is_wall(report->selection)) {
+        terminal_title(terminal, "");
+        put_states(terminal, report->selection);
+        terminal_end_line(terminal);
+    }
+    put_idle(terminal, report->selection);
+    write_label_keys(report, terminal);
 }
 
 static void add_row(struct table *table, const struct report *report, const struct row *row)
@@ -163,6 +177,11 @@ void sample_write_json(const struct report *report, struct json *json)
     json_number(json, "weight", totals->weight);
     json_number(json, "unseen_kernel_ns", selection_unseen_kernel_ns(selection));
     json_tiers(json, "tiers", totals->tiers);
+    if (selection_is_wall(selection)) {
+        CLEANUP(state_split_free) struct state_split split;
+        state_split_make(selection, &split);
+        json_states(json, &split);
+    }
     json_text(json, "by", grouping_names[selection->query->by]);
     json_open_list(json, "functions");
     vector_each (index, &report->view->ranked) {

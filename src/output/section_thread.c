@@ -11,6 +11,16 @@ static size_t count_processes(const struct thread_totals *threads)
     return pids.count;
 }
 
+/* Shares of the thread's own samples. */
+static void add_states(struct table *table, const struct thread_total *total, bool is_wall)
+{
+    const struct state_split *split = &total->states;
+    for (size_t state = 0; state < THREAD_STATE_COUNT; state++)
+        table_add(table, STYLE_PLAIN,
+                  is_wall ? percent_text(split->states[state], total->samples).text : "");
+    table_add(table, STYLE_DIM, split->calls.count ? split->calls.items[0].call : "");
+}
+
 static void add_thread(struct table *table, const struct report *report,
                        const struct thread_total *total)
 {
@@ -18,6 +28,7 @@ static void add_thread(struct table *table, const struct report *report,
     table_add(table, STYLE_PLAIN,
               percent_text(total->weight, report->selection->totals.weight).text);
     table_add(table, STYLE_DIM, units_count(total->samples).text);
+    add_states(table, total, selection_is_wall(report->selection));
     table_add(table, style_of_tier(tier), total->samples ? tier_name(tier) : "");
     table_add(table, STYLE_PLAIN, total->thread->name);
     table_add_format(table, STYLE_DIM, "%" PRIu64, total->thread->tid);
@@ -30,6 +41,10 @@ void thread_write_text(const struct report *report, struct terminal *terminal)
     static const struct column columns[] = {
         {"Share", .right = true},
         {"Samples", .right = true},
+        {"Running", .right = true},
+        {"Runnable", .right = true, .optional = 4},
+        {"Blocked", .right = true},
+        {"Most in", .optional = 3},
         {"Mostly", .optional = 1},
         {"Thread", .fit = FIT_NAME},
         {"TID", .right = true},
@@ -74,6 +89,8 @@ void thread_write_json(const struct report *report, struct json *json)
         json_number(json, "samples", total->samples);
         json_number(json, "weight", total->weight);
         json_tiers(json, "tiers", total->tiers);
+        if (selection_is_wall(report->selection))
+            json_states(json, &total->states);
         json_close_object(json);
     }
     json_close_list(json);

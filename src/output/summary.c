@@ -85,6 +85,22 @@ static void write_top(struct terminal *terminal, const struct selection *selecti
     terminal_title(terminal, "Tiers");
     put_tiers(terminal, selection);
     terminal_end_line(terminal);
+    if (selection_is_wall(selection)) {
+        terminal_title(terminal, "States");
+        put_states(terminal, selection);
+        terminal_end_line(terminal);
+        put_idle(terminal, selection);
+    }
+}
+
+static struct error *write_top_without_idle(struct terminal *terminal,
+                                            const struct profile *profile)
+{
+    struct query query = {.without_idle = true};
+    CLEANUP(selection_free) struct selection selection;
+    TRY(selection_make(profile, &query, &selection));
+    write_top(terminal, &selection);
+    return NULL;
 }
 
 static void write_quality(struct terminal *terminal, const struct selection *selection)
@@ -136,6 +152,8 @@ static void write_next(struct terminal *terminal, const struct selection *select
     }
     CLEANUP(buffer_free) struct buffer command = {0};
     buffer_add_text(&command, "jitsight report");
+    if (selection_is_wall(selection))
+        buffer_add_text(&command, " --no-idle");
     if (strcmp(path, USUAL_RECORDING) != 0) {
         buffer_add_byte(&command, ' ');
         add_shell_word(&command, path);
@@ -157,7 +175,9 @@ struct error *summary_print(FILE *out, const char *recording_path)
 
     struct terminal terminal = terminal_for(out);
     write_lead(&terminal, &selection, recording_path);
-    if (selection.totals.samples)
+    if (selection.totals.samples && selection_is_wall(&selection))
+        TRY(write_top_without_idle(&terminal, &profile));
+    else if (selection.totals.samples)
         write_top(&terminal, &selection);
     write_quality(&terminal, &selection);
     write_next(&terminal, &selection, recording_path);

@@ -9,7 +9,7 @@
 #include "output/fit.h"
 #include "output/terminal.h"
 
-#define TABLE_COLUMN_LIMIT 8
+#define TABLE_COLUMN_LIMIT 12
 
 struct column {
     const char *title; /* NULL after the last column */

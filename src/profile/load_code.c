@@ -70,10 +70,17 @@ void load_code(struct loader *loader, const struct code_record *record)
         .function = id_table_get(&loader->functions, record->function),
         .tier = tier_from_file(record->tier),
         .flags = record->flags,
-        .compilations = (record->flags & CODE_RECORD_COUNTED) != 0,
         .end_time = UINT64_MAX,
     };
-    id_table_put(&loader->code, record->id, profile_add_code(profile, &code));
+    uint32_t index = profile_add_code(profile, &code);
+    id_table_put(&loader->code, record->id, index);
+    if (record->flags & CODE_RECORD_COUNTED) {
+        /* A segment that stands by itself may count again what an earlier one did. */
+        uint32_t count = map_get(&loader->compilations, index) + 1;
+        map_put(&loader->compilations, index, count);
+        uint32_t *compilations = &profile->code.items[index].compilations;
+        *compilations = MAX(*compilations, count);
+    }
 }
 
 void load_code_move(struct loader *loader, const struct code_move_record *record)
@@ -124,8 +131,6 @@ static uint32_t add_scope(struct loader *loader, struct profile_frame frame,
 
 void load_location(struct loader *loader, const struct location_record *record)
 {
-    if (!record->scopes.count)
-        return;
     struct profile_frame frame = {
         .address = record->address,
         .code = id_table_get(&loader->code, record->code),

@@ -4,7 +4,8 @@ static uint32_t event_named(struct profile *profile, struct profile_event event)
 {
     for (uint32_t i = 1; i < profile->events.count; i++) {
         struct profile_event *known = &profile->events.items[i];
-        if (known->name == event.name && known->unit == event.unit) {
+        if (known->name == event.name && known->unit == event.unit &&
+            known->of_markers == event.of_markers) {
             known->flags &= event.flags;
             return i;
         }
@@ -16,8 +17,10 @@ static uint32_t event_named(struct profile *profile, struct profile_event event)
 static struct profile_event unknown_event(struct profile *profile)
 {
     /* Nothing is known of the kernel's share either, so none is claimed to be unseen. */
-    return (struct profile_event){profile_text(profile, UNKNOWN_NAME),
-                                  profile_text(profile, "events"), 1, EVENT_SEES_KERNEL};
+    return (struct profile_event){.name = profile_text(profile, UNKNOWN_NAME),
+                                  .unit = profile_text(profile, "events"),
+                                  .period = 1,
+                                  .flags = EVENT_SEES_KERNEL};
 }
 
 static void add_event(struct loader *loader, uint64_t id, struct profile_event event)
@@ -42,9 +45,35 @@ void load_event(struct loader *loader, const struct event_record *record)
 {
     struct profile *profile = loader->profile;
     add_event(loader, record->id,
-              (struct profile_event){profile_text(profile, record->name),
-                                     profile_text(profile, record->unit), record->period,
-                                     record->flags});
+              (struct profile_event){.name = profile_text(profile, record->name),
+                                     .unit = profile_text(profile, record->unit),
+                                     .period = record->period,
+                                     .flags = record->flags});
+}
+
+/* 0 once markers have taken their half of the events. */
+uint32_t loader_find_marker_event(struct loader *loader, const char *name)
+{
+    struct profile *profile = loader->profile;
+    uint32_t event = map_get(&loader->marker_events, (uintptr_t)name);
+    if (event)
+        return event;
+    if (loader->marker_events.count >= PROFILE_EVENT_LIMIT / 2) {
+        if (!loader->has_too_many_markers)
+            loader_new_problem(
+                loader, PROBLEM_NOTE,
+                "markers with stacks have too many names, so some of their stacks are not shown",
+                "Put what varies into a marker's text, not its name.");
+        loader->has_too_many_markers = true;
+        return 0;
+    }
+    event =
+        event_named(profile, (struct profile_event){.name = name,
+                                                    .unit = profile_text(profile, "nanoseconds"),
+                                                    .flags = EVENT_SEES_KERNEL,
+                                                    .of_markers = true});
+    map_put(&loader->marker_events, (uintptr_t)name, event);
+    return event;
 }
 
 uint32_t loader_find_process(struct loader *loader, uint64_t id)
@@ -55,6 +84,8 @@ uint32_t loader_find_process(struct loader *loader, uint64_t id)
         return index;
     struct profile_process process = profile->processes.items[0];
     process.name = profile_text(profile, UNKNOWN_NAME);
+    process.end = UINT64_MAX;
+    process.run = profile->runs.count;
     vector_push(&profile->processes, process);
     id_table_put(&loader->processes, id, profile->processes.count - 1);
     return profile->processes.count - 1;
@@ -64,10 +95,29 @@ void load_process(struct loader *loader, const struct process_record *record)
 {
     struct profile *profile = loader->profile;
     uint32_t index = loader_find_process(loader, record->id);
+    if (!index)
+        return;
+    struct profile_process *process = &profile->processes.items[index];
+    process->name = profile_text(profile, record->name);
+    process->command = profile_text(profile, record->command);
+    if (process->pid && process->pid == record->pid)
+        return;
+    uint32_t earlier = map_get(&loader->last_with_pid, record->pid);
+    uint64_t earlier_end = profile->processes.items[earlier].end;
+    bool is_exec = earlier && earlier_end >= record->time;
+    process->pid = record->pid;
+    process->birth = is_exec ? profile->processes.items[earlier].birth : record->time;
+    process->start = record->time;
+    if (is_exec)
+        profile->processes.items[earlier].end = record->time;
+    map_put(&loader->last_with_pid, record->pid, index);
+}
+
+void load_process_end(struct loader *loader, const struct life_end_record *record)
+{
+    uint32_t index = id_table_get(&loader->processes, record->id);
     if (index)
-        profile->processes.items[index] =
-            (struct profile_process){record->pid, profile_text(profile, record->name),
-                                     profile_text(profile, record->command)};
+        loader->profile->processes.items[index].end = record->time;
 }
 
 uint32_t loader_find_thread(struct loader *loader, uint64_t id)
@@ -86,9 +136,13 @@ void load_thread(struct loader *loader, const struct thread_record *record)
 {
     struct profile *profile = loader->profile;
     uint32_t index = loader_find_thread(loader, record->id);
-    profile->threads.items[index] = (struct profile_thread){
-        record->tid, profile_text(profile, record->name),
-        loader_find_process(loader, record->process), tier_from_file(record->role)};
+    profile->threads.items[index] =
+        (struct profile_thread){record->tid,
+                                profile_text(profile, record->name),
+                                loader_find_process(loader, record->process),
+                                tier_from_file(record->role),
+                                record->time,
+                                profile->runs.count};
 }
 
 uint32_t loader_new_problem(struct loader *loader, enum problem_kind kind, const char *cause,
@@ -138,8 +192,12 @@ void load_runtime(struct loader *loader, const struct runtime_record *record)
 void load_run(struct loader *loader, const struct run_record *record)
 {
     struct profile *profile = loader->profile;
+    /* Each segment may restate the run with its own start, and that leaves nothing out. */
+    bool is_under_way = profile->samples.count > loader->run.first.samples ||
+                        profile->markers.count > loader->run.first.markers;
+    if (loader->has_start && is_under_way && record->time >= loader->run.start)
+        return;
     loader->has_start = true;
-    loader->start = record->time;
     loader->run = (struct profile_run){
         .command = profile_text(profile, record->command),
         .sampler = profile_text(profile, record->sampler),
@@ -149,5 +207,8 @@ void load_run(struct loader *loader, const struct run_record *record)
         .cpus = record->cpus,
         .stack_size = record->stack_size,
         .attached = record->flags & RUN_ATTACHED,
+        .start = record->time,
+        .end = loader->run.end,
+        .first = loader->run.first,
     };
 }

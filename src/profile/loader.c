@@ -1,52 +1,18 @@
 #include "profile/loader.h"
 
-#include <string.h>
-
 #include "profile/loader_state.h"
 
 struct loader *loader_new(struct profile *profile)
 {
     struct loader *loader = allocate_zeroed(1, sizeof *loader);
     loader->profile = profile;
-    loader->first_sample = loader->segment.first_sample = profile->samples.count;
-    loader->first_code = profile->code.count;
-    loader->first_loss = profile->losses.count;
-    loader->first_move = profile->moves.count;
+    loader->no_text = profile_text(profile, "");
+    loader->run.first = profile_extent(profile);
+    loader->segment.first_sample = profile->samples.count;
     load_run(loader, &(struct run_record){0});
     loader->has_start = false;
     loader_make_stand_ins(loader);
     return loader;
-}
-
-static uint32_t find_context(struct loader *loader, const struct profile_context *context)
-{
-    if (context->thread >= loader->last_context.count)
-        vector_resize(&loader->last_context, context->thread + 1);
-    uint32_t *last = &loader->last_context.items[context->thread];
-    if (memcmp(&loader->profile->contexts.items[*last], context, sizeof *context) != 0)
-        *last = profile_add_context(loader->profile, context);
-    return *last;
-}
-
-static void load_sample(struct loader *loader, const struct sample_record *record)
-{
-    struct profile *profile = loader->profile;
-    struct event_use event = loader_find_event(loader, record->event);
-    struct profile_context context = {.thread = loader_find_thread(loader, record->thread),
-                                      .event = event.event,
-                                      .flags = record->flags & SAMPLE_TRUNCATED};
-    if (record->problem)
-        context.problem = loader_find_problem(
-            loader, record->problem, context.flags ? PROBLEM_TRUNCATED : PROBLEM_ESTIMATED);
-    uint32_t stack = MIN(record->stack, UINT32_MAX);
-    vector_push(&profile->samples,
-                (struct profile_sample){record->time, stack, find_context(loader, &context)});
-
-    uint64_t period = record->period ? record->period : event.period;
-    if (period != profile->events.items[event.event].period) {
-        vector_resize(&profile->periods, profile->samples.count);
-        vector_last(&profile->periods) = period;
-    }
 }
 
 static void forget_segment_ids(struct loader *loader)
@@ -54,6 +20,7 @@ static void forget_segment_ids(struct loader *loader)
     id_table_free(&loader->modules);
     id_table_free(&loader->functions);
     id_table_free(&loader->code);
+    map_free(&loader->compilations);
 }
 
 static struct error *close_segment(struct loader *loader)
@@ -66,6 +33,8 @@ static struct error *check_limits(const struct loader *loader)
 {
     if (loader->profile->samples.count > PROFILE_SAMPLE_LIMIT)
         return profile_too_large("samples", PROFILE_SAMPLE_LIMIT);
+    if (loader->profile->markers.count + loader->profile->readings.count > PROFILE_MARKER_LIMIT)
+        return profile_too_large("markers and counter values", PROFILE_MARKER_LIMIT);
     if (loader->segment.nodes.count > PROFILE_STACK_LIMIT)
         return profile_too_large("distinct stacks", PROFILE_STACK_LIMIT);
     return NULL;
@@ -78,7 +47,7 @@ struct error *loader_add(struct loader *loader, const struct record *record)
         load_run(loader, &record->run);
         break;
     case RECORD_END:
-        loader->end = record->end.time;
+        loader->run.end = MAX(loader->run.end, record->end.time);
         break;
     case RECORD_SEGMENT:
         return close_segment(loader);
@@ -87,6 +56,9 @@ struct error *loader_add(struct loader *loader, const struct record *record)
         break;
     case RECORD_PROCESS:
         load_process(loader, &record->process);
+        break;
+    case RECORD_PROCESS_END:
+        load_process_end(loader, &record->life_end);
         break;
     case RECORD_RUNTIME:
         load_runtime(loader, &record->runtime);
@@ -123,14 +95,19 @@ struct error *loader_add(struct loader *loader, const struct record *record)
         segment_add_stack(&loader->segment, &record->stack);
         break;
     case RECORD_SAMPLE:
-        load_sample(loader, &record->sample);
+        TRY(load_sample(loader, &record->sample));
         break;
     case RECORD_LOST:
         load_lost(loader, &record->lost);
         break;
     case RECORD_MARKER:
+        load_marker(loader, &record->marker);
+        break;
     case RECORD_COUNTER:
+        load_counter(loader, &record->counter);
+        break;
     case RECORD_OVERHEAD:
+        load_overhead(loader, &record->overhead);
         break;
     case RECORD_CPU_TIME:
         loader->cpu_time = record->cpu_time;
@@ -141,44 +118,28 @@ struct error *loader_add(struct loader *loader, const struct record *record)
     return check_limits(loader);
 }
 
-static uint64_t profile_time(const struct loader *loader, uint64_t time)
+/* A file may lack its RUN or its END, and nothing that it tells of lies after its end. */
+static void find_span(struct loader *loader)
 {
-    return loader->profile->duration + MIN(MAX(time, loader->start), loader->end) - loader->start;
-}
-
-/* Puts this recording after those already in the profile. */
-static void place_in_time(struct loader *loader)
-{
-    struct profile *profile = loader->profile;
-    uint64_t earliest = UINT64_MAX;
-    for (size_t i = loader->first_sample; i < profile->samples.count; i++) {
-        earliest = MIN(earliest, profile->samples.items[i].time);
-        loader->end = MAX(loader->end, profile->samples.items[i].time);
+    const struct profile *profile = loader->profile;
+    struct profile_run *run = &loader->run;
+    if (!loader->has_start) {
+        run->start = run->end;
+        for (size_t i = run->first.samples; i < profile->samples.count; i++)
+            run->start = MIN(run->start, profile->samples.items[i].time);
     }
-    if (!loader->has_start)
-        loader->start = MIN(earliest, loader->end);
-    loader->end = MAX(MAX(loader->end, loader->cpu_time.time), loader->start);
-
-    for (size_t i = loader->first_sample; i < profile->samples.count; i++)
-        profile->samples.items[i].time = profile_time(loader, profile->samples.items[i].time);
-    for (size_t i = loader->first_code; i < profile->code.count; i++) {
-        struct profile_code *code = &profile->code.items[i];
-        code->time = profile_time(loader, code->time);
-        if (code->end_time != UINT64_MAX)
-            code->end_time = profile_time(loader, code->end_time);
-    }
-    for (size_t i = loader->first_move; i < profile->moves.count; i++)
-        profile->moves.items[i].time = profile_time(loader, profile->moves.items[i].time);
-    for (size_t i = loader->first_loss; i < profile->losses.count; i++)
-        profile->losses.items[i].time = profile_time(loader, profile->losses.items[i].time);
-    profile->duration += loader->end - loader->start;
+    run->end = MAX(MAX(run->end, loader->cpu_time.time), run->start);
 }
 
 struct error *loader_finish(struct loader *loader, const struct trace_health *health)
 {
     struct profile *profile = loader->profile;
     TRY(close_segment(loader));
-    place_in_time(loader);
+    find_span(loader);
+    vector_each (overhead, &loader->overheads) {
+        if (overhead->count)
+            profile_add_overhead(profile, overhead);
+    }
     vector_push(&profile->runs, loader->run);
     profile->user_ns += loader->cpu_time.user_ns;
     profile->kernel_ns += loader->cpu_time.kernel_ns;
@@ -204,6 +165,10 @@ void loader_free(struct loader *loader)
     id_table_free(&loader->problems);
     vector_free(&loader->event_uses);
     vector_free(&loader->last_context);
+    map_free(&loader->last_with_pid);
+    map_free(&loader->marker_events);
+    map_free(&loader->overhead_places);
+    vector_free(&loader->overheads);
     free(loader);
 }
 

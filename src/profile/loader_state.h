@@ -26,6 +26,7 @@ struct loader {
     struct id_table modules; /* to the profile's texts */
     struct id_table functions;
     struct id_table code;
+    struct map compilations; /* by the profile's code: how often this segment counted it */
     struct segment segment;
 
     struct stand_ins stand_ins;
@@ -36,13 +37,13 @@ struct loader {
     struct profile_run run;
     struct cpu_time_record cpu_time;
     bool has_start;
-    uint64_t start;
-    uint64_t end;
-    /* Where this recording's items begin; their times are still the file's. */
-    size_t first_sample;
-    size_t first_code;
-    size_t first_loss;
-    size_t first_move;
+    bool has_too_many_markers;
+    const char *no_text;
+
+    struct map last_with_pid;   /* to the profile's processes */
+    struct map marker_events;   /* from a name to the profile's event */
+    struct map overhead_places; /* from a name to `overheads`, from 1 */
+    VECTOR(struct overhead_record) overheads;
 };
 
 /* For ids that a record cannot do without: there, 0 is one more that was never defined. */
@@ -58,6 +59,7 @@ static inline enum tier tier_from_file(uint64_t number)
 
 /* load_run.c: what lasts as long as the recording. Each `find` makes a stand-in if it must. */
 struct event_use loader_find_event(struct loader *loader, uint64_t id);
+uint32_t loader_find_marker_event(struct loader *loader, const char *name);
 uint32_t loader_find_process(struct loader *loader, uint64_t id);
 uint32_t loader_find_thread(struct loader *loader, uint64_t id);
 uint32_t loader_find_problem(struct loader *loader, uint64_t id, enum problem_kind likely_kind);
@@ -66,10 +68,17 @@ uint32_t loader_new_problem(struct loader *loader, enum problem_kind kind, const
 void load_run(struct loader *loader, const struct run_record *record);
 void load_event(struct loader *loader, const struct event_record *record);
 void load_process(struct loader *loader, const struct process_record *record);
+void load_process_end(struct loader *loader, const struct life_end_record *record);
 void load_runtime(struct loader *loader, const struct runtime_record *record);
 void load_thread(struct loader *loader, const struct thread_record *record);
 void load_problem(struct loader *loader, const struct problem_record *record);
 void load_lost(struct loader *loader, const struct lost_record *record);
+
+/* load_timed.c: what happened, and what it cost to record. */
+struct error *load_sample(struct loader *loader, const struct sample_record *record);
+void load_marker(struct loader *loader, const struct marker_record *record);
+void load_counter(struct loader *loader, const struct counter_record *record);
+void load_overhead(struct loader *loader, const struct overhead_record *record);
 
 /* load_code.c: what lasts as long as a segment. */
 void loader_make_stand_ins(struct loader *loader);

@@ -1,7 +1,11 @@
 #include "profile/profile.h"
 
+#include <string.h>
+
+#include "base/capped.h"
 #include "base/units.h"
 #include "profile/names.h"
+#include "profile/timeline.h"
 
 void profile_init(struct profile *profile)
 {
@@ -18,7 +22,7 @@ void profile_init(struct profile *profile)
     vector_push(&profile->events, (struct profile_event){.name = none, .unit = none});
     vector_push(&profile->problems, (struct profile_problem){.cause = none, .fix = none});
     vector_resize(&profile->stacks, 1);
-    vector_resize(&profile->contexts, 1);
+    vector_push(&profile->contexts, (struct profile_context){.call = none, .tags = none});
 }
 
 static void free_index(struct profile *profile)
@@ -28,6 +32,7 @@ static void free_index(struct profile *profile)
     interner_free(&profile->index.frames);
     interner_free(&profile->index.contexts);
     interner_free(&profile->index.runtimes);
+    interner_free(&profile->index.overheads);
     map_free(&profile->index.stacks);
 }
 
@@ -44,6 +49,10 @@ void profile_free(struct profile *profile)
     vector_free(&profile->problems);
     vector_free(&profile->samples);
     vector_free(&profile->periods);
+    vector_free(&profile->repeats);
+    vector_free(&profile->markers);
+    vector_free(&profile->readings);
+    vector_free(&profile->overheads);
     vector_free(&profile->losses);
     vector_free(&profile->moves);
     vector_free(&profile->inlined_spans);
@@ -76,8 +85,6 @@ uint32_t profile_add_code(struct profile *profile, const struct profile_code *co
     uint32_t index = interner_add(&profile->index.code, code, identity, &added);
     if (added)
         vector_push(&profile->code, *code);
-    else
-        profile->code.items[index].compilations += code->compilations;
     return index;
 }
 
@@ -118,6 +125,42 @@ void profile_add_runtime(struct profile *profile, const struct profile_runtime *
         vector_push(&profile->runtimes, *runtime);
 }
 
+void profile_add_overhead(struct profile *profile, const struct overhead_record *overhead)
+{
+    const char *key[] = {overhead->name, overhead->unit};
+    bool added;
+    uint32_t number = interner_add(&profile->index.overheads, key, sizeof key, &added);
+    if (added) {
+        vector_push(&profile->overheads, *overhead);
+        return;
+    }
+    struct overhead_record *known = &profile->overheads.items[number - 1];
+    known->count = sum_capped(known->count, overhead->count);
+    known->total = sum_capped(known->total, overhead->total);
+    known->minimum = MIN(known->minimum, overhead->minimum);
+    known->maximum = MAX(known->maximum, overhead->maximum);
+}
+
+struct profile_extent profile_extent(const struct profile *profile)
+{
+    return (struct profile_extent){profile->samples.count, profile->code.count,
+                                   profile->losses.count,  profile->moves.count,
+                                   profile->markers.count, profile->readings.count};
+}
+
+bool profile_event_counts_time(const struct profile_event *event)
+{
+    return strcmp(event->unit, "nanoseconds") == 0;
+}
+
+uint64_t profile_sample_spacing(const struct profile *profile, size_t sample)
+{
+    uint32_t event = profile->contexts.items[profile->samples.items[sample].context].event;
+    return profile_event_counts_time(&profile->events.items[event])
+               ? profile_sample_period(profile, sample)
+               : 0;
+}
+
 struct error *profile_too_large(const char *things, uint64_t limit)
 {
     return error_with_fix(
@@ -144,6 +187,7 @@ static void drop_versionless_twins(struct profile *profile)
 void profile_finish(struct profile *profile)
 {
     free_index(profile);
+    timeline_make(profile);
     drop_versionless_twins(profile);
     profile_name_functions(profile);
 }

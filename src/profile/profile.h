@@ -1,7 +1,7 @@
 /*
  * A profile in memory: tables that refer to each other by index. Item 0 of each table that others
  * refer to is blank, and means none. Equal texts have equal addresses, and none is NULL. Times
- * count from the start of the profile; merged recordings lie end to end.
+ * are the files' own until `profile_finish`, and then count from the start (see timeline.h).
  */
 #pragma once
 
@@ -17,11 +17,17 @@
 /* With these, a file that is small but unpacks to absurd sizes is refused. */
 #define PROFILE_STACK_LIMIT 50000000
 #define PROFILE_SAMPLE_LIMIT 250000000
+#define PROFILE_MARKER_LIMIT 100000000
+
+/* Of samples with their repeats, which take no room: every sum stays exact, in JSON too. */
+#define PROFILE_TOTAL_LIMIT (UINT64_C(1) << 53)
+
+#define THREAD_STATE_COUNT (THREAD_BLOCKED + 1)
 
 /* Samples point all over the other tables, so a pass over them prefetches this far ahead. */
 #define SAMPLE_LOOKAHEAD 16
 
-/* Events beyond these count as one, with no name. */
+/* Events beyond these count as one, with no name. A recording's markers may take half. */
 #define PROFILE_EVENT_LIMIT 256
 
 /* One function, whatever its tier and however often it was compiled. */
@@ -84,12 +90,15 @@ struct profile_stack {
     uint32_t frame;
 };
 
-/* What many samples share, besides their stack. */
+/* What many samples share, besides their stack. It has no padding. */
 struct profile_context {
     uint32_t thread;
     uint32_t event;
     uint32_t problem;
-    uint32_t flags; /* enum sample_flag */
+    uint16_t flags;   /* enum sample_flag */
+    uint16_t state;   /* enum thread_state */
+    const char *call; /* of a blocked thread, if known */
+    const char *tags; /* a line KEY=VALUE for each */
 };
 
 struct profile_sample {
@@ -102,6 +111,10 @@ struct profile_process {
     uint64_t pid;
     const char *name;
     const char *command;
+    uint64_t birth; /* of the pid: before `start`, if this program came by an exec */
+    uint64_t start;
+    uint64_t end; /* in a finished profile, at the latest that of `run` */
+    uint32_t run; /* the latest that saw it */
 };
 
 struct profile_thread {
@@ -109,6 +122,28 @@ struct profile_thread {
     const char *name;
     uint32_t process;
     enum tier role;
+    uint64_t start;
+    uint32_t run;
+};
+
+/* One that has a stack is also a sample of an event of its name, with its duration as period. */
+struct profile_marker {
+    uint64_t time;
+    uint64_t duration;
+    const char *name;
+    const char *category;
+    const char *text;
+    uint32_t context;
+    bool has_stack;
+};
+
+/* A counter's value from this time on. */
+struct profile_reading {
+    uint64_t time;
+    int64_t value;
+    const char *name;
+    const char *unit;
+    uint32_t process;
 };
 
 struct profile_runtime {
@@ -121,6 +156,8 @@ struct profile_event {
     const char *unit;
     uint64_t period;
     uint32_t flags; /* enum event_flag */
+    bool of_markers;
+    bool periods_vary;
 };
 
 struct profile_problem {
@@ -135,6 +172,16 @@ struct profile_loss {
     uint32_t problem;
 };
 
+/* How many items the tables that hold times had, at some point of the loading. */
+struct profile_extent {
+    size_t samples;
+    size_t code;
+    size_t losses;
+    size_t moves;
+    size_t markers;
+    size_t readings;
+};
+
 /* One for each recording. */
 struct profile_run {
     const char *command;
@@ -145,6 +192,10 @@ struct profile_run {
     uint64_t cpus;
     uint64_t stack_size;
     bool attached;
+    uint64_t start;
+    uint64_t end;
+    uint32_t boot;               /* the first run that has the same clock */
+    struct profile_extent first; /* where its items begin */
 };
 
 /* What every shown name carries, whether or not it needs it. */
@@ -167,6 +218,10 @@ struct profile {
     /* These have no blank item. */
     VECTOR(struct profile_sample) samples;
     VECTOR(uint64_t) periods; /* beside `samples`, up to the last that has a period of its own */
+    VECTOR(uint64_t) repeats; /* the same, for those that stand for more, a period apart */
+    VECTOR(struct profile_marker) markers;
+    VECTOR(struct profile_reading) readings;
+    VECTOR(struct overhead_record) overheads; /* one of each name and unit */
     VECTOR(struct profile_loss) losses;
     VECTOR(struct profile_code_move) moves;
     VECTOR(struct profile_inlined_span) inlined_spans; /* some are repeated */
@@ -175,6 +230,7 @@ struct profile {
 
     struct naming naming; /* set it before `profile_finish` */
     uint64_t duration;
+    uint64_t total_samples;
     uint64_t user_ns;
     uint64_t kernel_ns;
 
@@ -185,6 +241,7 @@ struct profile {
         struct interner frames;
         struct interner contexts;
         struct interner runtimes;
+        struct interner overheads;
         struct map stacks;
     } index;
 };
@@ -203,9 +260,14 @@ uint32_t profile_add_stack(struct profile *profile, uint32_t parent, uint32_t fr
 uint32_t profile_add_context(struct profile *profile, const struct profile_context *context);
 void profile_add_runtime(struct profile *profile, const struct profile_runtime *runtime);
 
+/* Pools the measure with that of the same name from other recordings. */
+void profile_add_overhead(struct profile *profile, const struct overhead_record *overhead);
+
+struct profile_extent profile_extent(const struct profile *profile);
+
 struct error *profile_too_large(const char *things, uint64_t limit);
 
-/* Ends the building: gives functions their shown names, and frees the index. */
+/* Ends the building: joins the recordings, gives functions their shown names, frees the index. */
 void profile_finish(struct profile *profile);
 
 static inline const struct profile_frame *profile_stack_frame(const struct profile *profile,
@@ -221,3 +283,13 @@ static inline uint64_t profile_sample_period(const struct profile *profile, size
     uint32_t context = profile->samples.items[sample].context;
     return profile->events.items[profile->contexts.items[context].event].period;
 }
+
+static inline uint64_t profile_sample_repeats(const struct profile *profile, size_t sample)
+{
+    return sample < profile->repeats.count ? profile->repeats.items[sample] : 0;
+}
+
+bool profile_event_counts_time(const struct profile_event *event);
+
+/* The time from a sample to its next repeat: 0 if its event does not count time. */
+uint64_t profile_sample_spacing(const struct profile *profile, size_t sample);

@@ -5,6 +5,8 @@
 
 #include "base/buffer.h"
 #include "base/units.h"
+#include "query/labels.h"
+#include "query/states.h"
 
 #define MOST_OFFERED 12
 
@@ -107,7 +109,11 @@ static struct error *choose_threads(const struct profile *profile, const struct 
 static struct error *choose_event(const struct profile *profile, const char *name, uint32_t *event)
 {
     if (!name) {
-        *event = profile->events.count > 1;
+        *event = 0;
+        for (uint32_t i = profile->events.count - 1; i > 0; i--) {
+            if (!profile->events.items[i].of_markers)
+                *event = i;
+        }
         return NULL;
     }
     CLEANUP(buffer_free) struct buffer list = {0};
@@ -121,18 +127,75 @@ static struct error *choose_event(const struct profile *profile, const char *nam
                           list.size ? buffer_text(&list) : "none");
 }
 
+static int earliest_first(const void *left, const void *right)
+{
+    return COMPARE(((const struct time_range *)left)->start,
+                   ((const struct time_range *)right)->start);
+}
+
+static void choose_times(const struct query *query, struct choice *choice)
+{
+    vector_each (range, &query->times)
+        vector_push(&choice->times, *range);
+    if (!query->times.count)
+        vector_push(&choice->times, (struct time_range){0, UINT64_MAX});
+    vector_sort(&choice->times, earliest_first);
+    struct time_range *last = choice->times.items;
+    vector_each (range, &choice->times) {
+        if (range->start <= last->end)
+            last->end = MAX(last->end, range->end);
+        else
+            *++last = *range;
+    }
+    choice->times.count = last + 1 - choice->times.items;
+}
+
+static uint64_t count_before(uint64_t limit, uint64_t first, uint64_t spacing, uint64_t count)
+{
+    if (limit == UINT64_MAX)
+        return count;
+    if (limit <= first)
+        return 0;
+    return spacing ? MIN(count, (limit - first - 1) / spacing + 1) : count;
+}
+
+uint64_t choice_count_times(const struct choice *choice, uint64_t first, uint64_t spacing,
+                            uint64_t count)
+{
+    uint64_t chosen = 0;
+    vector_each (range, &choice->times)
+        chosen += count_before(range->end, first, spacing, count) -
+                  count_before(range->start, first, spacing, count);
+    return chosen;
+}
+
 struct error *choice_make(const struct profile *profile, const struct query *query,
                           struct choice *choice)
 {
     choice->processes = allocate_zeroed(profile->processes.count, sizeof(bool));
     choice->threads = allocate_zeroed(profile->threads.count, sizeof(bool));
+    choice->contexts = allocate_zeroed(profile->contexts.count, sizeof(bool));
+    choice->states = allocate_zeroed(profile->contexts.count, sizeof(bool));
+    choose_times(query, choice);
     TRY(choose_event(profile, query->event, &choice->event));
     TRY(choose_processes(profile, query, choice->processes));
-    return choose_threads(profile, query, choice);
+    TRY(choose_threads(profile, query, choice));
+    TRY(labels_check(profile, query));
+    TRY(states_check(profile, query));
+    for (size_t i = 0; i < profile->contexts.count; i++) {
+        const struct profile_context *context = &profile->contexts.items[i];
+        choice->contexts[i] =
+            choice->threads[context->thread] && labels_match(context->tags, query);
+        choice->states[i] = states_match(context, query);
+    }
+    return NULL;
 }
 
 void choice_free(struct choice *choice)
 {
     free(choice->processes);
     free(choice->threads);
+    free(choice->contexts);
+    free(choice->states);
+    vector_free(&choice->times);
 }

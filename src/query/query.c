@@ -6,8 +6,10 @@
 
 #define NUMBER_CHARACTERS "0123456789."
 
-const char *const grouping_names[] = {"function", "line",   "tier",    "compilation",
-                                      "file",     "module", "address", NULL};
+const char *const grouping_names[] = {"function", "line",    "tier",  "compilation", "file",
+                                      "module",   "address", "state", "label",       NULL};
+
+const char *const state_names[] = {"running", "runnable", "blocked"};
 
 struct error *time_range_parse(const char *text, struct time_range *range)
 {
@@ -36,4 +38,6 @@ void query_free(struct query *query)
     vector_free(&query->processes);
     vector_free(&query->threads);
     vector_free(&query->times);
+    vector_free(&query->states);
+    vector_free(&query->labels);
 }

@@ -19,10 +19,15 @@ enum grouping {
     BY_FILE,
     BY_MODULE,
     BY_ADDRESS,
+    BY_STATE,
+    BY_LABEL,
 };
 
 /* By enum grouping, and then NULL. */
 extern const char *const grouping_names[];
+
+/* By enum thread_state. */
+extern const char *const state_names[THREAD_STATE_COUNT];
 
 /* From the start of the profile; `end` is not part of it. */
 struct time_range {
@@ -35,8 +40,13 @@ struct query {
     VECTOR(const char *) processes; /* a pid or a name */
     VECTOR(const char *) threads;   /* a tid or a name */
     VECTOR(struct time_range) times;
+    VECTOR(const char *) states; /* a state or a system call */
+    VECTOR(const char *) labels; /* KEY=VALUE or KEY; each key is a list of its own */
     const char *event;
+    bool without_idle;     /* see idle.h */
+    bool samples_optional; /* what is asked for is no sample, so none need match */
     enum grouping by;
+    const char *label_key; /* for BY_LABEL; NULL for all labels at once */
     bool weigh_by_period;
     struct naming naming;
 };

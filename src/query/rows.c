@@ -5,6 +5,7 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
+#include "query/labels.h"
 
 /* No padding: it is interned. */
 struct row_key {
@@ -77,6 +78,28 @@ static void add_compilation(struct buffer *name, const struct profile_frame *fra
     buffer_add_byte(name, ']');
 }
 
+/* Where the line's own position would not tell the function from others, both are given. */
+static void add_line(struct buffer *name, const struct profile *profile,
+                     const struct profile_frame *frame)
+{
+    const struct profile_function *function = &profile->functions.items[frame->function];
+    const char *file = path_basename(frame->file);
+    AUTO_FREE char *position =
+        text_format(" (%s:%" PRIu32 ")", path_basename(function->file), function->line);
+    bool is_elsewhere = frame->file != function->file;
+    if (profile->naming.positions && !is_elsewhere && !(function->flags & FUNCTION_GENERATED) &&
+        text_ends_with(function->shown_name, position)) {
+        name->size -= strlen(position);
+        buffer_add_format(name, " (%s:%" PRIu32 ")", file, frame->line);
+    } else if (profile->naming.positions) {
+        buffer_add_format(name, " at %s:%" PRIu32, file, frame->line);
+    } else if (is_elsewhere) {
+        buffer_add_format(name, ":%s:%" PRIu32, file, frame->line);
+    } else {
+        buffer_add_format(name, ":%" PRIu32, frame->line);
+    }
+}
+
 static struct row describe_function(struct rows *rows, const struct profile_frame *frame)
 {
     const struct profile_function *function = &rows->profile->functions.items[frame->function];
@@ -92,10 +115,8 @@ static struct row describe_function(struct rows *rows, const struct profile_fram
     }
     CLEANUP(buffer_free) struct buffer name = {0};
     buffer_add_text(&name, function->shown_name);
-    if (rows->by == BY_LINE && frame->line && frame->file != function->file)
-        buffer_add_format(&name, ":%s", path_basename(frame->file));
     if (rows->by == BY_LINE && frame->line)
-        buffer_add_format(&name, ":%" PRIu32, frame->line);
+        add_line(&name, rows->profile, frame);
     if (rows->by == BY_COMPILATION)
         add_compilation(&name, frame, code);
     if (rows->by == BY_ADDRESS && (frame->code || frame->address))
@@ -134,4 +155,35 @@ uint32_t rows_of_tier(struct rows *rows, enum tier tier)
                     (struct row){.name = tier_name(tier), .module = "", .file = "", .tier = tier});
     }
     return rows->of_tier[tier];
+}
+
+static void add_labels(struct buffer *name, const char *tags, const char *key)
+{
+    struct label label;
+    while (label_next(&tags, &label)) {
+        if (key && !label_has_key(&label, key))
+            continue;
+        buffer_add_text(name, name->size ? ", " : "");
+        buffer_add(name, label.text, label.size);
+    }
+    if (!name->size)
+        buffer_add_format(name, "[no %s]", key ? key : "label");
+}
+
+uint32_t rows_of_context(struct rows *rows, const struct profile_context *context,
+                         const char *label_key)
+{
+    CLEANUP(buffer_free) struct buffer name = {0};
+    if (rows->by == BY_LABEL)
+        add_labels(&name, context->tags, label_key);
+    else
+        buffer_add_format(&name, "%s%s%s", state_names[context->state],
+                          *context->call ? " in " : "", context->call);
+    bool added;
+    uint32_t row = interner_add(&rows->keys, name.bytes, name.size, &added);
+    if (added)
+        vector_push(
+            &rows->all,
+            (struct row){.name = interner_text(&rows->keys, row), .module = "", .file = ""});
+    return row;
 }

@@ -33,5 +33,14 @@ void rows_free(struct rows *rows);
 uint32_t rows_of_frame(struct rows *rows, uint32_t frame);
 uint32_t rows_of_tier(struct rows *rows, enum tier tier);
 
+/* With these groupings a sample has one row, whatever its stack. */
+static inline bool rows_ignore_stacks(const struct rows *rows)
+{
+    return rows->by == BY_STATE || rows->by == BY_LABEL;
+}
+
+uint32_t rows_of_context(struct rows *rows, const struct profile_context *context,
+                         const char *label_key);
+
 /* Whether neighbouring frames of one row are one node: a call within a module is no step. */
 bool rows_are_coarse(const struct rows *rows);

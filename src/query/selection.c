@@ -1,6 +1,9 @@
 #include "query/selection.h"
 
+#include <string.h>
+
 #include "base/units.h"
+#include "query/idle.h"
 
 /* Most stacks have one context, so a stack's first group is in an array, and the rest in a map. */
 struct group_index {
@@ -53,13 +56,20 @@ static void gather(struct selection *selection)
             prefetch_groups(selection, &index, sample);
         if (context->event != selection->choice.event)
             continue;
-        selection->totals.of_event++;
-        if (!selection->choice.threads[context->thread] ||
-            !query_covers_time(selection->query, sample->time))
+        uint64_t count = 1 + profile_sample_repeats(profile, i);
+        selection->totals.of_event += count;
+        if (!selection->choice.contexts[sample->context] ||
+            !selection->choice.states[sample->context])
+            continue;
+        if (selection->query->times.count)
+            count = choice_count_times(&selection->choice, sample->time,
+                                       count > 1 ? profile_sample_spacing(profile, i) : 0, count);
+        if (!count)
             continue;
         struct sample_group *group = find_group(selection, &index, sample);
-        group->samples++;
-        group->weight += selection->query->weigh_by_period ? profile_sample_period(profile, i) : 1;
+        group->samples += count;
+        group->weight +=
+            selection->query->weigh_by_period ? count * profile_sample_period(profile, i) : count;
     }
     free(index.first);
     map_free(&index.others);
@@ -119,16 +129,26 @@ struct error *selection_make(const struct profile *profile, const struct query *
     *selection = (struct selection){.profile = profile, .query = query};
     TRY(choice_make(profile, query, &selection->choice));
     gather(selection);
+    if (query->without_idle)
+        idle_leave_out(selection);
     find_traits(selection);
     vector_each (group, &selection->groups)
         count_group(selection, group);
-    if (selection->totals.samples == 0 && selection->totals.of_event > 0)
+    if (selection->totals.samples == 0 && selection->totals.of_event > 0 &&
+        !query->samples_optional)
         return error_with_fix(error_new("no sample matches the selection"),
                               "The profile has %s samples in %s; `report --sections thread` shows "
-                              "whose they are.",
+                              "whose they are%s.",
                               units_count(selection->totals.of_event).text,
-                              units_time(profile->duration).text);
+                              units_time(profile->duration).text,
+                              profile->markers.count ? ", and `--sections marker` needs none" : "");
     return NULL;
+}
+
+bool selection_is_wall(const struct selection *selection)
+{
+    const struct profile_event *event = selection_event(selection);
+    return !event->of_markers && strcmp(event->name, "wall") == 0;
 }
 
 void selection_free(struct selection *selection)

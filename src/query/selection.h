@@ -9,8 +9,8 @@
 struct sample_group {
     uint32_t stack;
     uint32_t context;
-    uint32_t samples;
     enum tier tier;
+    uint64_t samples;
     uint64_t weight; /* the samples again, or the sum of their periods */
 };
 
@@ -29,7 +29,8 @@ struct selection_totals {
     uint64_t unresolved;
     uint64_t named;
     uint64_t complete;
-    uint64_t of_event; /* kept or not */
+    uint64_t of_event;     /* kept or not */
+    uint64_t idle_threads; /* whose waits were left out; no count of samples */
     uint64_t tiers[TIER_COUNT];
 };
 
@@ -57,11 +58,15 @@ static inline const struct profile_context *selection_context(const struct selec
     return &selection->profile->contexts.items[group->context];
 }
 
+/* Whether threads were sampled when they did not run, too. */
+bool selection_is_wall(const struct selection *selection);
+
 /* Of the whole run, whatever the selection. */
 static inline uint64_t selection_unseen_kernel_ns(const struct selection *selection)
 {
-    return selection_event(selection)->flags & EVENT_SEES_KERNEL ? 0
-                                                                 : selection->profile->kernel_ns;
+    bool seen =
+        selection_event(selection)->flags & EVENT_SEES_KERNEL || selection_is_wall(selection);
+    return seen ? 0 : selection->profile->kernel_ns;
 }
 
 void selection_free(struct selection *selection);

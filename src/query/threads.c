@@ -18,12 +18,14 @@ void thread_totals_make(const struct selection *selection, struct thread_totals 
         total->samples += group->samples;
         total->weight += group->weight;
         total->tiers[group->tier] += group->samples;
+        state_split_add(&total->states, selection_context(selection, group), group->samples);
     }
     size_t kept = 0;
     for (size_t i = 0; i < profile->threads.count; i++) {
         if (!selection->choice.threads[i])
             continue;
         struct thread_total total = totals->all.items[i];
+        state_split_finish(&total.states);
         total.thread = &profile->threads.items[i];
         total.process = &profile->processes.items[total.thread->process];
         totals->all.items[kept++] = total;
@@ -34,5 +36,7 @@ void thread_totals_make(const struct selection *selection, struct thread_totals 
 
 void thread_totals_free(struct thread_totals *totals)
 {
+    vector_each (total, &totals->all)
+        state_split_free(&total->states);
     vector_free(&totals->all);
 }

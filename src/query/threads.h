@@ -2,6 +2,7 @@
 #pragma once
 
 #include "query/selection.h"
+#include "query/states.h"
 
 struct thread_total {
     const struct profile_thread *thread;
@@ -9,6 +10,7 @@ struct thread_total {
     uint64_t samples;
     uint64_t weight;
     uint64_t tiers[TIER_COUNT]; /* in samples */
+    struct state_split states;
 };
 
 struct thread_totals {

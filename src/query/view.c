@@ -30,7 +30,7 @@ static void build_tree(struct view *view)
 
     AUTO_FREE uint32_t *node_of = allocate_zeroed(profile->stacks.count, sizeof *node_of);
     for (uint32_t stack = 1; stack < profile->stacks.count; stack++) {
-        if (used[stack])
+        if (used[stack] && !rows_ignore_stacks(&view->rows))
             node_of[stack] = step(view, node_of[profile->stacks.items[stack].parent], stack);
     }
     for (size_t i = 0; i < selection->groups.count; i++) {
@@ -39,6 +39,10 @@ static void build_tree(struct view *view)
         /* A thread's role may give the sample a tier that no frame has. */
         if (view->rows.by == BY_TIER)
             node = enter_row(view, node, rows_of_tier(&view->rows, group->tier));
+        if (rows_ignore_stacks(&view->rows))
+            node = enter_row(view, node,
+                             rows_of_context(&view->rows, selection_context(selection, group),
+                                             selection->query->label_key));
         view->tree.nodes.items[node].self += group->weight;
         view->node_of_group[i] = node;
     }
