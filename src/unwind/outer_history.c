@@ -1,5 +1,7 @@
 #include "unwind/outer_history.h"
 
+#include "base/clock.h"
+
 /* A change since a read that is this many times older than the sample probably came before it. */
 #define REMOTE_FACTOR 100
 
@@ -10,6 +12,9 @@
 #define ALWAYS_CHANGING 65536
 #define RESTLESS (ALWAYS_CHANGING / 5)
 #define AVERAGED_READS 16
+
+/* Reads can fall in step with the changes for a while, and then see none. */
+#define DISTRUST_PERIOD SECOND
 
 static bool agrees(const struct outer_history *history, const struct frame *frames, size_t count)
 {
@@ -36,10 +41,12 @@ bool outer_history_confirms(struct outer_history *history, const struct frame *f
         history->restlessness -= history->restlessness / AVERAGED_READS;
     if (changed && !is_remote) {
         history->restlessness += ALWAYS_CHANGING / AVERAGED_READS;
-        history->change_time = read_time;
+        history->distrusted_until =
+            MAX(history->distrusted_until,
+                read_time + (history->restlessness >= RESTLESS ? DISTRUST_PERIOD : 0));
     }
     history->read_time = read_time;
-    return history->change_time <= sample_time && history->restlessness < RESTLESS;
+    return history->distrusted_until <= sample_time;
 }
 
 void outer_history_free(struct outer_history *history)

@@ -11,7 +11,7 @@
 struct outer_history {
     VECTOR(uint64_t) addresses; /* from the root inwards */
     uint64_t read_time;         /* of the last read */
-    uint64_t change_time;       /* of the last read that contradicted a recent one */
+    uint64_t distrusted_until;  /* at least the last read that contradicted a recent one */
     uint32_t restlessness;      /* a moving average of how often that happens */
 };
 

@@ -5,6 +5,7 @@
 #define PAGE_BYTES UINT64_C(4096)
 #define FIRST_WINDOW_BYTES (16 * KIB)
 #define WINDOW_DOUBLINGS 4
+#define HOLE_LIMIT (64 * KIB)
 #define LIVE_READ_LIMIT 1024
 
 void stack_reader_begin(struct stack_reader *reader, struct stack_window copy, unsigned word_size,
@@ -52,9 +53,22 @@ bool stack_reader_anchors_hold(struct stack_reader *reader)
     return true;
 }
 
+/*
+ * The kernel's copy ends at a page that the thread has never touched. Reading that page maps the
+ * shared page of zeros there, which costs the program nothing and lets later copies pass.
+ */
+static void fill_hole(struct stack_reader *reader, uint64_t address)
+{
+    uint64_t end = reader->copy.start + reader->copy.size;
+    if (reader->memory && end % PAGE_BYTES == 0 && address - end < HOLE_LIMIT)
+        read_window(reader, end, address - end + 1);
+    reader->live.size = 0;
+}
+
 bool stack_reader_read_live(struct stack_reader *reader, uint64_t address, uint64_t *word)
 {
     if (reader->state == STACK_IN_COPY) {
+        fill_hole(reader, address);
         if (!reader->anchor_count)
             reader->state = STACK_UNANCHORED;
         else if (reader->memory && stack_reader_anchors_hold(reader))

@@ -10,9 +10,12 @@
 
 #define BLOCKS_PER_POLL 512
 
-/* The passes take about one part in this of the recorder's time, but come at least once a second.
+/*
+ * The rest between passes grows with what a pass costs besides its new blobs, which keeps that to
+ * about half a percent of a processor.
  */
-#define REST_FACTOR 200
+#define REST_PER_VISIT (600 * MICROSECOND)
+#define REST_PER_BLOCK (2 * MICROSECOND)
 #define LONGEST_REST SECOND
 
 /* A block can be freed and filled again with no sign in the map, so each is looked at now and then.
@@ -39,7 +42,7 @@ struct census {
     uint64_t passes;
     uint64_t pass_time;    /* when the present pass read the maps */
     uint64_t earlier_time; /* ... and the one before */
-    uint64_t routine_cost; /* of the present pass, without its new blobs */
+    uint64_t rest;
 };
 
 struct census *census_new(void)
@@ -98,31 +101,33 @@ static void read_heap(struct census *census, struct jvm *jvm, size_t number)
 
 static void begin_pass(struct census *census, struct jvm *jvm, uint64_t now)
 {
-    for (size_t number = 0; number < jvm->code_cache->heap_count; number++)
+    census->rest = 0;
+    for (size_t number = 0; number < jvm->code_cache->heap_count; number++) {
         read_heap(census, jvm, number);
+        census->rest += census->lists[number].blocks.count * REST_PER_BLOCK;
+    }
     census->earlier_time = census->pass_time;
     census->pass_time = now;
     census->passes++;
     census->heap = census->index = 0;
     census->in_pass = true;
-    census->routine_cost = clock_now() - now;
 }
 
 static void visit(struct census *census, struct jvm *jvm, struct block *block)
 {
-    uint64_t start = clock_now();
+
     uint64_t address = block_address(&jvm->code_cache->heaps[census->heap], block->segment);
     bool was_settled = block->settled;
     /* A new blob was compiled since the pass before, so its method was in use since then. */
     block->settled = code_cache_visit(jvm, address, census->earlier_time) == BLOB_READY;
     if (was_settled || !block->settled)
-        census->routine_cost += clock_now() - start;
+        census->rest += REST_PER_VISIT;
 }
 
 bool census_poll(struct census *census, struct jvm *jvm, uint64_t now)
 {
     if (!census->in_pass) {
-        if (now - census->pass_time < MIN(census->routine_cost * REST_FACTOR, LONGEST_REST))
+        if (now - census->pass_time < MIN(census->rest, LONGEST_REST))
             return false;
         begin_pass(census, jvm, now);
     }

@@ -127,6 +127,8 @@ enum blob_state code_cache_visit(struct jvm *jvm, uint64_t block, uint64_t time)
         return state;
     }
     bool is_new = state == BLOB_READY;
+    if (!is_new && blob && jvm_has_ended(jvm))
+        return BLOB_READY;
     if (retire(jvm, start, start + (is_new ? header.size : 1)) && is_new)
         turnover_note_code_reuse(jvm);
     if (!is_new || kind == BLOB_SCRATCH)
@@ -173,7 +175,8 @@ struct blob *code_cache_find(struct jvm *jvm, uint64_t address, uint64_t time)
     struct blob *blob = code_cache_known(cache, address);
     if (blob && !needs_no_check(jvm, blob)) {
         /* A block that was merged into its neighbour keeps its old header, so the map decides. */
-        if (find_block(jvm, address) + jvm->layout.block_bytes != blob->header.start) {
+        if (find_block(jvm, address) + jvm->layout.block_bytes != blob->header.start &&
+            !jvm_has_ended(jvm)) {
             retire(jvm, address, address + 1);
             turnover_note_code_reuse(jvm);
         }

@@ -115,11 +115,9 @@ static void start(struct hotspot *hotspot)
 {
     struct jvm *jvm = &hotspot->jvm;
     struct runtime_host *host = jvm->host;
-    uint8_t byte;
+
     /* A JVM that has ended already is not one that we cannot read. */
-    if (!has_generated_code(host->process) ||
-        (!memory_read(&host->process->memory, jvm->library.start, &byte, 1) &&
-         !host->process->memory.denied))
+    if (!has_generated_code(host->process) || (jvm_has_ended(jvm) && !host->process->memory.denied))
         return;
     struct error *error = read_layout(jvm);
     if (!error) {

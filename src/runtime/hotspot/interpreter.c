@@ -150,6 +150,13 @@ static void add_method(struct jvm *jvm, struct walk *walk, const struct method *
             (struct frame){.address = code->address + index, .offset = index, .code = code});
 }
 
+static void add_interpreter(struct walk *walk, struct blob *blob, uint64_t address)
+{
+    walk_add(walk, &(struct place){.address = address,
+                                   .code = blob->code,
+                                   .offset = address - blob->code->address});
+}
+
 /* A native method's frame has no bytecode; JDK 8 keeps the index itself during a collection. */
 static bool find_index(const struct method *method, uint64_t pointer, uint64_t *index)
 {
@@ -218,9 +225,7 @@ static bool step_entry(struct jvm *jvm, struct walk *walk, const struct frame_sh
     if (method)
         add_method(jvm, walk, method, 0);
     else
-        walk_add(walk, &(struct place){.address = address,
-                                       .code = blob->code,
-                                       .offset = address - blob->code->address});
+        add_interpreter(walk, blob, address);
     uint64_t own_sp = caller.sp;
     bool has_sender_slot =
         shape->return_by_bp && shape->sp_offset >= (int32_t)((1 + SENDER_SP_SLOT) * WORD);
@@ -268,7 +273,12 @@ enum step interpreter_step(struct jvm *jvm, struct walk *walk, struct blob *blob
 {
     jvm->interpreter->start = blob->header.code_start;
     jvm->interpreter->end = blob->header.code_end;
-    return step(jvm, walk, blob, address) ? STEP_DONE : walk_fail(walk, &problem_between_frames);
+    size_t frames_before = walk->frames.count;
+    if (step(jvm, walk, blob, address))
+        return STEP_DONE;
+    if (walk->frames.count == frames_before)
+        add_interpreter(walk, blob, address);
+    return walk_fail(walk, &problem_between_frames);
 }
 
 void interpreter_free(struct interpreter *interpreter)

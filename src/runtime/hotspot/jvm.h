@@ -29,6 +29,7 @@ struct jvm {
     struct vm_tables tables;
     struct layout layout;
     struct turnover turnover;
+
     bool has_dense_scopes; /* DebugNonSafepoints is on */
 
     struct methods *methods;
@@ -40,6 +41,13 @@ struct jvm {
 static inline uint64_t jvm_read(struct jvm *jvm, uint64_t base, struct vm_field field)
 {
     return vm_field_read(&jvm->remote, base, field);
+}
+
+/* For when a read has failed. */
+static inline bool jvm_has_ended(struct jvm *jvm)
+{
+    uint8_t byte;
+    return !memory_read(jvm->remote.memory, jvm->library.start, &byte, 1);
 }
 
 static inline int64_t jvm_read_signed(struct jvm *jvm, uint64_t base, struct vm_field field)

@@ -198,7 +198,7 @@ const struct method *methods_find(struct jvm *jvm, uint64_t address, uint64_t ti
         return method;
     struct raw_method raw;
     if (!address || !read_method(jvm, address, &raw))
-        return NULL;
+        return method && jvm_has_ended(jvm) ? method : NULL;
     uint64_t found = fingerprint(methods, &raw);
     if (method && method->fingerprint != found)
         turnover_note_method_reuse(jvm);

@@ -1,6 +1,7 @@
 #include "runtime/hotspot/stubs.h"
 
 #include "base/clock.h"
+#include "runtime/hotspot/adapter.h"
 #include "runtime/hotspot/callers.h"
 #include "runtime/hotspot/code_cache.h"
 
@@ -87,28 +88,6 @@ static uint64_t register_value(const struct walk *walk, unsigned number)
     return registers_has(&walk->registers, number) ? walk->registers.value[number] : 0;
 }
 
-/*
- * An adapter takes the return address into rax, makes room for the arguments, and puts it back. The
- * stack pointer from before that is in r13.
- */
-static bool leave_adapter(struct jvm *jvm, struct walk *walk)
-{
-    uint64_t sp = walk->registers.value[X86_SP];
-    uint64_t r13 = register_value(walk, X86_R13);
-    if (!walk->interrupted)
-        return caller_enter(jvm, walk, caller_at_slot(walk, r13), CALLEE_UNSURE) ||
-               caller_enter(jvm, walk, caller_at_slot(walk, r13 - WORD), CALLEE_UNSURE);
-    struct caller on_top = caller_at_slot(walk, sp);
-    struct caller in_rax = {register_value(walk, X86_AX), sp, on_top.bp, on_top.has_bp, 0};
-    struct caller candidates[] = {in_rax, in_rax, on_top, on_top};
-    candidates[0].sp = candidates[2].sp = r13;
-    for (size_t i = 0; i < COUNT_OF(candidates); i++) {
-        if (caller_enter(jvm, walk, candidates[i], CALLEE_UNSURE))
-            return true;
-    }
-    return false;
-}
-
 static bool leave_by_size(struct jvm *jvm, struct walk *walk, const struct blob *blob,
                           enum callee callee)
 {
@@ -158,7 +137,7 @@ static bool leave(struct jvm *jvm, struct walk *walk, const struct blob *blob,
         return walk->interrupted &&
                caller_enter(jvm, walk, caller_at_slot(walk, sp), CALLEE_METHOD);
     case BLOB_ADAPTER:
-        return leave_adapter(jvm, walk);
+        return adapter_leave(jvm, walk, blob);
     case BLOB_DEOPTIMISER: {
         /* Its second call stands on interpreter frames that are not filled in yet. */
         uint64_t pc = caller_at_slot(walk, sp + blob->header.frame_size - WORD).pc;

@@ -7,7 +7,8 @@
 
 typedef jint create_vm(JavaVM **vm, void **env, void *arguments);
 
-__attribute__((noinline)) static int run_class(JNIEnv *env, const char *name, int count, char **texts)
+__attribute__((noinline)) static int run_class(JNIEnv *env, const char *name, int count,
+                                               char **texts)
 {
     jclass class = (*env)->FindClass(env, name);
     if (!class)
