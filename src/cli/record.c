@@ -12,11 +12,15 @@
 #include "output/summary.h"
 #include "record/launch.h"
 #include "record/recorder.h"
+#include "record/store.h"
 #include "sampler/event.h"
 #include "sampler/perf_sizes.h"
 #include "target/permissions.h"
 
 #define LONGEST_INTERVAL (60 * SECOND)
+#define SHORTEST_ROTATION (100 * MILLISECOND)
+#define LONGEST_ROTATION (SECOND * 3600 * 24 * 365)
+#define LARGEST_RING (KIB * MIB)
 #define SMALLEST_STACK_COPY 256
 /* A brief program needs no status, and one that takes over the screen has done so by then. */
 #define STATUS_AFTER (500 * MILLISECOND)
@@ -88,6 +92,48 @@ static struct error *set_delay(void *settings, const char *value)
     return units_parse_time(value, &options_of(settings)->delay);
 }
 
+static struct error *set_paused(void *settings, const char *value)
+{
+    (void)value;
+    options_of(settings)->paused = true;
+    return NULL;
+}
+
+static struct error *set_ring(void *settings, const char *value)
+{
+    uint64_t size;
+    TRY(units_parse_size(value, &size));
+    if (size < RING_LEAST || size > LARGEST_RING)
+        return error_new("'%s' is not from %s to %s", value, units_size(RING_LEAST).text,
+                         units_size(LARGEST_RING).text);
+    uint64_t below = RING_LEAST;
+    while (below * 2 <= size)
+        below *= 2;
+    uint64_t unit = below < MIB ? KIB : MIB;
+    char letter = below < MIB ? 'K' : 'M';
+    if (below != size)
+        return error_with_fix(error_new("'%s' is not a power of two", value), "Use %u%c or %u%c.",
+                              (unsigned)(below / unit), letter, (unsigned)(below * 2 / unit),
+                              letter);
+    options_of(settings)->ring_size = size;
+    return NULL;
+}
+
+static struct error *set_rotation(void *settings, const char *value)
+{
+    uint64_t *rotation = &options_of(settings)->rotation;
+    TRY(units_parse_time(value, rotation));
+    if (*rotation < SHORTEST_ROTATION || *rotation > LONGEST_ROTATION)
+        return error_new("'%s' is not from %s to a year", value,
+                         units_time(SHORTEST_ROTATION).text);
+    return NULL;
+}
+
+static struct error *set_keep(void *settings, const char *value)
+{
+    return units_parse_count(value, 1, UINT32_MAX, &options_of(settings)->keep);
+}
+
 static struct error *set_stack_size(void *settings, const char *value)
 {
     uint64_t size;
@@ -147,6 +193,19 @@ static void show_nothing(const struct record_progress *progress)
     (void)progress;
 }
 
+static struct error *check_combination(const struct record_options *options)
+{
+    if (options->keep && !options->rotation)
+        return error_with_fix(error_new("--keep counts rotated files"), "Add --rotate TIME.");
+    if (options->ring_size && options->rotation)
+        return error_with_fix(error_new("both --ring and --rotate were given"),
+                              "Choose one; --keep bounds what --rotate leaves on disk.");
+    if (options->paused && options->delay)
+        return error_with_fix(error_new("both --paused and --delay were given"),
+                              "Choose one; 'jitsight control start' cuts a delay short.");
+    return NULL;
+}
+
 static struct error *read_call(char **words, struct record_settings *settings)
 {
     TRY(command_parse(&record_command, words, settings));
@@ -159,7 +218,7 @@ static struct error *read_call(char **words, struct record_settings *settings)
                               "Choose one; --duration sets how long an attach lasts.");
     options->command = words[0] ? words : NULL;
     options->show_progress = settings->quiet ? show_nothing : show_progress;
-    return NULL;
+    return check_combination(options);
 }
 
 /* A pipe or a device cannot be read back. */
@@ -199,7 +258,8 @@ static int run(char **words)
     command_finish(error);
     /* The recording is safe, so a summary that fails does not change the exit status. */
     if (result.saved && !settings.quiet)
-        command_finish(summarise(settings.options.output));
+        command_finish(summarise(result.saved));
+    free(result.saved);
     if (result.failure_hint && has_failed(result.exit_status))
         warn_user("the program failed with status %d. %s", result.exit_status, result.failure_hint);
     return result.exit_status;
@@ -209,6 +269,8 @@ static const struct command_option target_options[] = {
     {"pid", 'p', "PID", "Attach to a running process, until Ctrl-C or its end.", set_pid},
     {"duration", 0, "TIME", "Sample for this long. A launched program runs on.", set_duration},
     {"delay", 0, "TIME", "Wait this long before the first sample.", set_delay},
+    {"paused", 0, NULL, "Take no samples until 'jitsight control start', or the program, asks.",
+     set_paused},
     {0},
 };
 
@@ -231,6 +293,10 @@ static const struct command_option sampling_options[] = {
 static const struct command_option output_options[] = {
     {"output", 'o', "FILE",
      "Where to write (profile.jitsight). An earlier file is kept as FILE.old.", set_output},
+    {"ring", 0, "SIZE", "Keep only the newest data, in a file of this size (a power of two).",
+     set_ring},
+    {"rotate", 0, "TIME", "Start a new, numbered file this often.", set_rotation},
+    {"keep", 0, "N", "Remove all but the newest N of those files.", set_keep},
     {"no-code", 0, NULL, "Leave machine code out of the recording.", set_no_code},
     {"quiet", 'q', NULL, "Show no status line and no summary.", set_quiet},
     {0},
@@ -257,6 +323,7 @@ const struct command record_command = {
             {"record -p 4242 --duration 30s", "Profile half a minute of a running process"},
             {"record --delay 5s -F 5000 -o warm.jitsight -- ./app",
              "Skip the warm-up, and sample faster"},
+            {"record --ring 8M -- ./server", "Run for days; 'jitsight control snapshot' saves"},
             {0},
         },
     .runs_program = true,

@@ -2,6 +2,15 @@
 
 #include <string.h>
 
+/* Notes last, and many name a process: a program that keeps forking has no end of them. */
+#define NOTE_LIMIT 256
+
+static const struct problem note_of_more = {
+    PROBLEM_NOTE,
+    "there were too many notes, and the later ones are left out",
+    "Deal with those that are shown, or record fewer processes.",
+};
+
 void catalog_init(struct catalog *catalog, enum catalog_parity parity)
 {
     *catalog = (struct catalog){.batch = batch_new(), .parity = parity};
@@ -71,24 +80,34 @@ uint32_t catalog_function(struct catalog *catalog, const struct source_function 
     return record.id;
 }
 
+static void write_problem(struct catalog *catalog, uint32_t id, const struct problem *problem)
+{
+    struct problem_record record = {id, problem->kind, problem->cause, problem->fix};
+    catalog_add(catalog, &(struct record){RECORD_PROBLEM, .problem = record});
+}
+
 uint32_t catalog_problem(struct catalog *catalog, const struct problem *problem)
 {
+    bool is_note = problem->kind == PROBLEM_NOTE;
+    if (is_note && catalog->notes.keys.count >= NOTE_LIMIT - 1)
+        problem = &note_of_more;
     bool added;
     buffer_add_byte(&catalog->key, problem->kind);
     add_to_key(catalog, problem->cause);
     add_to_key(catalog, problem->fix);
-    uint32_t id = intern_key(catalog, &catalog->problems, &added);
-    struct problem_record record = {id, problem->kind, problem->cause, problem->fix};
+    uint32_t id = intern_key(catalog, is_note ? &catalog->notes : &catalog->problems, &added);
+    if (!is_note)
+        id += 2 * (NOTE_LIMIT + catalog->earlier_problems);
     if (added)
-        catalog_add(catalog, &(struct record){RECORD_PROBLEM, .problem = record});
+        write_problem(catalog, id, problem);
     return id;
 }
 
 bool catalog_problem_at(const struct catalog *catalog, size_t index, struct problem *problem)
 {
-    if (index >= catalog->problems.keys.count)
+    if (index >= catalog->notes.keys.count)
         return false;
-    const char *key = interner_text(&catalog->problems, index + 1);
+    const char *key = catalog->notes.keys.items[index].bytes;
     problem->kind = (uint8_t)key[0];
     problem->cause = key + 1;
     problem->fix = problem->cause + strlen(problem->cause) + 1;
@@ -111,17 +130,27 @@ void catalog_unknown_location(struct catalog *catalog, struct location_record lo
     catalog_add(catalog, &(struct record){RECORD_LOCATION, .location = location});
 }
 
-void catalog_begin_segment(struct catalog *catalog)
+static void forget_segment(struct catalog *catalog)
 {
     interner_free(&catalog->modules);
     interner_free(&catalog->functions);
+    catalog->earlier_problems += catalog->problems.keys.count;
+    interner_free(&catalog->problems);
     catalog->code_count = 0;
+}
+
+void catalog_begin_segment(struct catalog *catalog)
+{
+    forget_segment(catalog);
+    struct problem note;
+    for (uint32_t i = 0; catalog_problem_at(catalog, i, &note); i++)
+        write_problem(catalog, id_of(catalog, i + 1), &note);
 }
 
 void catalog_free(struct catalog *catalog)
 {
-    catalog_begin_segment(catalog);
-    interner_free(&catalog->problems);
+    forget_segment(catalog);
+    interner_free(&catalog->notes);
     buffer_free(&catalog->key);
     batch_free(catalog->batch);
 }

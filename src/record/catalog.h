@@ -21,7 +21,9 @@ struct catalog {
     enum catalog_parity parity;
     struct interner modules;
     struct interner functions;
-    struct interner problems;
+    struct interner notes;
+    struct interner problems;  /* all other kinds, of this segment */
+    uint32_t earlier_problems; /* of the segments before, whose ids are not used again */
     uint32_t code_count;
     struct buffer key;
 };
@@ -42,10 +44,10 @@ uint32_t catalog_module(struct catalog *catalog, const char *path, struct byte_s
 uint32_t catalog_function(struct catalog *catalog, const struct source_function *function,
                           uint32_t module);
 
-/* The strings are copied. */
+/* The strings are copied. The id of a note lasts; any other holds for this segment. */
 uint32_t catalog_problem(struct catalog *catalog, const struct problem *problem);
 
-/* In order of arrival. False past the last. */
+/* The notes, in order of arrival. False past the last. */
 bool catalog_problem_at(const struct catalog *catalog, size_t index, struct problem *problem);
 
 /* Gives the record its id, and writes it. */
@@ -55,7 +57,7 @@ uint32_t catalog_code(struct catalog *catalog, struct code_record code);
 void catalog_unknown_location(struct catalog *catalog, struct location_record location,
                               const char *name, uint32_t module);
 
-/* Forgets all that a SEGMENT record forgets. */
+/* Forgets all that a SEGMENT record forgets, and states the notes again. */
 void catalog_begin_segment(struct catalog *catalog);
 
 void catalog_free(struct catalog *catalog);

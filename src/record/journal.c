@@ -7,6 +7,7 @@
 #define SEGMENT_STACKS 650000
 #define SEGMENT_LOCATIONS 300000
 #define SEGMENT_FUNCTIONS 100000
+#define SEGMENT_PROBLEMS 10000
 #define BATCH_BYTES (4 * MIB)
 #define REQUESTS_WORTH_WAKING 256
 
@@ -17,6 +18,29 @@ void journal_init(struct journal *journal)
 {
     *journal = (struct journal){0};
     catalog_init(&journal->catalog, CATALOG_ODD);
+}
+
+static void add_samples(struct journal *journal, struct record record)
+{
+    struct sample_record *sample = &record.sample;
+    struct sample_run rest = {sample->time, 1 + sample->repeats,
+                              sample->period ? sample->period : journal->period};
+    for (struct sample_run part; pauses_next_part(&journal->pauses, &rest, &part);) {
+        sample->time = part.time;
+        sample->repeats = part.count - 1;
+        catalog_add(&journal->catalog, &record);
+    }
+}
+
+void journal_add(struct journal *journal, const struct record *record)
+{
+    if (record->type == RECORD_SAMPLE) {
+        add_samples(journal, *record);
+    } else if (record->type != RECORD_LOST ||
+               !pauses_contain(&journal->pauses, record->lost.time)) {
+        roster_keep(&journal->roster, record);
+        catalog_add(&journal->catalog, record);
+    }
 }
 
 void journal_note(struct journal *journal, const char *cause, const char *fix)
@@ -66,6 +90,24 @@ uint32_t journal_native_location(struct journal *journal, const struct image *im
     return (uint32_t)entry;
 }
 
+uint32_t journal_native_part(struct journal *journal, const struct image *image, uint64_t address,
+                             struct native_part part)
+{
+    uint64_t key[] = {image->number, address, part.from_site, part.until_site};
+    bool added;
+    uint32_t number = interner_add(&journal->part_keys, key, sizeof key, &added);
+    if (added) {
+        struct native_request request = {.address = address,
+                                         .image = image,
+                                         .runtime = image->runtime,
+                                         .location = journal_new_location(journal),
+                                         .part = part};
+        vector_push(&journal->parcel.requests, request);
+        vector_push(&journal->part_locations, request.location);
+    }
+    return journal->part_locations.items[number - 1];
+}
+
 uint32_t journal_stack(struct journal *journal, struct stack_path *last, size_t kept,
                        struct id_list locations)
 {
@@ -105,8 +147,7 @@ static void send_parcel(struct journal *journal)
         return;
     }
     vector_free(&journal->parcel.requests);
-    if (journal->parcel.batch)
-        batch_free(journal->parcel.batch);
+    batch_free(journal->parcel.batch);
     journal->parcel = (struct parcel){0};
 }
 
@@ -117,37 +158,49 @@ void journal_send_requests(struct journal *journal)
         send_parcel(journal);
 }
 
-static bool segment_is_full(const struct journal *journal)
+/* The scribe knows a segment's size, but may be far behind: hence the limit before compression. */
+static bool has_had_its_share(const struct journal *journal)
+{
+    return journal->ring_size && (scribe_segment_is_full(journal->scribe, journal->segment) ||
+                                  journal->segment_bytes > journal->ring_size);
+}
+
+bool journal_segment_is_full(const struct journal *journal)
 {
     return journal->stacks.count > SEGMENT_STACKS || journal->location_count > SEGMENT_LOCATIONS ||
-           journal->catalog.functions.keys.count > SEGMENT_FUNCTIONS;
+           journal->catalog.functions.keys.count > SEGMENT_FUNCTIONS ||
+           journal->catalog.problems.keys.count > SEGMENT_PROBLEMS || has_had_its_share(journal);
 }
 
 static void forget_segment(struct journal *journal)
 {
-    catalog_begin_segment(&journal->catalog);
     map_free(&journal->stacks);
+    map_free(&journal->problems);
     vector_each (locations, &journal->native_locations)
         map_free(locations);
     journal->location_count = 0;
+    journal->segment_bytes = 0;
     journal->segment++;
 }
 
-void journal_flush(struct journal *journal, uint64_t now)
+void journal_flush(struct journal *journal, const struct errand *errand)
 {
-    if (batch_size(journal->catalog.batch) == 0)
-        return;
+    journal->segment_bytes += batch_size(journal->catalog.batch);
     journal->parcel.batch = catalog_take_batch(&journal->catalog);
-    if (segment_is_full(journal)) {
-        journal->parcel.segment_time = now;
-        forget_segment(journal);
-    }
+    journal->parcel.errand = *errand;
     send_parcel(journal);
+    if (errand_starts_segment(errand->kind)) {
+        forget_segment(journal);
+        catalog_begin_segment(&journal->catalog);
+        roster_restate(&journal->roster, journal->catalog.batch);
+    }
 }
 
 bool journal_is_full(const struct journal *journal)
 {
-    return segment_is_full(journal) || batch_size(journal->catalog.batch) > BATCH_BYTES;
+    size_t limit = journal->ring_size ? journal->ring_size / SEGMENTS_IN_RING : BATCH_BYTES;
+    return journal_segment_is_full(journal) ||
+           batch_size(journal->catalog.batch) > MIN(limit, BATCH_BYTES);
 }
 
 void journal_free(struct journal *journal)
@@ -155,6 +208,6 @@ void journal_free(struct journal *journal)
     forget_segment(journal);
     vector_free(&journal->native_locations);
     vector_free(&journal->parcel.requests);
-    map_free(&journal->problems);
+    roster_free(&journal->roster);
     catalog_free(&journal->catalog);
 }

@@ -1,6 +1,8 @@
 /* The recording as the sampling thread writes it: ids for locations and stacks, and batches. */
 #pragma once
 
+#include "record/pauses.h"
+#include "record/roster.h"
 #include "record/scribe.h"
 
 /* A thread's last stack. The next one mostly starts with the same frames. All zero is empty. */
@@ -15,11 +17,18 @@ struct stack_path {
 struct journal {
     struct catalog catalog;
     struct scribe *scribe; /* NULL if nothing is written */
+    struct roster roster;
     bool with_code;
+    struct pauses pauses;   /* in which samples and their losses are left out */
+    uint64_t period;        /* of a sample that gives none */
+    uint64_t ring_size;     /* 0 if there is no ring */
+    uint64_t segment_bytes; /* flushed so far, before compression */
     uint32_t segment; /* ids of code, locations and stacks hold only while this stays the same */
     uint32_t location_count;
     struct map stacks;                   /* by parent and location */
     VECTOR(struct map) native_locations; /* by image number, with the kernel at 0; then address */
+    struct interner part_keys;           /* of the parts of frames that have labels */
+    VECTOR(uint32_t) part_locations;     /* in their order */
     struct map problems;                 /* constant ones, by address */
     struct parcel parcel;
     bool has_new_image; /* among the parcel's requests */
@@ -27,10 +36,7 @@ struct journal {
 
 void journal_init(struct journal *journal);
 
-static inline void journal_add(struct journal *journal, const struct record *record)
-{
-    catalog_add(&journal->catalog, record);
-}
+void journal_add(struct journal *journal, const struct record *record);
 
 /* Says something about the whole run, once. */
 void journal_note(struct journal *journal, const char *cause, const char *fix);
@@ -45,6 +51,10 @@ uint32_t journal_new_location(struct journal *journal);
 uint32_t journal_native_location(struct journal *journal, const struct image *image,
                                  uint64_t address, bool innermost);
 
+/* The same for a part of a frame, which may turn out to hold no function. */
+uint32_t journal_native_part(struct journal *journal, const struct image *image, uint64_t address,
+                             struct native_part part);
+
 /* From the root inwards: the first `kept` locations of the last stack, and then the given ones. */
 uint32_t journal_stack(struct journal *journal, struct stack_path *last, size_t kept,
                        struct id_list locations);
@@ -52,8 +62,11 @@ uint32_t journal_stack(struct journal *journal, struct stack_path *last, size_t 
 /* Lets the scribe start on the names that were asked for. */
 void journal_send_requests(struct journal *journal);
 
-/* Has all written that was added, and starts a new segment if the tables have grown too large. */
-void journal_flush(struct journal *journal, uint64_t now);
+/* Has all written that was added, and then has `errand` run. */
+void journal_flush(struct journal *journal, const struct errand *errand);
+
+/* The tables have grown too large, or the segment has had its share of the ring. */
+bool journal_segment_is_full(const struct journal *journal);
 
 /* Whether a flush should not wait for its usual time. */
 bool journal_is_full(const struct journal *journal);

@@ -47,6 +47,12 @@ static bool names_a_descriptor(const char *path)
            text_starts_with(path, "/proc/");
 }
 
+bool output_file_is_stream(const char *path)
+{
+    struct stat status;
+    return names_a_descriptor(path) || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
+}
+
 struct error *output_file_open(const char *path, struct output_file *file)
 {
     *file = (struct output_file){.descriptor = -1, .path = path};
@@ -54,7 +60,7 @@ struct error *output_file_open(const char *path, struct output_file *file)
     if (strcmp(path, "-") == 0)
         return error_with_fix(error_new("cannot record to standard output, which is the program's"),
                               "Name a file or a named pipe with -o.");
-    if (names_a_descriptor(path) || (stat(path, &status) == 0 && !S_ISREG(status.st_mode))) {
+    if (output_file_is_stream(path)) {
         /* Opening a pipe that nobody reads must fail, not wait. */
         file->descriptor = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
         if (file->descriptor < 0)

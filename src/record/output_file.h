@@ -15,6 +15,9 @@ struct output_file {
     bool created;    /* it is not a device or a pipe */
 };
 
+/* A pipe, a device or a descriptor, which is only ever appended to. */
+bool output_file_is_stream(const char *path);
+
 struct error *output_file_open(const char *path, struct output_file *file);
 
 /* The recording has started. */

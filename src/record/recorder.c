@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "record/agent_directory.h"
+#include "record/control_socket.h"
 #include "record/recording.h"
 #include "record/scratch_directory.h"
 #include "record/signals.h"
@@ -20,6 +21,7 @@ struct recorder {
     char *scratch_directory;
     struct launch_plan plan;
     struct channel_listener *listener;
+    struct control_socket *control; /* or NULL */
     struct launch *launch;
     struct signals *signals;
     struct sampler *sampler;
@@ -63,6 +65,23 @@ static uint32_t choose_stack_size(const struct record_options *options)
     return USUAL_STACK_SIZE;
 }
 
+/* Only a recording that waits to be started cannot do without the socket. */
+static struct error *open_control(struct recorder *recorder, pid_t target)
+{
+    struct error *error = control_socket_open(target, &recorder->control);
+    if (!error || recorder->options.paused)
+        return error;
+    journal_note(&recorder->recording.journal, error->cause, error->fix);
+    error_free(error);
+    return NULL;
+}
+
+static void take_orders(struct recorder *recorder)
+{
+    for (struct steering_order order; control_socket_next(recorder->control, &order);)
+        recording_steer(&recorder->recording, &order);
+}
+
 static struct error *start(struct recorder *recorder, int *exit_status)
 {
     struct record_options *options = &recorder->options;
@@ -79,12 +98,13 @@ static struct error *start(struct recorder *recorder, int *exit_status)
         .stack_size_fixed = options->stack_size != 0,
         .pid = recorder->launch ? launch_pid(recorder->launch) : options->pid,
         .before_exec = recorder->launch != NULL,
-        .paused = !recorder->launch || options->delay,
+        .paused = !recorder->launch || options->delay || options->paused,
     };
     TRY(sampler_open(&sampling, &recorder->sampler));
     recorder->has_recording = true;
     TRY(recording_open(&recorder->recording, options, recorder->sampler, recorder->listener,
                        recorder->launch ? &recorder->plan : NULL));
+    TRY(open_control(recorder, sampling.pid));
 
     uint64_t start_time = clock_now();
     enum launch_status launch_status = LAUNCH_FAILED;
@@ -100,17 +120,22 @@ static struct error *start(struct recorder *recorder, int *exit_status)
     return NULL;
 }
 
-/* True if a signal is waiting. */
-static bool wait_for_news(const struct recorder *recorder)
+/* Takes the orders that arrive. True if a signal is waiting. */
+static bool wait_for_news(struct recorder *recorder)
 {
     struct pollfd sources[] = {
         {signals_descriptor(recorder->signals), POLLIN, 0},
+        {recorder->control ? control_socket_descriptor(recorder->control) : -1, POLLIN, 0},
         {sampler_descriptor(recorder->sampler), POLLIN, 0},
         {recorder->listener ? channel_listener_descriptor(recorder->listener) : -1, POLLIN, 0},
     };
     uint64_t patience = recording_patience(&recorder->recording);
     struct timespec timeout = {(time_t)(patience / SECOND), (long)(patience % SECOND)};
-    return ppoll(sources, COUNT_OF(sources), &timeout, NULL) > 0 && sources[0].revents;
+    if (ppoll(sources, COUNT_OF(sources), &timeout, NULL) <= 0)
+        return false;
+    if (sources[1].revents)
+        take_orders(recorder);
+    return sources[0].revents;
 }
 
 static bool has_ended(struct recorder *recorder, bool signalled)
@@ -179,7 +204,7 @@ static struct error *run(struct recorder *recorder, struct record_result *result
             note_survivor(recording);
         error = recording_close(recording);
     }
-    result->saved = true;
+    result->saved = text_copy(store_path(recording->store));
     result->exit_status = recorder->launch ? launch_exit_status(recorder->launch) : error != NULL;
     return error;
 }
@@ -188,6 +213,8 @@ static void clean_up(struct recorder *recorder)
 {
     if (recorder->has_recording)
         recording_free(&recorder->recording);
+    if (recorder->control)
+        control_socket_close(recorder->control);
     if (recorder->sampler)
         sampler_close(recorder->sampler);
     if (recorder->listener)

@@ -14,7 +14,7 @@ struct record_progress {
     uint64_t lost;
     uint64_t bytes;
     size_t processes;
-    bool sampling; /* false during the delay, and once the recording has ended */
+    bool sampling; /* false during a delay or a pause, and once the recording has ended */
 };
 
 struct record_options {
@@ -26,6 +26,10 @@ struct record_options {
     uint64_t interval;
     uint64_t delay;
     uint64_t duration;   /* 0 for no limit */
+    bool paused;         /* until it is told to start */
+    uint64_t ring_size;  /* 0 to keep everything */
+    uint64_t rotation;   /* the time in each file; 0 for one file */
+    uint64_t keep;       /* how many of those files; 0 for all */
     uint32_t stack_size; /* 0 to suit the runtime and the rate */
     bool without_code;
     /* Called a few times a second, and with NULL before anything else is written to the terminal.
@@ -34,7 +38,7 @@ struct record_options {
 };
 
 struct record_result {
-    bool saved;               /* `output` holds this recording, even if there is an error too */
+    char *saved; /* from malloc: the last file of this recording, even if there is an error too */
     int exit_status;          /* what `record` should exit with */
     const char *failure_hint; /* how we may have broken the program, if it failed; or NULL */
 };

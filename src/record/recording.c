@@ -40,38 +40,37 @@ struct error *recording_open(struct recording *recording, const struct record_op
                              struct sampler *sampler, struct channel_listener *listener,
                              const struct launch_plan *plan)
 {
-    *recording = (struct recording){
-        .options = options, .sampler = sampler, .listener = listener, .output.descriptor = -1};
+    *recording = (struct recording){.options = options, .sampler = sampler, .listener = listener};
     journal_init(&recording->journal);
+    pauses_begin(&recording->journal.pauses, 0);
+    recording->journal.period = sampler_info(sampler)->period;
+    recording->journal.ring_size = options->ring_size;
     recording->journal.with_code = !options->without_code;
     tracker_init(&recording->tracker, &recording->journal, plan);
     sample_taker_init(&recording->taker, &recording->tracker, sampler);
     TRY(find_command(recording));
-    TRY(output_file_open(options->output, &recording->output));
-    struct error *error = scribe_start(recording->output.descriptor, &recording->journal.scribe);
-    if (error && !error->fix)
-        error = error_with_fix(error, "Choose another file with -o.");
-    return error_with_context(error, "'%s'", options->output);
+    struct store_options storing = {options->output, options->ring_size, options->rotation != 0,
+                                    options->keep};
+    TRY(store_open(&storing, &recording->store));
+    return scribe_start(recording->store, &recording->journal.scribe);
 }
 
-static void write_run(struct recording *recording)
+static void commit(struct recording *recording)
 {
     const struct sampler_info *info = sampler_info(recording->sampler);
     struct utsname names = {0};
     uname(&names);
-    AUTO_FREE char *system = text_format("%s %s %s", names.sysname, names.release, names.machine);
+    recording->system = text_format("%s %s %s", names.sysname, names.release, names.machine);
     struct run_record run = {
-        .time = recording->start_time,
-        .wall_time = clock_read(CLOCK_REALTIME) + (recording->start_time - clock_now()),
         .command = recording->command,
         .sampler = info->name,
         .tool_version = JITSIGHT_VERSION,
-        .system = system,
+        .system = recording->system,
         .cpus = sysconf(_SC_NPROCESSORS_ONLN),
         .stack_size = info->stack_size,
         .flags = recording->options->command ? 0 : RUN_ATTACHED,
     };
-    journal_add(&recording->journal, &(struct record){RECORD_RUN, .run = run});
+    store_commit(recording->store, &run);
 }
 
 static void write_setup(struct recording *recording)
@@ -90,84 +89,144 @@ static void write_setup(struct recording *recording)
         journal_note(journal, plan->notes.items[i].cause, plan->notes.items[i].fix);
 }
 
-static void start_sampling(struct recording *recording)
-{
-    recording->phase = RECORDING_SAMPLING;
-    recording->cpu_at_start = cpu_time_read(&recording->tracker);
-    if (!recording->options->command || recording->options->delay) {
-        recording->start_time = clock_now();
-        sampler_set_running(recording->sampler, true);
-    }
-    write_run(recording);
-}
-
-void recording_start(struct recording *recording, uint64_t time)
-{
-    output_file_commit(&recording->output);
-    recording->last_news_time = recording->flush_time = time;
-    recording->start_time = time + recording->options->delay;
-    if (recording->options->delay)
-        write_run(recording);
-    else
-        start_sampling(recording);
-    write_setup(recording);
-    journal_flush(&recording->journal, recording->flush_time);
-}
-
 static uint64_t growth(uint64_t before, uint64_t after)
 {
     return after - MIN(before, after);
 }
 
-/* A process that nobody of ours waits for takes its time with it, so the sums only ever rise. */
-static void write_cpu_time(struct recording *recording)
+static void count_time(struct recording *recording, uint64_t time)
 {
-    struct cpu_time_record now = cpu_time_read(&recording->tracker);
-    struct cpu_time_record *used = &recording->cpu_used;
-    used->time = now.time;
-    used->user_ns = MAX(used->user_ns, growth(recording->cpu_at_start.user_ns, now.user_ns));
-    used->kernel_ns =
-        MAX(used->kernel_ns, growth(recording->cpu_at_start.kernel_ns, now.kernel_ns));
-    journal_add(&recording->journal, &(struct record){RECORD_CPU_TIME, .cpu_time = *used});
+    struct tally *tally = &recording->tally;
+    uint64_t passed = growth(recording->counted_time, time);
+    if (recording->phase == RECORDING_SAMPLING) {
+        tally->start = tally->start ? tally->start : recording->counted_time;
+        tally->end = recording->counted_time + passed;
+        tally->sampled_ns += passed;
+        recording->sampled_ns += passed;
+    }
+    recording->counted_time += passed;
 }
 
-static void flush(struct recording *recording, uint64_t now)
+uint64_t recording_count(struct recording *recording, uint64_t time)
 {
-    if (recording->taker.samples != recording->samples_at_flush)
-        write_cpu_time(recording);
-    recording->samples_at_flush = recording->taker.samples;
-    recording->flush_time = now;
-    journal_flush(&recording->journal, now);
+    struct cpu_time_record used = cpu_time_take(&recording->counted_cpu, &recording->tracker, time);
+    if (recording->phase == RECORDING_SAMPLING) {
+        recording->tally.user_ns += used.user_ns;
+        recording->tally.kernel_ns += used.kernel_ns;
+    }
+    count_time(recording, time ? time : used.time);
+    return recording->counted_time;
+}
+
+uint64_t recording_sampled_time(const struct recording *recording, uint64_t time)
+{
+    return recording->sampled_ns +
+           (recording->phase == RECORDING_SAMPLING ? growth(recording->counted_time, time) : 0);
+}
+
+static bool is_followed(const void *context, const struct record *record)
+{
+    const struct tracker *tracker = context;
+    if (record->type == RECORD_THREAD) {
+        const struct thread *thread = map_get_pointer(&tracker->threads, record->thread.tid);
+        return thread && thread->id == record->thread.id;
+    }
+    const struct subject *subject = map_get_pointer(&tracker->subjects, record->process.pid);
+    return subject && subject->id == record->process.id;
+}
+
+/* Samples cannot be named once their segment or their file has ended, so ask for late names. */
+static void gather_names(struct recording *recording, uint64_t time)
+{
+    map_each (entry, &recording->tracker.subjects) {
+        struct subject *subject = entry->pointer;
+        if (subject->locations.last_sample_time) {
+            subject_poll(subject, clock_now());
+            code_timeline_advance(subject, time);
+        }
+    }
+}
+
+void recording_flush(struct recording *recording, struct errand errand)
+{
+    errand.time = recording->counted_time;
+    if (errand.kind != ERRAND_WRITE && recording->phase != RECORDING_CLOSED)
+        gather_names(recording, errand.time);
+    gauge_flush(&recording->gauge, sampler_info(recording->sampler), &recording->tally);
+    errand.tally = recording->tally;
+    recording->tally = (struct tally){0};
+    roster_prune(&recording->journal.roster, is_followed, &recording->tracker);
+    journal_flush(&recording->journal, &errand);
+}
+
+static void flush_as_usual(struct recording *recording, uint64_t time)
+{
+    struct journal *journal = &recording->journal;
+    recording->flush_time = time;
+    if (!batch_size(journal->catalog.batch))
+        return;
+    recording_count(recording, time);
+    enum errand_kind kind = journal_segment_is_full(journal) ? ERRAND_SEGMENT : ERRAND_WRITE;
+    recording_flush(recording, (struct errand){.kind = kind, .client = -1});
+}
+
+void recording_start(struct recording *recording, uint64_t time)
+{
+    commit(recording);
+    write_setup(recording);
+    recording->last_news_time = recording->counted_time = time;
+    helm_start(recording, time);
+    flush_as_usual(recording, time);
+}
+
+/* While sampling is paused, the journal leaves the sample out, but its thread's stack is known. */
+static void take_sample(struct recording *recording, const struct news *news, uint64_t round)
+{
+    uint64_t start = clock_now();
+    sample_taker_take(&recording->taker, news, round);
+    if (recording->phase != RECORDING_SAMPLING || news->sample.is_preview)
+        return;
+    recording->samples += 1 + news->sample.repeats;
+    gauge_sample(&recording->gauge, sampler_info(recording->sampler), news, clock_now() - start,
+                 &recording->tally);
 }
 
 static void take(struct recording *recording, const struct news *news, uint64_t round)
 {
-    bool wanted = recording->phase == RECORDING_SAMPLING;
-    if (news->kind == NEWS_SAMPLE && wanted)
-        sample_taker_take(&recording->taker, news, round);
+    helm_reach(recording, news->time);
+    if (news->kind == NEWS_SAMPLE && recording->phase != RECORDING_CLOSED)
+        take_sample(recording, news, round);
     else if (news->kind == NEWS_LOST || news->kind == NEWS_THROTTLED)
         sample_taker_count_loss(&recording->taker, news);
     else
         tracker_take(&recording->tracker, news);
     recording->last_news_time = round;
     if (journal_is_full(&recording->journal))
-        flush(recording, round);
+        flush_as_usual(recording, MIN(news->time, round));
+}
+
+static uint64_t take_news(struct recording *recording)
+{
+    uint64_t round = sampler_begin_round(recording->sampler);
+    gauge_round(sampler_info(recording->sampler), &recording->tally);
+    struct channel *channel;
+    while (recording->listener && (channel = channel_listener_accept(recording->listener)))
+        tracker_add_channel(&recording->tracker, channel);
+    /* The programs' orders must be known before the samples that follow them. */
+    map_each (entry, &recording->tracker.subjects)
+        subject_drain_channels(entry->pointer);
+    for (struct news news; sampler_next(recording->sampler, &news);)
+        take(recording, &news, round);
+    tracker_end_round(&recording->tracker, round);
+    return round;
 }
 
 void recording_round(struct recording *recording)
 {
-    uint64_t round = sampler_begin_round(recording->sampler);
-    struct channel *channel;
-    while (recording->listener && (channel = channel_listener_accept(recording->listener)))
-        tracker_add_channel(&recording->tracker, channel);
-    for (struct news news; sampler_next(recording->sampler, &news);)
-        take(recording, &news, round);
-    tracker_end_round(&recording->tracker, round);
-
-    if (recording->phase == RECORDING_DELAYED && round >= recording->start_time)
-        start_sampling(recording);
+    uint64_t round = take_news(recording);
+    helm_end_round(recording, round);
     if (round - recording->flush_time >= FLUSH_INTERVAL)
-        flush(recording, round);
+        flush_as_usual(recording, round);
     else
         journal_send_requests(&recording->journal);
 }
@@ -177,13 +236,13 @@ uint64_t recording_patience(const struct recording *recording)
     uint64_t now = clock_now();
     uint64_t quiet = now - recording->last_news_time;
     uint64_t patience = MIN(MAX(quiet / 2, BUSY_PATIENCE), IDLE_PATIENCE);
+    uint64_t duration = recording->options->duration;
     if (sample_taker_expects_deep_stacks(&recording->taker, now))
         patience = MIN(patience, MAX(quiet / 2, DEEP_PATIENCE));
-    if (recording->phase == RECORDING_DELAYED)
-        patience = MIN(patience, growth(now, recording->start_time));
-    if (recording->phase == RECORDING_SAMPLING && recording->options->duration)
-        patience = MIN(patience, growth(now - recording->start_time, recording->options->duration));
-    return patience;
+    if (recording->phase == RECORDING_SAMPLING && duration)
+        patience = MIN(patience, growth(recording_sampled_time(recording, now), duration));
+    patience = MIN(patience, growth(now, recording->flush_time + FLUSH_INTERVAL));
+    return MIN(patience, helm_patience(recording, now));
 }
 
 bool recording_should_close(const struct recording *recording)
@@ -192,18 +251,17 @@ bool recording_should_close(const struct recording *recording)
     if (recording->phase == RECORDING_CLOSED)
         return false;
     return scribe_has_failed(recording->journal.scribe) ||
-           (recording->phase == RECORDING_SAMPLING && duration &&
-            clock_now() - recording->start_time >= duration);
+           (duration && recording_sampled_time(recording, clock_now()) >= duration);
 }
 
 struct record_progress recording_progress(const struct recording *recording)
 {
     const struct scribe *scribe = recording->journal.scribe;
     return (struct record_progress){
-        .elapsed = growth(recording->start_time, clock_now()),
-        .samples = recording->taker.samples,
+        .elapsed = recording_sampled_time(recording, clock_now()),
+        .samples = recording->samples,
         .lost = recording->taker.lost,
-        .bytes = scribe ? scribe_bytes_written(scribe) : 0,
+        .bytes = scribe ? scribe_file_size(scribe) : 0,
         .processes = recording->tracker.subjects.count,
         .sampling = recording->phase == RECORDING_SAMPLING,
     };
@@ -212,43 +270,36 @@ struct record_progress recording_progress(const struct recording *recording)
 struct error *recording_close(struct recording *recording)
 {
     struct journal *journal = &recording->journal;
-    uint64_t end_time = clock_now();
-    if (recording->phase == RECORDING_DELAYED) {
-        recording->start_time = UINT64_MAX;
-        journal_note(journal, "the recording ended within its delay", "Shorten --delay.");
-    }
-    sampler_set_running(recording->sampler, false);
-    recording_round(recording);
-    if (recording->phase == RECORDING_SAMPLING) {
-        write_cpu_time(recording);
-    } else {
-        recording->start_time = end_time;
-        write_run(recording);
-    }
-    recording->phase = RECORDING_CLOSED;
-    recording->samples_at_flush = recording->taker.samples;
+    helm_stop_sampler(recording);
+    take_news(recording);
     tracker_finish(&recording->tracker);
-    journal_add(journal, &(struct record){RECORD_END, .end = {end_time}});
-    journal_flush(journal, end_time);
+    helm_finish(recording);
+    recording_count(recording, 0);
+    recording->phase = RECORDING_CLOSED;
+    recording_flush(recording, (struct errand){.kind = ERRAND_SETTLE, .client = -1});
 
     struct error *failure = scribe_finish(journal->scribe);
     journal->scribe = NULL;
-    struct error *closing = output_file_close(&recording->output);
+    journal->ring_size = 0;
+    struct error *closing = store_close(recording->store);
     if (!failure)
         return closing;
     error_free(closing);
     return error_with_context(failure, "recording stopped early; '%s' keeps what was written",
-                              recording->options->output);
+                              store_path(recording->store));
 }
 
 void recording_free(struct recording *recording)
 {
     if (recording->journal.scribe)
         error_free(scribe_finish(recording->journal.scribe));
-    if (recording->output.descriptor >= 0)
-        output_file_abandon(&recording->output);
+    if (recording->store)
+        store_free(recording->store);
     sample_taker_free(&recording->taker);
     tracker_free(&recording->tracker);
+    helm_free(&recording->helm);
+    gauge_free(&recording->gauge);
     journal_free(&recording->journal);
     free(recording->command);
+    free(recording->system);
 }

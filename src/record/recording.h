@@ -1,12 +1,13 @@
 /* One recording under way: from the sampler's news to the file, round by round. */
 #pragma once
 
-#include "record/output_file.h"
+#include "record/gauge.h"
+#include "record/helm.h"
 #include "record/recorder.h"
 #include "record/sample_taker.h"
 
 enum recording_phase {
-    RECORDING_DELAYED,
+    RECORDING_PAUSED,
     RECORDING_SAMPLING,
     RECORDING_CLOSED, /* processes are still followed, so that their files can be deleted */
 };
@@ -15,19 +16,23 @@ struct recording {
     const struct record_options *options;
     struct sampler *sampler;
     struct channel_listener *listener; /* or NULL */
-    struct output_file output;
+    struct store *store;
     struct journal journal;
     struct tracker tracker;
     struct sample_taker taker;
+    struct gauge gauge;
     char *command;
+    char *system;
 
     enum recording_phase phase;
-    uint64_t start_time; /* of sampling; in the future while it is delayed */
+    struct helm helm;
+    struct tally tally;    /* since the last flush */
+    uint64_t counted_time; /* up to which the tallies reach */
+    struct cpu_time_record counted_cpu;
+    uint64_t sampled_ns; /* in all tallies */
+    uint64_t samples;
     uint64_t flush_time;
     uint64_t last_news_time;
-    struct cpu_time_record cpu_at_start;
-    struct cpu_time_record cpu_used;
-    uint64_t samples_at_flush;
 };
 
 /* Creates the file. The sampler and the listener stay the caller's. */
@@ -40,6 +45,18 @@ void recording_start(struct recording *recording, uint64_t time);
 
 /* Deals with all that has happened. */
 void recording_round(struct recording *recording);
+
+/*
+ * For the helm. Counts time and CPU up to `time`, which is 0 for now. Returns that time, or the
+ * last one if that is later.
+ */
+uint64_t recording_count(struct recording *recording, uint64_t time);
+
+/* For the helm. Has all written that has been counted, and the errand run; fills in the rest. */
+void recording_flush(struct recording *recording, struct errand errand);
+
+/* How much time has been sampled by `time`, in all files. */
+uint64_t recording_sampled_time(const struct recording *recording, uint64_t time);
 
 /* How long the next round can wait, in nanoseconds. */
 uint64_t recording_patience(const struct recording *recording);

@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "trace/writer.h"
+#include "record/control_socket.h"
 
 struct parcels {
     VECTOR(struct parcel) waiting;
@@ -16,35 +16,73 @@ struct scribe {
     pthread_cond_t arrived;
     struct parcels parcels; /* under the lock */
     atomic_bool failed;
-    _Atomic uint64_t bytes_written;
+    _Atomic uint64_t file_size;
+    _Atomic uint32_t full_segments;
 
-    struct trace_writer *writer;
+    struct store *store;
+    uint32_t segment;
     struct catalog catalog;
     struct native_namer *namer;
     struct error *failure;
 };
 
-static void write_batch(struct scribe *scribe, struct batch *batch)
+static struct error *write_batch(struct scribe *scribe, const struct parcel *parcel)
 {
-    struct batch *names = catalog_take_batch(&scribe->catalog);
-    scribe->failure = trace_writer_append(scribe->writer, (struct batch *[]){names, batch}, 2);
-    scribe->failed = scribe->failure != NULL;
-    scribe->bytes_written = trace_writer_size(scribe->writer);
-    batch_free(names);
+    const struct errand *errand = &parcel->errand;
+    struct store_entry entry = {
+        .names = catalog_take_batch(&scribe->catalog),
+        .batch = parcel->batch,
+        .tally = errand->tally,
+        .time = errand->time,
+        .is_thorough = errand->kind != ERRAND_WRITE && errand->kind != ERRAND_SEGMENT,
+    };
+    struct error *error = store_write(scribe->store, &entry);
+    batch_free(entry.names);
+    scribe->file_size = store_size(scribe->store);
+    if (store_segment_is_full(scribe->store))
+        scribe->full_segments = scribe->segment + 1;
+    return error;
 }
 
-static void handle(struct scribe *scribe, const struct parcel *parcel)
+static struct error *begin_segment(struct scribe *scribe, const struct errand *errand)
+{
+    catalog_add(&scribe->catalog, &(struct record){RECORD_SEGMENT, .segment = {errand->time}});
+    catalog_begin_segment(&scribe->catalog);
+    native_namer_begin_segment(scribe->namer);
+    scribe->segment++;
+    if (errand->kind == ERRAND_CLEAR)
+        return store_clear(scribe->store);
+    if (errand->kind == ERRAND_ROTATE)
+        return store_rotate(scribe->store);
+    store_begin_segment(scribe->store);
+    return NULL;
+}
+
+static struct error *handle(struct scribe *scribe, const struct parcel *parcel)
 {
     vector_each (request, &parcel->requests)
         native_namer_serve(scribe->namer, request);
-    if (parcel->batch)
-        write_batch(scribe, parcel->batch);
-    if (parcel->segment_time) {
-        catalog_begin_segment(&scribe->catalog);
-        native_namer_begin_segment(scribe->namer);
-        catalog_add(&scribe->catalog,
-                    &(struct record){RECORD_SEGMENT, .segment = {parcel->segment_time}});
-    }
+    if (!parcel->batch)
+        return NULL;
+    TRY(write_batch(scribe, parcel));
+    return errand_starts_segment(parcel->errand.kind) ? begin_segment(scribe, &parcel->errand)
+                                                      : NULL;
+}
+
+/* A snapshot that fails is the asker's loss, and not the recording's. */
+static void finish_errand(struct scribe *scribe, struct errand *errand)
+{
+    struct error *error = NULL;
+    if (errand->kind == ERRAND_SNAPSHOT && !scribe->failure)
+        error = error_with_context(store_snapshot(scribe->store, &errand->path),
+                                   "no snapshot was saved");
+    if (errand->client >= 0)
+        control_answer(errand->client, scribe->failure ? scribe->failure : error, errand->path);
+    else if (error)
+        catalog_problem(&scribe->catalog,
+                        &(struct problem){PROBLEM_NOTE, error->cause, error->fix});
+    error_free(error);
+    free(errand->path);
 }
 
 static struct parcels wait_for_parcels(struct scribe *scribe)
@@ -65,10 +103,12 @@ static void *run(void *argument)
         struct parcels parcels = wait_for_parcels(scribe);
         vector_each (parcel, &parcels.waiting) {
             if (!scribe->failure)
-                handle(scribe, parcel);
-            vector_free(&parcel->requests);
+                scribe->failure = handle(scribe, parcel);
+            scribe->failed = scribe->failure != NULL;
             if (parcel->batch)
-                batch_free(parcel->batch);
+                finish_errand(scribe, &parcel->errand);
+            vector_free(&parcel->requests);
+            batch_free(parcel->batch);
         }
         vector_free(&parcels.waiting);
         no_more = parcels.no_more;
@@ -80,17 +120,14 @@ static void scribe_free(struct scribe *scribe)
 {
     native_namer_free(scribe->namer);
     catalog_free(&scribe->catalog);
-    trace_writer_free(scribe->writer);
     free(scribe);
 }
 
-struct error *scribe_start(int descriptor, struct scribe **result)
+struct error *scribe_start(struct store *store, struct scribe **result)
 {
-    struct trace_writer *writer;
-    TRY(trace_writer_open(descriptor, &writer));
     struct scribe *scribe = allocate(sizeof *scribe);
     *scribe = (struct scribe){
-        .lock = PTHREAD_MUTEX_INITIALIZER, .arrived = PTHREAD_COND_INITIALIZER, .writer = writer};
+        .lock = PTHREAD_MUTEX_INITIALIZER, .arrived = PTHREAD_COND_INITIALIZER, .store = store};
     catalog_init(&scribe->catalog, CATALOG_EVEN);
     scribe->namer = native_namer_new(&scribe->catalog);
     int number = pthread_create(&scribe->thread, NULL, run, scribe);
@@ -118,9 +155,14 @@ bool scribe_has_failed(const struct scribe *scribe)
     return scribe->failed;
 }
 
-uint64_t scribe_bytes_written(const struct scribe *scribe)
+uint64_t scribe_file_size(const struct scribe *scribe)
 {
-    return scribe->bytes_written;
+    return scribe->file_size;
+}
+
+bool scribe_segment_is_full(const struct scribe *scribe, uint32_t segment)
+{
+    return scribe->full_segments > segment;
 }
 
 struct error *scribe_finish(struct scribe *scribe)

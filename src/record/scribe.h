@@ -5,25 +5,52 @@
 #pragma once
 
 #include "record/native_namer.h"
+#include "record/store.h"
+
+enum errand_kind {
+    ERRAND_WRITE,
+    ERRAND_SETTLE, /* the file is about to be read */
+    ERRAND_SNAPSHOT,
+    ERRAND_SEGMENT,
+    ERRAND_CLEAR,
+    ERRAND_ROTATE,
+};
+
+static inline bool errand_starts_segment(enum errand_kind kind)
+{
+    return kind == ERRAND_SEGMENT || kind == ERRAND_CLEAR || kind == ERRAND_ROTATE;
+}
+
+/* What is to be done with a batch, and after it. */
+struct errand {
+    enum errand_kind kind;
+    uint64_t time;
+    struct tally tally; /* since the last batch */
+    char *path;         /* of a snapshot, from malloc; or NULL */
+    int client;         /* who is told the outcome, or -1 */
+};
 
 /* Parcels are dealt with in order, so a batch is written after the names that it uses. */
 struct parcel {
     VECTOR(struct native_request) requests;
-    struct batch *batch;   /* to write after them, or NULL */
-    uint64_t segment_time; /* if not 0, a new segment starts after the batch */
+    struct batch *batch;  /* to write after them, or NULL */
+    struct errand errand; /* only with a batch */
 };
 
 struct scribe;
 
-/* Writes the file's header. The descriptor stays the caller's. */
-struct error *scribe_start(int descriptor, struct scribe **result);
+/* The store is the scribe's from its first batch until it has finished. */
+struct error *scribe_start(struct store *store, struct scribe **scribe);
 
 /* Takes over what the parcel holds, and leaves it empty. */
 void scribe_send(struct scribe *scribe, struct parcel *parcel);
 
 /* After a failed write, nothing more is written. */
 bool scribe_has_failed(const struct scribe *scribe);
-uint64_t scribe_bytes_written(const struct scribe *scribe);
+uint64_t scribe_file_size(const struct scribe *scribe);
+
+/* Whether that segment, counting from 0, has had its share of the ring. */
+bool scribe_segment_is_full(const struct scribe *scribe, uint32_t segment);
 
 /* Waits until all is written, and frees the scribe. Returns the first failure. */
 struct error *scribe_finish(struct scribe *scribe);

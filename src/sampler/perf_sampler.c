@@ -176,6 +176,12 @@ static uint64_t begin_round(struct sampler *sampler)
 {
     uint64_t now = clock_now();
     perf_merge_begin_round(merge_of(sampler), now);
+    sampler->info.ring_use = 0;
+    vector_each (stream, &merge_of(sampler)->streams) {
+        if (stream->carries_samples)
+            sampler->info.ring_use =
+                MAX(sampler->info.ring_use, stream->round_end - stream->ring.tail);
+    }
     return now;
 }
 

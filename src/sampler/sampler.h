@@ -58,6 +58,7 @@ enum news_kind {
     NEWS_LOST,      /* `count` samples found no room */
     NEWS_THROTTLED, /* the kernel did not take about `count` samples */
     NEWS_GAP,       /* other news was lost: look at the processes again */
+    NEWS_NOTE,      /* the user should know `reason` */
     NEWS_SWITCH,    /* the thread is in `state` from now on */
 };
 
@@ -78,6 +79,7 @@ struct news {
         uint64_t count;
         enum thread_state state;
     };
+    const struct error *reason; /* NEWS_NOTE; and NEWS_LOST, unless a ring was full */
 };
 
 enum sampler_kind {
@@ -106,6 +108,8 @@ struct sampler_info {
     size_t ring_size; /* for each CPU's samples */
     bool tells_switches;
     size_t ring_use; /* of the fullest of them, when this round began */
+    bool is_fallback;   /* perf events were denied, as the caveat says */
+    bool counts_kernel; /* time in the kernel is sampled, though without its frames */
     bool sees_kernel;
     const char *kernel_fix; /* if it does not: the least change that would let it */
     const struct error

@@ -73,7 +73,9 @@ struct end_record {
 
 /*
  * Forgets all modules, functions, code, locations and stacks, so that their ids start again and the
- * recorder's tables stay bounded. Events, processes, threads and problems keep their ids.
+ * recorder's tables stay bounded. Events, processes, threads and problems keep their ids; those
+ * that the new segment uses are stated again, so that it can be read without the segments before
+ * it.
  */
 struct segment_record {
     uint64_t time;
@@ -280,6 +282,7 @@ struct cpu_time_record {
     uint64_t time;
     uint64_t user_ns;
     uint64_t kernel_ns;
+    uint64_t paused_ns; /* how long sampling was paused since, in which nothing is counted */
 };
 
 /* Something that happened at an instant, or took some time. */

@@ -70,7 +70,7 @@ static const struct schema schemas[RECORD_TYPE_LIMIT] = {
     [RECORD_LOST] = {"lost", {DELTA(lost, time), NUMBER(lost, problem), NUMBER(lost, samples)}},
     [RECORD_CPU_TIME] = {"cpu_time",
                          {DELTA(cpu_time, time), NUMBER(cpu_time, user_ns),
-                          NUMBER(cpu_time, kernel_ns)}},
+                          NUMBER(cpu_time, kernel_ns), NUMBER(cpu_time, paused_ns)}},
     [RECORD_MARKER] = {"marker",
                        {DELTA(marker, time), NUMBER(marker, thread), TEXT(marker, name),
                         TEXT(marker, category), TEXT(marker, text), NUMBER(marker, duration),

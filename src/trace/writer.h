@@ -13,5 +13,15 @@ struct error *trace_writer_open(int descriptor, struct trace_writer **writer);
 struct error *trace_writer_append(struct trace_writer *writer, struct batch *const *batches,
                                   size_t count);
 
+/* The same in two steps, between which the size is known. Several packs may share one write. */
+struct error *trace_writer_pack(struct trace_writer *writer, struct batch *const *batches,
+                                size_t count);
+size_t trace_writer_packed(const struct trace_writer *writer);
+struct error *trace_writer_write(struct trace_writer *writer);
+
+/* Goes on in another file, which has its header already. */
+void trace_writer_switch(struct trace_writer *writer, int descriptor);
+struct error *trace_write_header(int descriptor);
+
 uint64_t trace_writer_size(const struct trace_writer *writer);
 void trace_writer_free(struct trace_writer *writer);
