@@ -1,5 +1,6 @@
 #include "profile/loader.h"
 
+#include "base/units.h"
 #include "profile/loader_state.h"
 
 struct loader *loader_new(struct profile *profile)
@@ -131,6 +132,13 @@ static void find_span(struct loader *loader)
     run->end = MAX(MAX(run->end, loader->cpu_time.time), run->start);
 }
 
+static void note_pauses(struct loader *loader)
+{
+    AUTO_FREE char *cause = text_format("sampling was paused for %s of the recording's duration",
+                                        units_time(loader->cpu_time.paused_ns).text);
+    loader_new_problem(loader, PROBLEM_NOTE, cause, "None is needed: pauses count in no share.");
+}
+
 struct error *loader_finish(struct loader *loader, const struct trace_health *health)
 {
     struct profile *profile = loader->profile;
@@ -143,11 +151,14 @@ struct error *loader_finish(struct loader *loader, const struct trace_health *he
     vector_push(&profile->runs, loader->run);
     profile->user_ns += loader->cpu_time.user_ns;
     profile->kernel_ns += loader->cpu_time.kernel_ns;
+    profile->paused_ns += loader->cpu_time.paused_ns;
     if (health->damaged_bytes)
         loader_new_problem(loader, PROBLEM_NOTE,
                            "part of the recording is damaged: its samples are missing, and so is "
                            "any name that it corrected",
                            DAMAGE_FIX);
+    if (loader->cpu_time.paused_ns)
+        note_pauses(loader);
     if (health->cut_off)
         loader_new_problem(loader, PROBLEM_NOTE,
                            "the recording is cut off, so its last samples are missing",
