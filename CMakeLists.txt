@@ -19,6 +19,7 @@ include(cmake/SystemCalls.cmake)
 add_subdirectory(src)
 add_subdirectory(lib)
 add_subdirectory(agents)
+add_subdirectory(examples)
 
 if(JITSIGHT_TESTS)
   enable_testing()
