@@ -81,6 +81,11 @@ function calls(caller, callee) {
   return words(GRAPH[caller] ?? '').includes(callee);
 }
 
+// C2 keeps no record for a call to an array-copy routine, so an inlined caller cannot be known.
+function lacksOnlyItsInlinedCaller(frames) {
+  return /arraycopy/.test(frames[frames.indexOf('Calls.round') + 1]);
+}
+
 function isLegal(frames) {
   const methods = frames.map(methodOf).filter(Boolean);
   const path = frames[0] === '[truncated]' ? methods : ['', ...methods];
@@ -95,9 +100,12 @@ function isLegal(frames) {
   );
 }
 
-function assertLegal(profile) {
+function assertLegal(profile, mode) {
   const stacks = profile.stacksOfThreadsIn('Calls.main');
-  assertStacks(stacks, isLegal, { samples: 5000 });
+  const excused = (frames) => mode === 'inlined' && lacksOnlyItsInlinedCaller(frames);
+  assertStacks(stacks, (frames) => isLegal(frames) || excused(frames), { samples: 5000 });
+  const admitted = profile.problems(/without a record/).reduce((sum, row) => sum + row.samples, 0);
+  assertAtLeast(admitted, stacks.filter(excused).total, 'samples that quality admits to');
   for (const method of [...words(KINDS), 'looping', 'invalidate']) {
     assert(stacks.under(`Calls.${method}`).total > 0, `no sample in ${method}`);
   }
@@ -163,7 +171,7 @@ function sampledCompilations(profile) {
 
 function testGraph(jdk, [mode, flags]) {
   test(`${jdk.name}, ${mode}: every stack is a path of the call graph`, { skip: jdk.skip }, (t) => {
-    assertLegal(record(t, jdk, flags, '1.5', ['-F', '7993']));
+    assertLegal(record(t, jdk, flags, '1.5', ['-F', '7993', '--stack-size', '24K']), mode);
   });
 }
 

@@ -17,7 +17,7 @@ const {
   sandbox,
 } = require('./harness');
 
-const OPTIONS = ['-F', '4999'];
+const OPTIONS = ['-F', '4999', '--stack-size', '32K'];
 const SECONDS = '0.7';
 const OWN = /^(Bridge\.\w+|Java_Bridge_\w+|call_back|burn)$/;
 const TO_UP = 'Bridge.main Bridge.round Bridge.down Java_Bridge_down call_back Bridge.up';

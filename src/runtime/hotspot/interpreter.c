@@ -1,7 +1,9 @@
 #include "runtime/hotspot/interpreter.h"
 
+#include <string.h>
+
 #include "base/file.h"
-#include "base/text.h"
+
 #include "runtime/hotspot/callers.h"
 #include "runtime/hotspot/methods.h"
 #include "runtime/hotspot/turnover.h"
@@ -75,7 +77,7 @@ static void read_codelets(struct jvm *jvm)
         struct codelet codelet = {.code = at + layout->codelet_bytes,
                                   .end = at + size,
                                   .is_method_entry =
-                                      text_starts_with(description, "method entry point")};
+                                      strstr(description, "method entry point") != NULL};
         range_map_insert(&interpreter->codelets,
                          (struct range){at, at + size, bytes_copy(&codelet, sizeof codelet)});
         interpreter->read_to = at += size;

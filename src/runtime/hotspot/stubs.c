@@ -137,7 +137,7 @@ static bool leave(struct jvm *jvm, struct walk *walk, const struct blob *blob,
         return walk->interrupted &&
                caller_enter(jvm, walk, caller_at_slot(walk, sp), CALLEE_METHOD);
     case BLOB_ADAPTER:
-        return adapter_leave(jvm, walk, blob);
+        return adapter_leave(jvm, walk, place);
     case BLOB_DEOPTIMISER: {
         /* Its second call stands on interpreter frames that are not filled in yet. */
         uint64_t pc = caller_at_slot(walk, sp + blob->header.frame_size - WORD).pc;

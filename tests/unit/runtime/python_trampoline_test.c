@@ -40,8 +40,10 @@ static void each_instruction_finds_the_caller(void **state)
     registers_set(&registers, X86_BP, LIVE_BP);
     struct unwinder *unwinder = unwinder_new();
     for (size_t i = 0; i < COUNT_OF(probes); i++) {
+        CLEANUP(unwind_history_free) struct unwind_history history = {0};
         struct unwind_request request = {
             .process = &process,
+            .history = &history,
             .registers = &registers,
             .stack = (const uint8_t *)stack,
             .stack_size = sizeof stack,

@@ -158,7 +158,8 @@ static void unknown_types_and_fields_are_skipped(void **state)
     assert_int_equal(record.end.time, 1);
     assert_true(decoder_next(&decoder, &record));
     struct sample_record expected = {.time = 1000, .thread = 1, .stack = 3};
-    assert_memory_equal(&record.sample, &expected, sizeof expected);
+    assert_memory_equal(&record.sample, &expected, offsetof(struct sample_record, call));
+    assert_string_equal(record.sample.tags, "");
     assert_false(decoder_next(&decoder, &record) || decoder.in.failed);
 }
 
