@@ -4,10 +4,16 @@
 const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
+const { measureApi } = require('./api');
 const { Workplace } = require('./process');
+const { measureSamplers } = require('./samplers');
+const { judgeBar, printTable } = require('./table');
 const { toolsFor } = require('./tools');
 
 /** @typedef {import('./tools').Workload} Workload */
+
+/** @type {Record<string, (stage: string) => boolean>} Those with a table of their own kind. */
+const COSTS = { api: measureApi, samplers: measureSamplers };
 
 // Both tools are judged by these, not by what they say of themselves.
 const UNKNOWN = /^\[unknown/;
@@ -79,26 +85,6 @@ async function measure(tool, workload, command, place) {
 }
 
 /**
- * @param {number} value
- * @param {Workload['bars'][string]} bar
- */
-function judgeBar(value, bar) {
-  const met = value >= (bar.least ?? -Infinity) && value <= (bar.most ?? Infinity);
-  const limit = bar.least === undefined ? `at most ${bar.most}` : `at least ${bar.least}`;
-  return { met, text: `${limit}: ${met ? 'met' : 'MISSED'}` };
-}
-
-/** @param {string[][]} rows The first is the heading. Markdown, ready for the docs. */
-function printTable([heading, ...rows]) {
-  const widths = heading.map((title, at) =>
-    Math.max(title.length, ...rows.map((row) => row[at].length)),
-  );
-  for (const row of [heading, widths.map((width) => '-'.repeat(width)), ...rows]) {
-    console.log(`| ${row.map((cell, at) => cell.padEnd(widths[at])).join(' | ')} |`);
-  }
-}
-
-/**
  * @param {string} stage
  * @param {string} name
  * @returns {Promise<boolean>} Whether all its bars are met.
@@ -131,9 +117,8 @@ async function compare(stage, name) {
 
 async function main() {
   const [stage, ...chosen] = process.argv.slice(2);
-  const known = fs
-    .readdirSync(path.join(__dirname, 'workloads'))
-    .map((file) => path.parse(file).name);
+  const workloads = fs.readdirSync(path.join(__dirname, 'workloads'));
+  const known = [...workloads.map((file) => path.parse(file).name), ...Object.keys(COSTS)];
   if (!chosen.every((name) => known.includes(name))) {
     console.error(`Usage: bench/run [WORKLOAD...]    Workloads: ${known.join(' ')}`);
     process.exit(2);
@@ -143,7 +128,8 @@ async function main() {
       `Node ${process.versions.node}, load ${os.loadavg()[0].toFixed(1)}`,
   );
   for (const name of chosen.length > 0 ? chosen : known) {
-    if (!(await compare(stage, name))) process.exitCode = 1;
+    const met = name in COSTS ? COSTS[name](stage) : await compare(stage, name);
+    if (!met) process.exitCode = 1;
   }
 }
 

@@ -115,4 +115,4 @@ function toolsFor(workload) {
   ];
 }
 
-module.exports = { toolsFor };
+module.exports = { RATE, toolsFor };
