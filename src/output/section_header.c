@@ -73,6 +73,7 @@ void header_write_json(const struct report *report, struct json *json)
     const struct profile_run *run = first_run(report);
     json_text(json, "command", run->command);
     json_number(json, "duration_ns", profile->duration);
+    json_number(json, "paused_ns", profile->paused_ns);
     json_text(json, "sampler", run->sampler);
     json_open_list(json, "runtimes");
     vector_each (runtime, &profile->runtimes) {

@@ -233,6 +233,7 @@ struct profile {
     uint64_t total_samples;
     uint64_t user_ns;
     uint64_t kernel_ns;
+    uint64_t paused_ns;
 
     struct interner texts;
     struct {

@@ -47,7 +47,10 @@ static void add_counter(const struct selection *selection, const struct place *p
         uint64_t held = chosen_time(selection, reading->time, end);
         if (!held && !query_covers_time(selection->query, reading->time))
             continue;
-        vector_push(&counter.series, (struct counter_point){reading->time, reading->value});
+        /* Each segment of a recording says the value again. */
+        if (!counter.series.count || vector_last(&counter.series).time != reading->time ||
+            vector_last(&counter.series).value != reading->value)
+            vector_push(&counter.series, (struct counter_point){reading->time, reading->value});
         counter.minimum = MIN(counter.minimum, reading->value);
         counter.maximum = MAX(counter.maximum, reading->value);
         area += (double)reading->value * (double)held;

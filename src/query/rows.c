@@ -91,7 +91,8 @@ static void add_line(struct buffer *name, const struct profile *profile,
         text_ends_with(function->shown_name, position)) {
         name->size -= strlen(position);
         buffer_add_format(name, " (%s:%" PRIu32 ")", file, frame->line);
-    } else if (profile->naming.positions) {
+    } else if (text_ends_with(function->shown_name, ")") &&
+               strstr(function->shown_name + strlen(function->name), " (")) {
         buffer_add_format(name, " at %s:%" PRIu32, file, frame->line);
     } else if (is_elsewhere) {
         buffer_add_format(name, ":%s:%" PRIu32, file, frame->line);

@@ -121,7 +121,7 @@ test('--by says what a row is', () => {
   for (const [by, name] of Object.entries(expected)) {
     assert.match(profile.json('--by', by).sample.functions[0].name, name);
   }
-  for (const by of words('function line tier compilation file module address')) {
+  for (const by of words('function line tier compilation file module address state label')) {
     const { functions, total } = profile.json('--verbose', '--by', by).sample;
     assert.equal(
       functions.reduce((sum, row) => sum + row.self, 0),
@@ -146,6 +146,49 @@ test('--sourcepos adds the position to the names of every output', () => {
   for (const command of ['report', 'report --tree', 'report --format json', 'export --to folded']) {
     assert.match(profile.read(...words(command), '--sourcepos'), position, command);
     assert.doesNotMatch(profile.read(...words(command)), position, command);
+  }
+});
+
+test('--by line --sourcepos gives one position: that of the line', () => {
+  const { name, line } = profile.json('--by', 'line', '--sourcepos').sample.functions[0];
+  assert.equal(name, `burn_steps (busy.h:${line})`);
+});
+
+test('sections with nothing to say appear only when asked for', () => {
+  assert.doesNotMatch(profile.text(), /^(Markers|Counters)/m);
+  assert.match(profile.text('--sections', 'marker,counter'), /^Markers +none\n\nCounters +none/);
+});
+
+test('a label or a state that nothing has is an error that says what there is', () => {
+  for (const [options, message] of [
+    ['--label tenant=a', /no label matches 'tenant=a'.*has none/],
+    ['--by label:tenant', /no label matches 'tenant'/],
+    ['--state asleep', /no state matches 'asleep'.*running, runnable or blocked/],
+  ]) {
+    const { status, stderr } = box.jitsight(['report', ...words(options)]);
+    assert.equal(status, 1, options);
+    assert.match(stderr, message);
+  }
+});
+
+test('two attaches to one process lie on one timeline, in either order', async (t) => {
+  const own = sandbox(t);
+  const target = own.start([tasks, ...words('say ready first 100')]);
+  await target.printed(/ready/);
+  const [early, late] = ['early', 'late'].map((name) => {
+    own.attach(target.pid, words('--duration 200ms'));
+    fs.renameSync(own.path('profile.jitsight'), own.path(name));
+    return own.profile(name);
+  });
+  const [first, second] = [early.json(), late.json()];
+  const gap = (second.header.start_unix_ms - first.header.start_unix_ms) * 1e6;
+  for (const { header, thread } of [early.json(late.file), late.json(early.file)]) {
+    assert.equal(header.start_unix_ms, first.header.start_unix_ms);
+    assertAtLeast(header.duration_ns, gap + second.header.duration_ns - 1e8);
+    assert.deepEqual(
+      thread.threads.map(({ samples }) => samples),
+      [first.sample.total + second.sample.total],
+    );
   }
 });
 

@@ -29,14 +29,9 @@ static void add_function(struct batch *batch, uint32_t id)
         add(batch, RECORD_SAMPLE, .sample = {.thread = 1, .stack = id, .event = 1});
 }
 
-static char *summarise(uint32_t functions, uint64_t lost)
+/* Frees the batch. */
+static char *summarise_batch(struct batch *batch)
 {
-    struct batch *batch = batch_new();
-    add(batch, RECORD_EVENT, .event = {1, "cpu", "nanoseconds", 1000, 0});
-    add(batch, RECORD_PROBLEM, .problem = {1, PROBLEM_LOST, "a ring was full", "Slow down."});
-    add(batch, RECORD_LOST, .lost = {0, 1, lost});
-    for (uint32_t id = 1; id <= functions; id++)
-        add_function(batch, id);
     add(batch, RECORD_END, .end = {0});
     AUTO_CLOSE int file = memfd_create("recording", 0);
     struct trace_writer *writer;
@@ -52,6 +47,17 @@ static char *summarise(uint32_t functions, uint64_t lost)
     assert_ok(summary_print(out, path));
     fclose(out);
     return text;
+}
+
+static char *summarise(uint32_t functions, uint64_t lost)
+{
+    struct batch *batch = batch_new();
+    add(batch, RECORD_EVENT, .event = {1, "cpu", "nanoseconds", 1000, 0});
+    add(batch, RECORD_PROBLEM, .problem = {1, PROBLEM_LOST, "a ring was full", "Slow down."});
+    add(batch, RECORD_LOST, .lost = {0, 1, lost});
+    for (uint32_t id = 1; id <= functions; id++)
+        add_function(batch, id);
+    return summarise_batch(batch);
 }
 
 static void managed_functions_are_not_crowded_out(void **state)
@@ -81,6 +87,33 @@ static void an_empty_recording_says_what_to_do(void **state)
     (void)state;
     AUTO_FREE char *text = summarise(0, 0);
     assert_true(strstr(text, "0 cpu samples") && strstr(text, "too brief"));
+}
+
+static void idle_threads_do_not_drown_a_wall_summary(void **state)
+{
+    (void)state;
+    struct batch *batch = batch_new();
+    add(batch, RECORD_EVENT, .event = {1, "wall", "nanoseconds", 1000, 0});
+    add(batch, RECORD_CPU_TIME, .cpu_time = {.user_ns = 5, .kernel_ns = 5});
+    add_function(batch, 1);
+    add(batch, RECORD_SAMPLE,
+        .sample = {.thread = 1,
+                   .stack = 1,
+                   .event = 1,
+                   .repeats = 98,
+                   .state = THREAD_BLOCKED,
+                   .call = "read"});
+    for (uint32_t thread = 2; thread < 12; thread++)
+        add(batch, RECORD_SAMPLE,
+            .sample = {.thread = thread,
+                       .stack = 1,
+                       .event = 1,
+                       .repeats = 197,
+                       .state = THREAD_BLOCKED,
+                       .call = "futex"});
+    AUTO_FREE char *text = summarise_batch(batch);
+    assert_true(strstr(text, "2,178 wall samples") && strstr(text, "50.0% blocked (50.0% read)"));
+    assert_true(strstr(text, "10 idle") && !strstr(text, "futex") && !strstr(text, "unseen"));
 }
 
 static bool is_coloured(FILE *out)
@@ -123,6 +156,7 @@ int main(void)
         cmocka_unit_test(managed_functions_are_not_crowded_out),
         cmocka_unit_test(only_a_problem_that_matters_gets_a_line),
         cmocka_unit_test(an_empty_recording_says_what_to_do),
+        cmocka_unit_test(idle_threads_do_not_drown_a_wall_summary),
         cmocka_unit_test(colour_needs_a_terminal_that_wants_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
