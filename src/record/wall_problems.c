@@ -15,7 +15,8 @@ static const struct problem problem_not_yet_run = {
 static const struct problem problem_wait_missed = {
     PROBLEM_TRUNCATED,
     "a wait ended before its stack could be read",
-    "Leave the recorder an idle processor.",
+    "Leave the recorder an idle processor. It also misses waits while it first reads a large "
+    "binary.",
 };
 
 static const struct problem problem_wait_denied = {

@@ -120,7 +120,8 @@ struct wall_run wall_ledger_draw(const struct wall_ledger *ledger, int64_t *owed
     int64_t drawn = MIN(*owed, most);
     uint64_t count = drawn > 0 ? (uint64_t)drawn / ledger->period : 0;
     *owed -= (int64_t)(count * ledger->period);
-    return (struct wall_run){time + ledger->period - count * ledger->period, count, state};
+    uint64_t last_time = time - (uint64_t)MAX(*owed, 0) % ledger->period;
+    return (struct wall_run){last_time + ledger->period - count * ledger->period, count, state};
 }
 
 static void free_retired(struct wall_ledger *ledger)

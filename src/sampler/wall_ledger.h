@@ -21,22 +21,23 @@ struct wall_thread {
     struct wall_snapshot *wait; /* of the wait that it is in, or NULL */
     struct stack_memo running;  /* of its latest sample on a processor */
     bool is_denied;             /* we may not read its stack */
+    int64_t blocked_owed;       /* all that is "owed" is time that no sample stands for yet */
+    int64_t runnable_owed;
 
     /* For the method of switches. */
     enum thread_state state;
     bool is_state_known;
-    bool was_preempted;
-    bool is_listed;                             /* among the ledger's `unread` */
+    uint64_t woken_time; /* when it was found to be awake, though still off its processor; or 0 */
+    bool is_listed;      /* among the ledger's `unread` */
     struct wall_snapshot *unchecked;            /* until the news has passed the time of its read */
     struct wall_snapshot *donors[WAIT_CLASSES]; /* the latest waits that were read */
-    int64_t running_owed;                       /* nanoseconds that no sample stands for yet */
+    int64_t running_owed;
+    int64_t short_owed[WAIT_CLASSES]; /* for waits of less than a period */
 
     /* For the method of polls. */
     struct wall_schedule schedule;
     uint64_t poll_time; /* of the next */
     struct wall_snapshot *last_wait;
-    int64_t blocked_owed;
-    int64_t runnable_owed;
 };
 
 /* Set the first group of fields, and leave the rest zero. */
@@ -103,7 +104,7 @@ void wall_ledger_book_wait(struct wall_ledger *ledger, struct wall_thread *threa
 void wall_ledger_book_active(struct wall_ledger *ledger, struct wall_thread *thread,
                              struct wall_run run);
 
-/* Takes whole periods from `owed`, at most `most`, as a run that ends at `time`. */
+/* Takes whole periods, for at most `most`, from what is `owed` up to `time`. */
 struct wall_run wall_ledger_draw(const struct wall_ledger *ledger, int64_t *owed, int64_t most,
                                  uint64_t time, enum thread_state state);
 

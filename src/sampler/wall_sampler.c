@@ -17,7 +17,6 @@
 #define LONGEST_LOOK_INTERVAL (20 * MILLISECOND)
 /* While no thread runs, looks are this part of the quiet time apart. */
 #define QUIET_TO_PAUSE 32
-#define LATENESS_WEIGHT 8
 
 struct wall_sampler {
     struct sampler base;
@@ -34,7 +33,6 @@ struct wall_sampler {
     bool is_round_over;
     uint64_t settle_time; /* when all threads were last settled */
     uint64_t alarm_time;
-    uint64_t lateness; /* how long after its alarm a look usually comes */
 };
 
 static const enum thread_state new_thread = THREAD_RUNNABLE;
@@ -156,23 +154,18 @@ static void take(struct wall_sampler *wall, struct news *news)
 
 static uint64_t look_interval(const struct wall_sampler *wall)
 {
-    uint64_t period = wall->ledger.period;
     uint64_t quiet = wall->round_time - MIN(wall->round_time, wall->ledger.last_busy_time);
     uint64_t pause = wall->ledger.unread.count ? 0 : quiet / QUIET_TO_PAUSE;
-    uint64_t periods = MAX(MIN(pause, LONGEST_LOOK_INTERVAL), SHORTEST_LOOK_INTERVAL) / period;
-    return MAX(periods, 1) * period;
+    return MAX(MIN(pause, LONGEST_LOOK_INTERVAL), MAX(wall->ledger.period, SHORTEST_LOOK_INTERVAL));
 }
 
-/* Early by the usual lateness, so that a look finds the very waits that the ticks fall in. */
-static void set_alarm(struct wall_sampler *wall, uint64_t look_time)
+static void set_alarm(struct wall_sampler *wall)
 {
-    uint64_t period = wall->ledger.period;
-    if (wall->alarm_time && look_time >= wall->alarm_time) {
-        uint64_t lateness = MIN(look_time - wall->alarm_time, SHORTEST_LOOK_INTERVAL / 2);
-        wall->lateness = (wall->lateness * (LATENESS_WEIGHT - 1) + lateness) / LATENESS_WEIGHT;
-    }
-    uint64_t tick = (clock_now() + wall->lateness + look_interval(wall)) / period * period;
-    wall->alarm_time = wall->is_counting ? tick - wall->lateness : 0;
+    uint64_t interval = look_interval(wall);
+    uint64_t now = clock_now();
+    uint64_t next =
+        wall->alarm_time + interval > now ? wall->alarm_time + interval : now + interval;
+    wall->alarm_time = wall->is_counting ? next : 0;
     struct itimerspec alarm = {
         .it_value = {(time_t)(wall->alarm_time / SECOND), (long)(wall->alarm_time % SECOND)}};
     timerfd_settime(wall->timer, TFD_TIMER_ABSTIME, &alarm, NULL);
@@ -195,7 +188,7 @@ static void end_round(struct wall_sampler *wall)
     if (wall->is_counting && wall->round_time >= wall->settle_time + WALL_SETTLE_INTERVAL)
         settle_all(wall, wall->round_time, false);
     if (is_due || !wall->is_counting)
-        set_alarm(wall, now);
+        set_alarm(wall);
 }
 
 static bool next(struct sampler *sampler, struct news *news)

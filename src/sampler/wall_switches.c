@@ -45,17 +45,12 @@ static void list_unread(struct wall_ledger *ledger, struct wall_thread *thread)
     thread->is_listed = true;
 }
 
-static bool is_waiting(const struct wall_thread *thread)
-{
-    return thread->state != THREAD_RUNNING && !thread->was_preempted;
-}
-
 /* The thread is known not to have been switched up to `time`. */
 static void check_snapshot(struct wall_ledger *ledger, struct wall_thread *thread, uint64_t time)
 {
     if (!thread->unchecked || thread->unchecked->end_time >= time)
         return;
-    if (is_waiting(thread)) {
+    if (thread->state == THREAD_BLOCKED) {
         wall_ledger_accept(ledger, thread, thread->unchecked);
         thread->unchecked = NULL;
         thread->is_state_known = true;
@@ -84,21 +79,55 @@ static void book_unsampled(struct wall_ledger *ledger, struct wall_thread *threa
     wall_ledger_book_active(ledger, thread, run);
 }
 
+static struct wall_run draw_runnable(const struct wall_ledger *ledger, struct wall_thread *thread,
+                                     uint64_t start, uint64_t end)
+{
+    thread->runnable_owed += (int64_t)(end - start);
+    return wall_ledger_draw(ledger, &thread->runnable_owed, INT64_MAX, end, THREAD_RUNNABLE);
+}
+
+/*
+ * Few of the waits that are shorter than a period get a sample. Those that were read are first in
+ * line, but only for the time of their own class, since a longer wait is more likely to be read.
+ */
+static struct wall_run draw_blocked(const struct wall_ledger *ledger, struct wall_thread *thread,
+                                    uint64_t end)
+{
+    int64_t period = (int64_t)ledger->period;
+    uint64_t length = end - thread->active_time;
+    bool is_short = length < ledger->period;
+    int64_t *owed = is_short ? &thread->short_owed[class_of(length)] : &thread->blocked_owed;
+    *owed += (int64_t)(end - thread->settled);
+    if (is_short && thread->wait && *owed > 0) {
+        *owed -= period;
+        return (struct wall_run){end, 1, THREAD_BLOCKED};
+    }
+    return wall_ledger_draw(ledger, owed, *owed - (is_short ? period : 0), end, THREAD_BLOCKED);
+}
+
+/* A thread that has been woken keeps the stack of its wait until it runs. */
+static void book_wait(struct wall_ledger *ledger, struct wall_thread *thread, uint64_t time)
+{
+    uint64_t woken =
+        thread->woken_time ? MAX(MIN(thread->woken_time, time), thread->settled) : time;
+    struct wall_snapshot *snapshot = thread->wait ? thread->wait : find_donor(thread, time);
+    wall_ledger_book_wait(ledger, thread, draw_blocked(ledger, thread, woken), snapshot,
+                          !thread->wait);
+    wall_ledger_book_wait(ledger, thread, draw_runnable(ledger, thread, woken, time), snapshot,
+                          !thread->wait);
+}
+
 static void book_until(struct wall_ledger *ledger, struct wall_thread *thread, uint64_t time)
 {
     if (time <= thread->settled)
         return;
-    uint64_t first_tick = thread->settled / ledger->period + 1;
-    struct wall_run run = {first_tick * ledger->period, time / ledger->period + 1 - first_tick,
-                           thread->state};
     if (thread->state == THREAD_RUNNING)
         owe_running(ledger, thread, (int64_t)(time - thread->settled));
-    else if (thread->was_preempted)
-        wall_ledger_book_active(ledger, thread, run);
-    else if (run.count)
-        wall_ledger_book_wait(ledger, thread, run,
-                              thread->wait ? thread->wait : find_donor(thread, time),
-                              !thread->wait);
+    else if (thread->state == THREAD_RUNNABLE)
+        wall_ledger_book_active(ledger, thread,
+                                draw_runnable(ledger, thread, thread->settled, time));
+    else
+        book_wait(ledger, thread, time);
     thread->settled = time;
 }
 
@@ -112,7 +141,7 @@ static void enter(struct wall_ledger *ledger, struct wall_thread *thread, enum t
         thread->wait = NULL;
     }
     thread->state = state;
-    thread->was_preempted = state == THREAD_RUNNABLE;
+    thread->woken_time = 0;
     thread->active_time = time;
     if (state == THREAD_BLOCKED)
         list_unread(ledger, thread);
@@ -124,6 +153,8 @@ static void begin(struct wall_ledger *ledger, struct wall_thread *thread, uint64
     wall_ledger_retire(ledger, &thread->wait);
     wall_ledger_retire(ledger, &thread->unchecked);
     thread->settled = time;
+    /* Any part of a period, so that brief threads get their share on average. */
+    thread->blocked_owed = thread->runnable_owed = (int64_t)(time % ledger->period);
     thread->is_state_known = start != NULL;
     enter(ledger, thread, start ? *start : THREAD_BLOCKED, time);
 }
@@ -134,12 +165,10 @@ static void take(struct wall_ledger *ledger, struct wall_thread *thread, const s
     enum thread_state next = news->kind == NEWS_SWITCH ? news->state : THREAD_RUNNING;
     bool arrives = news->kind == NEWS_SWITCH && next == THREAD_RUNNING;
     /* What the thread did before is a guess at the start, and after a loss. This corrects it. */
-    if (!arrives) {
+    if (!arrives)
         thread->state = THREAD_RUNNING;
-    } else if (thread->state == THREAD_RUNNING) {
+    else if (thread->state == THREAD_RUNNING)
         thread->state = THREAD_RUNNABLE;
-        thread->was_preempted = true;
-    }
     check_snapshot(ledger, thread, time);
     if (thread->unchecked && thread->unchecked->start_time <= time)
         wall_ledger_retire(ledger, &thread->unchecked);
@@ -165,14 +194,12 @@ static void settle(struct wall_ledger *ledger, struct wall_thread *thread, uint6
 }
 
 /* The switch records do not tell of a wake-up, but a thread that is found active has had one. */
-static void note_activity(struct wall_ledger *ledger, struct wall_thread *thread)
+static void note_activity(struct wall_thread *thread)
 {
-    if (!thread->is_state_known) {
+    if (thread->is_state_known)
+        thread->woken_time = clock_now();
+    else
         thread->state = THREAD_RUNNING;
-        return;
-    }
-    book_until(ledger, thread, ledger->time);
-    thread->state = THREAD_RUNNABLE;
 }
 
 /* True if the thread is to stay on the list. */
@@ -185,7 +212,7 @@ static bool look_at(struct wall_ledger *ledger, struct wall_thread *thread, bool
         return true;
     enum wall_finding finding = wall_ledger_read(ledger, thread, &thread->unchecked);
     if (finding == WALL_FOUND_ACTIVE)
-        note_activity(ledger, thread);
+        note_activity(thread);
     return finding == WALL_FOUND_BLOCKED;
 }
 

@@ -37,6 +37,25 @@ static void prologue_and_epilogue_are_not_left_by_rbp(void **state)
     assert_false(frame_shapes_at(shapes, 9).bp_saved || frame_shapes_at(shapes, 9).bp_lost);
 }
 
+static void alloca_on_one_path_makes_the_stack_pointer_unsure(void **state)
+{
+    (void)state;
+    /* push rbp; mov rbp, rsp; jz on; sub rsp, rax; on: call rax */
+    AUTO_FREE struct frame_shapes *varying =
+        frame_shapes_analyse(CODE("\x55\x48\x89\xe5\x74\x03\x48\x29\xc4\xff\xd0"), 8);
+    struct frame_shape shape = frame_shapes_at(varying, 10);
+    assert_true(!shape.return_by_sp || shape.sp_varies);
+    /* push rbp; mov rbp, rsp; jnz grow; back: call rax; leave; ret; grow: sub rsp, rax; jmp back */
+    AUTO_FREE struct frame_shapes *late = frame_shapes_analyse(
+        CODE("\x55\x48\x89\xe5\x75\x04\xff\xd0\xc9\xc3\x48\x29\xc4\xeb\xf7"), 8);
+    assert_true(frame_shapes_at(late, 7).sp_varies);
+    /* With sub rbx, rax in its place. */
+    AUTO_FREE struct frame_shapes *fixed = frame_shapes_analyse(
+        CODE("\x55\x48\x89\xe5\x75\x04\xff\xd0\xc9\xc3\x48\x29\xc3\xeb\xf7"), 8);
+    assert_false(frame_shapes_at(fixed, 7).sp_varies);
+    assert_true(frame_shapes_at(fixed, 7).return_by_sp);
+}
+
 static void rbp_may_be_set_late(void **state)
 {
     (void)state;
@@ -162,6 +181,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(prologue_and_epilogue_are_not_left_by_rbp),
+        cmocka_unit_test(alloca_on_one_path_makes_the_stack_pointer_unsure),
         cmocka_unit_test(rbp_may_be_set_late),
         cmocka_unit_test(rbp_may_be_saved_by_a_move_and_used_for_data),
         cmocka_unit_test(unsaved_rbp_that_is_overwritten_is_lost),
