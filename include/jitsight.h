@@ -14,6 +14,10 @@
 #include <stdint.h>
 
 #ifdef __cplusplus
+/* The inline functions are C too. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wold-style-cast"
+#pragma GCC diagnostic ignored "-Wzero-as-null-pointer-constant"
 extern "C" {
 #endif
 
@@ -110,11 +114,19 @@ JITSIGHT_INLINE_ void jitsight_label_push(struct jitsight_label *label, jitsight
     JITSIGHT_BARRIER_();
 }
 
+/*
+ * Closes the labels inside this one, which stays open. Call it where a longjmp or an exception has
+ * landed, with a label that was pushed before the setjmp or the try. Its name may be 0.
+ */
+JITSIGHT_API_ void jitsight_label_unwind(struct jitsight_label *label);
+
 /* Closes the label, and any that are still open inside it. */
 JITSIGHT_INLINE_ void jitsight_label_pop(struct jitsight_label *label)
 {
     struct jitsight_label *parent;
     JITSIGHT_BARRIER_();
+    if (__builtin_expect(label->child_ != NULL, 0))
+        jitsight_label_unwind(label);
     parent = label->parent_;
     jitsight_this_thread_.innermost_ = parent;
     label->check_ = 0;
@@ -127,17 +139,6 @@ JITSIGHT_INLINE_ void jitsight_label_pop(struct jitsight_label *label)
 JITSIGHT_INLINE_ void jitsight_label_set_line(struct jitsight_label *label, uint32_t line)
 {
     label->line_ = line;
-}
-
-/*
- * Closes the labels inside this one, which stays open. Call it where a longjmp or an exception has
- * landed, with a label that was pushed before the setjmp or the try. Its name may be 0.
- */
-JITSIGHT_INLINE_ void jitsight_label_unwind(struct jitsight_label *label)
-{
-    label->child_ = NULL;
-    jitsight_this_thread_.innermost_ = label;
-    JITSIGHT_BARRIER_();
 }
 
 /*
@@ -298,6 +299,7 @@ struct jitsight_scope_ : jitsight_label {
     jitsight_scope_(const jitsight_scope_ &) = delete;
     jitsight_scope_ &operator=(const jitsight_scope_ &) = delete;
 };
+#pragma GCC diagnostic pop
 #endif
 
 #endif

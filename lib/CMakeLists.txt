@@ -1,6 +1,7 @@
-# The layout of the channel, which both of its ends include.
+# The layouts that both ends of the channel include.
 add_library(jitsight_channel_format INTERFACE)
-target_include_directories(jitsight_channel_format INTERFACE ${PROJECT_SOURCE_DIR}/lib)
+target_include_directories(jitsight_channel_format INTERFACE
+  ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR}/include)
 
 # The target's end of the channel, for whatever is loaded into a program.
 file(GLOB sender_sources CONFIGURE_DEPENDS sender*.c)

@@ -12,6 +12,7 @@
  */
 #define CHANNEL_VARIABLE "JITSIGHT_CHANNEL"
 #define CHANNEL_PATH_SEPARATOR ':'
+#define CHANNEL_NAME_PREFIX "jitsight-"
 
 #define CHANNEL_MAGIC UINT64_C(0x31676e697274696a) /* "jitring1" */
 #define CHANNEL_CACHE_LINE 64
@@ -40,6 +41,7 @@ struct channel_header {
     alignas(CHANNEL_CACHE_LINE) _Atomic uint64_t reserved; /* moved by senders */
     alignas(CHANNEL_CACHE_LINE) _Atomic uint64_t released; /* moved by the recorder */
     _Atomic uint64_t heeded; /* the same, once it has also acted on the messages */
+    _Atomic uint32_t save_failed; /* the last that was heeded */
     alignas(CHANNEL_CACHE_LINE) _Atomic uint64_t dropped;
     _Atomic uint64_t first_drop_time; /* since the recorder last set it to 0 */
     _Atomic uint64_t last_drop_time;
@@ -55,6 +57,11 @@ enum channel_type {
     CHANNEL_CODE_LOADED = 2,
     CHANNEL_CODE_MOVED = 3,
     CHANNEL_CODE_UNLOADED = 4,
+    CHANNEL_CODE_DESCRIBED = 5, /* api_format.h has the bodies of these five */
+    CHANNEL_NAME_MADE = 6,
+    CHANNEL_NAME_FREED = 7,
+    CHANNEL_LABELS_JUMPED = 8,
+    CHANNEL_TAGS = 9,
 
     CHANNEL_FIRST_EVENT = 64,
     CHANNEL_MARKER = CHANNEL_FIRST_EVENT,
@@ -117,12 +124,16 @@ struct channel_event {
 };
 
 #define CHANNEL_REGISTER_COUNT 17
+#define CHANNEL_STACK_LIMIT 32768
+#define CHANNEL_NAME_LIMIT 255
+#define CHANNEL_TEXT_LIMIT 4095
 
-/* Followed by the bytes from the stack pointer up. The innermost frame is the sender's own. */
+/* Followed by the bytes from the stack pointer up. */
 struct channel_stack {
     uint64_t registers[CHANNEL_REGISTER_COUNT]; /* in DWARF's order for x86-64 */
     uint32_t known;                             /* a bit for each */
     uint32_t word_size;
+    uint64_t caller; /* a return address: the frames inside its function's are the sender's own */
 };
 
 /* Followed by the name, the category, the text and the tags, each with a terminator. */
@@ -148,6 +159,7 @@ struct channel_order {
 };
 
 /* An ELF note leads to the anchor: its content is the 32-bit distance from itself to there. */
+#define CHANNEL_NOTE_SECTION ".note.jitsight"
 #define CHANNEL_NOTE_OWNER "jitsight"
 #define CHANNEL_NOTE_TYPE 1
 

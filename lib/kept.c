@@ -11,10 +11,15 @@
 /* Stands before each body. */
 struct kept_head {
     alignas(max_align_t) uint32_t number; /* of its slot, from 1 */
+    uint64_t id;                          /* a serial number, and that of the slot below it */
 };
+
+#define ID_STEP (2 * SLOT_LIMIT)
+#define ADDRESS_MIXER UINT64_C(0x9e3779b97f4a7c15)
 
 /* The number of a free slot, or 0; above it a count of turns, so that a stale swap fails. */
 static _Atomic uint64_t first_free;
+static _Atomic uint64_t messages_made;
 
 static struct channel_slot *slot_of(uint32_t number)
 {
@@ -68,6 +73,10 @@ void *kept_new(enum channel_type type, size_t size)
     if (!number)
         return NULL;
     head->number = number;
+    /* A process may hold several copies of the library, which must count from different starts. */
+    uint64_t serial =
+        (uintptr_t)&library_anchor * ADDRESS_MIXER + atomic_fetch_add(&messages_made, 1);
+    head->id = serial * ID_STEP + number;
     struct channel_slot *slot = slot_of(number);
     slot->address = (uintptr_t)(head + 1);
     slot->size = size;
@@ -78,6 +87,25 @@ void *kept_new(enum channel_type type, size_t size)
 static struct kept_head *head_of(void *body)
 {
     return (struct kept_head *)body - 1;
+}
+
+uint64_t kept_id(void *body)
+{
+    return head_of(body)->id;
+}
+
+void *kept_find(uint64_t id, enum channel_type type)
+{
+    uint32_t number = id % ID_STEP;
+    if (!number || number > SLOT_LIMIT ||
+        !atomic_load(&library_anchor.shelves[(number - 1) / CHANNEL_SHELF_SLOTS]))
+        return NULL;
+    const struct channel_slot *slot = slot_of(number);
+    if (!atomic_load(&slot->version) || slot->type != type)
+        return NULL;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): a slot is the same for any size of word. */
+    void *body = (void *)(uintptr_t)slot->address;
+    return kept_id(body) == id ? body : NULL;
 }
 
 /* The anchor's version grows after the change too, for a reader that came between the two. */

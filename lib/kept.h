@@ -17,6 +17,12 @@
 /* The body of a message, hidden, for the caller to fill. NULL if there is no room. */
 void *kept_new(enum channel_type type, size_t size);
 
+/* A number for the program to hold. It is not 0, and no other message will have it. */
+uint64_t kept_id(void *body);
+
+/* The body of a message that is shown; NULL if the number is not that of one of this type. */
+void *kept_find(uint64_t id, enum channel_type type);
+
 /* A body must not change while it is shown. */
 void kept_show(void *body);
 void kept_hide(void *body);

@@ -1,6 +1,7 @@
 #include "jit/channel_message.h"
 
-#include "channel_format.h"
+#include "api_format.h"
+#include "jit/api_message.h"
 
 static bool range_is_sound(uint64_t address, uint64_t size)
 {
@@ -79,6 +80,40 @@ static bool read_unloaded(struct cursor *in, uint64_t now, struct code_event *ev
     return !in->failed && range_is_sound(event->address, event->size);
 }
 
+static bool read_described(struct cursor *in, uint64_t now, struct code_event *event)
+{
+    uint32_t flags = read_event(in, now, event);
+    event->kind = CODE_LOADED;
+    event->code = api_read_code(in, event->address);
+    if (!event->code)
+        return false;
+    event->size = event->code->size;
+    event->code->named_from = flags & CHANNEL_CODE_EXISTING ? event->time : 0;
+    if (flags & CHANNEL_CODE_REPEATED)
+        event->code->flags &= ~CODE_COUNTED;
+    return true;
+}
+
+static bool read_label_event(enum code_event_kind kind, struct cursor *in, uint64_t now,
+                             struct code_event *event)
+{
+    read_event(in, now, event);
+    event->kind = kind;
+    event->code = kind == CODE_NAME_MADE ? api_read_name(in) : NULL;
+    return !in->failed;
+}
+
+static bool read_tags(struct cursor *in, uint64_t now, struct code_event *event)
+{
+    read_event(in, now, event);
+    const char *text = cursor_text(in);
+    if (in->failed || strlen(text) >= API_TAGS_SIZE)
+        return false;
+    event->kind = CODE_TAGS_SET;
+    event->text = text_copy(text);
+    return true;
+}
+
 bool channel_message_deliver(uint32_t type, struct cursor body, uint64_t now,
                              const struct code_sink *sink)
 {
@@ -93,6 +128,21 @@ bool channel_message_deliver(uint32_t type, struct cursor body, uint64_t now,
         break;
     case CHANNEL_CODE_UNLOADED:
         sound = read_unloaded(&body, now, &event);
+        break;
+    case CHANNEL_CODE_DESCRIBED:
+        sound = read_described(&body, now, &event);
+        break;
+    case CHANNEL_NAME_MADE:
+        sound = read_label_event(CODE_NAME_MADE, &body, now, &event);
+        break;
+    case CHANNEL_NAME_FREED:
+        sound = read_label_event(CODE_NAME_FREED, &body, now, &event);
+        break;
+    case CHANNEL_TAGS:
+        sound = read_tags(&body, now, &event);
+        break;
+    case CHANNEL_LABELS_JUMPED:
+        sound = read_label_event(CODE_LABELS_JUMPED, &body, now, &event);
         break;
     default:
         return true;

@@ -27,6 +27,8 @@ void code_release(struct code *code)
     free(code->bytes);
     free(code->shapes);
     vector_free(&code->lines);
+    vector_free(&code->inlines);
+    vector_free(&code->line_inlines);
     if (code->unwind)
         cfi_table_free(code->unwind);
     arena_free(&code->arena);

@@ -33,6 +33,13 @@ struct code_line {
     const char *file; /* NULL for the function's own */
 };
 
+/* A function whose body stands in its caller's code. */
+struct code_inline {
+    struct source_function function;
+    uint32_t caller; /* 0 for the code's own function, or an earlier inline, counted from 1 */
+    uint32_t call_line;
+};
+
 /* Offsets into one piece of code. */
 struct code_span {
     uint32_t start;
@@ -44,6 +51,9 @@ enum code_flag {
     CODE_BYTECODE = 2, /* not for the processor; a runtime's step puts it in stacks */
     CODE_OSR = 4,
     CODE_FRAME_POINTER = 8, /* has linked its frame by the time that it calls */
+    CODE_FIXED_FRAME = 16,  /* its body has `frame_size` bytes below the return address */
+    CODE_PIECE = 32,        /* is entered by a jump, with its frame built */
+    CODE_DESCRIBED = 64,    /* its source has said all, and no runtime reads its label */
 };
 
 struct code {
@@ -61,6 +71,12 @@ struct code {
     struct cfi_table *unwind;       /* by the addresses at which it was loaded; or NULL */
     struct arena arena;             /* for its strings, and whatever else dies with it */
     void *detail;                   /* the runtime's own, in the arena */
+
+    /* Only for CODE_DESCRIBED. */
+    VECTOR(struct code_inline) inlines;
+    VECTOR(uint32_t) line_inlines; /* if it has any: each line's innermost, from 1; or 0 */
+    uint32_t frame_size;
+    uint64_t unwind_shift; /* from `address` to the unwind table's, if it moved before we knew it */
 
     /* What the unwinder and the recorder remember. */
     uint32_t references;
@@ -88,6 +104,11 @@ enum code_event_kind {
     CODE_LOADED,   /* ends the life of whatever it overlaps */
     CODE_MOVED,    /* the code that starts at `address` now starts at `destination` */
     CODE_UNLOADED, /* whatever overlaps `address` and `size` */
+    /* For the labels of jitsight.h. `address` is a name's number, and `code` describes it. */
+    CODE_NAME_MADE,
+    CODE_NAME_FREED,
+    CODE_LABELS_JUMPED,
+    CODE_TAGS_SET, /* thread `tid` has the tags in `text` from now on */
 };
 
 enum code_event_flag {
@@ -107,10 +128,11 @@ struct code_event {
     uint64_t time;
     uint64_t since;
     uint32_t tid;      /* in the process's own pid namespace; 0 if unknown */
-    struct code *code; /* CODE_LOADED: one reference, which the sink takes */
+    struct code *code; /* or NULL; one reference, which the sink takes */
     uint64_t address;
     uint64_t size;
     uint64_t destination;
+    char *text; /* or NULL; from malloc, and the sink takes it */
 };
 
 struct code_sink {

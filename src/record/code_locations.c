@@ -108,6 +108,32 @@ static void write_bytes(struct subject *subject, struct code_use *use, uint32_t 
         journal_add(subject->journal, &(struct record){RECORD_CODE_BYTES, .code_bytes = record});
 }
 
+/* Of a nest that is too deep, the outer functions are kept. */
+static size_t describe_inlines(struct catalog *catalog, const struct code_use *use,
+                               const struct code_line *line,
+                               struct scope scopes[SOURCE_SCOPE_LIMIT], struct code_span *span)
+{
+    const struct code *code = use->code;
+    size_t index = line - code->lines.items;
+    uint32_t innermost = code->line_inlines.items[index];
+    size_t count = 1;
+    for (uint32_t at = innermost; at; at = code->inlines.items[at - 1].caller)
+        count++;
+    uint32_t line_number = line->line;
+    for (uint32_t at = innermost, depth = count - 1; at; depth--) {
+        const struct code_inline *inlined = &code->inlines.items[at - 1];
+        if (depth < SOURCE_SCOPE_LIMIT)
+            scopes[depth] =
+                (struct scope){catalog_function(catalog, &inlined->function, 0), line_number, NULL};
+        line_number = inlined->call_line;
+        at = inlined->caller;
+    }
+    scopes[0] = (struct scope){use->function, line_number, NULL};
+    uint32_t end = index + 1 < code->lines.count ? line[1].offset : code->size;
+    *span = (struct code_span){line->offset, MIN(end, code->size)};
+    return MIN(count, SOURCE_SCOPE_LIMIT);
+}
+
 static size_t describe(struct subject *subject, const struct code_use *use, uint32_t offset,
                        struct scope scopes[SOURCE_SCOPE_LIMIT], struct code_span *span)
 {
@@ -127,6 +153,8 @@ static size_t describe(struct subject *subject, const struct code_use *use, uint
             return count;
     }
     const struct code_line *line = code_line_at(use->code, offset);
+    if (line && use->code->inlines.count)
+        return describe_inlines(&subject->journal->catalog, use, line, scopes, span);
     scopes[0] = (struct scope){use->function, line ? line->line : 0, line ? line->file : NULL};
     return 1;
 }

@@ -1,6 +1,7 @@
 #include "record/native_namer.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -12,6 +13,7 @@
 
 #define CODE_BYTES_LIMIT (4 * MIB)
 #define KERNEL_MODULE "[kernel]"
+#define LABEL_FUNCTIONS "jitsight_" /* in the names of those that jitsight.h inlines */
 
 struct native_code {
     uint32_t id;
@@ -167,13 +169,57 @@ static enum tier classify(const struct runtime *runtime, const struct native_nam
     return runtime->classify_function(name->scope_count ? name->scopes[0].name : "");
 }
 
+/* The functions that were inlined at a label's site. */
+struct site_scopes {
+    struct scope items[NATIVE_SCOPE_LIMIT];
+    size_t count;
+};
+
+static void describe_site(struct native_namer *namer, struct native_request request, uint64_t site,
+                          uint32_t module, struct site_scopes *scopes)
+{
+    scopes->count = 0;
+    if (!site || site == NATIVE_SITE_UNKNOWN)
+        return;
+    request.address = site;
+    find_names(namer, &request);
+    while (namer->name.scope_count > 1 &&
+           strstr(namer->name.scopes[namer->name.scope_count - 1].name, LABEL_FUNCTIONS))
+        namer->name.scope_count--;
+    scopes->count =
+        describe_scopes(namer, binary_info(request.image->binary)->path, module, scopes->items);
+}
+
+/* How many of a frame's scopes enclose a label. All, if some other function pushed it. */
+static size_t depth_of_site(struct scope_list frame, const struct site_scopes *site)
+{
+    size_t depth = 0;
+    while (depth < MIN(frame.count, site->count) &&
+           frame.items[depth].function == site->items[depth].function &&
+           (depth == 0 || frame.items[depth - 1].line == site->items[depth - 1].line))
+        depth++;
+    return depth ? depth : frame.count;
+}
+
+static struct scope_list cut_part(struct scope_list frame, struct native_part part,
+                                  const struct site_scopes *from, const struct site_scopes *until)
+{
+    size_t start = part.from_site ? depth_of_site(frame, from) : 0;
+    size_t end = depth_of_site(frame, until);
+    return (struct scope_list){frame.items + start, end - MIN(start, end)};
+}
+
 static void name_in_binary(struct native_namer *namer, const struct native_request *request)
 {
     struct catalog *catalog = namer->catalog;
     const struct binary_info *info = binary_info(request->image->binary);
-    struct named_image *named = find_names(namer, request);
     uint32_t module = catalog_module(catalog, info->path,
                                      (struct byte_span){info->build_id, info->build_id_size});
+    struct site_scopes from;
+    struct site_scopes until;
+    describe_site(namer, *request, request->part.from_site, module, &from);
+    describe_site(namer, *request, request->part.until_site, module, &until);
+    struct named_image *named = find_names(namer, request);
     struct scope scopes[NATIVE_SCOPE_LIMIT];
     struct location_record location = {
         .id = request->location,
@@ -187,7 +233,7 @@ static void name_in_binary(struct native_namer *namer, const struct native_reque
     }
     if (!location.id)
         return;
-    if (!location.scopes.count) {
+    if (!location.scopes.count && !request->part.from_site) {
         AUTO_FREE char *name = text_format("[unknown in %s]", path_basename(info->path));
         location.problem = missing_symbols_problem(catalog, PROBLEM_UNNAMED, info->path);
         catalog_unknown_location(catalog, location, name, module);
@@ -195,6 +241,7 @@ static void name_in_binary(struct native_namer *namer, const struct native_reque
     }
     if (!namer->name.scope_count)
         location.problem = missing_symbols_problem(catalog, PROBLEM_NO_SYMBOLS, info->path);
+    location.scopes = cut_part(location.scopes, request->part, &from, &until);
     catalog_add(catalog, &(struct record){RECORD_LOCATION, .location = location});
 }
 

@@ -4,12 +4,22 @@
 #include "record/catalog.h"
 #include "target/process.h"
 
+/* A label's place among the functions that are inlined in a frame is that of its push, its site. */
+#define NATIVE_SITE_UNKNOWN UINT64_MAX
+
+/* The functions of a frame between two labels. A site of 0 stands for the frame's own end. */
+struct native_part {
+    uint64_t from_site;
+    uint64_t until_site;
+};
+
 struct native_request {
     uint64_t address;
     const struct image *image;     /* with a binary; NULL for the kernel */
     const struct runtime *runtime; /* whose code the binary is, or NULL */
     uint32_t location;             /* to define; 0 if that was asked for before */
     bool with_bytes;               /* a sample was here, which counts towards keeping the code */
+    struct native_part part;
 };
 
 struct native_namer;

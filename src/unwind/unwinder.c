@@ -10,6 +10,7 @@ struct unwinder {
     struct stack_reader stack;
     struct site_cache sites;
     struct memo_pass pass;
+    struct label_finder labels;
 };
 
 struct unwinder *unwinder_new(void)
@@ -42,10 +43,14 @@ static bool live_part_holds(struct unwinder *unwinder, const struct unwind_reque
 {
     struct stack_reader *stack = &unwinder->stack;
     const struct walk *walk = &unwinder->walk;
+    bool labels_hold =
+        !request->has_labels ||
+        label_finder_search_live(&unwinder->labels, walk, &request->history->outer_labels);
     return stack_reader_anchors_hold(stack) &&
            outer_history_confirms(&request->history->outer, walk->frames.items + frames_from_copy,
                                   walk->frames.count - frames_from_copy, request->time,
                                   clock_now()) &&
+           labels_hold &&
            (!request->highest_later_sp ||
             request->highest_later_sp(request->context) <= stack_reader_outermost_anchor(stack));
 }
@@ -79,13 +84,18 @@ struct unwind_result unwinder_walk(struct unwinder *unwinder, const struct unwin
     struct stack_window copy = {walk->registers.value[X86_SP], request->stack, request->stack_size};
     stack_reader_begin(stack, copy, walk->process->word_size,
                        request->may_read_live ? &walk->process->memory : NULL);
+    /* Labels change under return addresses that do not, so no frame may be skipped. */
+    if (request->has_labels)
+        walk_memo_free(&request->history->memo);
+    unwinder->labels.steps.count = unwinder->labels.labels.count = 0;
     memo_pass_begin(&unwinder->pass, &request->history->memo, walk,
                     request->epoch + walk->process->epoch);
 
     enum step step = STEP_DONE;
     size_t frames_from_copy = 0;
     for (size_t steps = 0; step == STEP_DONE; steps++) {
-
+        if (request->has_labels)
+            label_finder_step(&unwinder->labels, walk);
         if (stack->state == STACK_IN_COPY && memo_pass_joins(&unwinder->pass, walk))
             step = STEP_ROOT;
         else
@@ -103,15 +113,21 @@ struct unwind_result unwinder_walk(struct unwinder *unwinder, const struct unwin
     }
     if (step == STEP_FAILED)
         walk->frames.count = frames_from_copy;
+    if (request->has_labels && !(step == STEP_ROOT && stack->state == STACK_LIVE))
+        label_finder_search_copy(&unwinder->labels, walk,
+                                 step == STEP_FAILED && !request->jumps_over_labels);
 
     const struct problem *doubt = stack->state == STACK_LIVE ? &problem_read_live : walk->doubt;
     return (struct unwind_result){
         .frames = walk->frames.items,
         .frame_count = walk->frames.count,
-        .kept_frames = memo_pass_end(&unwinder->pass, walk, step == STEP_ROOT && !doubt),
+        .kept_frames = memo_pass_end(&unwinder->pass, walk,
+                                     step == STEP_ROOT && !doubt && !request->has_labels),
         .complete = step == STEP_ROOT,
         .problem = step == STEP_ROOT ? doubt : why_truncated(unwinder),
         .outgrew_copy = stack->state == STACK_LIVE || stack->state == STACK_CHANGED,
+        .labels = unwinder->labels.labels.items,
+        .label_count = unwinder->labels.labels.count,
     };
 }
 
@@ -120,6 +136,7 @@ void unwinder_free(struct unwinder *unwinder)
     vector_free(&unwinder->walk.frames);
     vector_free(&unwinder->walk.reads);
     vector_free(&unwinder->pass.steps);
+    label_finder_free(&unwinder->labels);
     stack_reader_free(&unwinder->stack);
     site_cache_free(&unwinder->sites);
     free(unwinder);
@@ -129,4 +146,5 @@ void unwind_history_free(struct unwind_history *history)
 {
     walk_memo_free(&history->memo);
     outer_history_free(&history->outer);
+    outer_history_free(&history->outer_labels);
 }

@@ -1,6 +1,7 @@
 /* Registers and stack bytes in; frames, and why the walk ended, out. */
 #pragma once
 
+#include "unwind/labels.h"
 #include "unwind/outer_history.h"
 #include "unwind/walk_memo.h"
 
@@ -10,6 +11,7 @@
 struct unwind_history {
     struct walk_memo memo;
     struct outer_history outer;
+    struct outer_history outer_labels;
 };
 
 struct unwind_request {
@@ -22,6 +24,8 @@ struct unwind_request {
     bool may_read_live; /* the sample is fresh enough to go on beyond its copy */
     struct unwind_history *history;
     uint64_t epoch; /* changes whenever the caller can no longer reuse the last walk's frames */
+    bool has_labels;        /* the process uses those of jitsight.h */
+    bool jumps_over_labels; /* so that its stacks may hold some that were never popped */
 
     /* The runtimes' own rules, or NULL. */
     enum step (*step)(void *context, struct walk *walk, const struct place *place);
@@ -37,6 +41,8 @@ struct unwind_result {
     bool complete;
     const struct problem *problem; /* why it is not, or why it is in doubt; or NULL */
     bool outgrew_copy;
+    const struct label *labels; /* from the outermost inwards; valid as long as the frames */
+    size_t label_count;
 };
 
 struct unwinder;

@@ -1,10 +1,12 @@
 #include "unwind/walk.h"
 
+#include "unwind/frame_pointer.h"
 #include "unwind/instruction.h"
 #include "unwind/problems.h"
 #include "unwind/signal_frame.h"
 #include "unwind/site_cache.h"
 #include "unwind/stack_reader.h"
+#include "unwind/stated_rule.h"
 
 #define AHEAD_BYTES 512
 #define REALIGNED_BYTES 16
@@ -117,6 +119,8 @@ enum step walk_leave_by_shape(struct walk *walk, const struct frame_shape *shape
     }
 
     bool by_bp = shape->return_by_bp && has_bp;
+    if (shape->return_by_bp && !has_bp && shape->sp_varies)
+        return STEP_DECLINED;
     uint64_t slot = by_bp ? bp + shape->bp_offset : sp + shape->sp_offset;
     uint64_t pc;
     if (!(by_bp || shape->return_by_sp) || !is_above_sp(walk, slot) ||
@@ -134,7 +138,7 @@ struct frame_shape walk_frame_shape(struct walk *walk, const struct place *place
 {
     struct code *code = place->code;
     struct image *image = binary_image(place);
-    if (code && !code->shapes &&
+    if (code && !code->shapes && !(code->flags & CODE_PIECE) &&
         process_fetch_code(walk->process, code, place->address - place->offset))
         code->shapes = frame_shapes_analyse(code->bytes, code->size, walk->process->word_size);
     if (code && code->shapes)
@@ -173,8 +177,11 @@ static void undo_realignment(struct walk *walk)
 
 static enum step leave_without_row(struct walk *walk, const struct place *place)
 {
+    enum step stated = place->code ? stated_rule_leave(walk, place) : STEP_DECLINED;
+    if (stated != STEP_DECLINED)
+        return stated;
     bool links_frames = place->code && place->code->flags & CODE_FRAME_POINTER;
-    if (links_frames && !walk->interrupted)
+    if (links_frames && !walk->interrupted && frame_pointer_recover(walk, place))
         return walk_leave_by_frame_pointer(walk);
     struct frame_shape shape = walk_frame_shape(walk, place);
     if (walk_leave_by_shape(walk, &shape) == STEP_DONE ||
@@ -227,7 +234,12 @@ static enum step leave_binary(struct walk *walk, const struct place *place, stru
             walk->frames.count--;
         return walk_fail(walk, &problem_bad_return);
     }
-    return site.row ? row_step(walk, site.row, bias) : leave_without_row(walk, place);
+    if (!site.row)
+        return leave_without_row(walk, place);
+    bool needs_bp = site.row->cfa.kind == CFI_IS_REGISTER && site.row->cfa.base == X86_BP;
+    if (needs_bp && !frame_pointer_recover(walk, place))
+        return walk_fail(walk, &problem_no_frame_pointer);
+    return row_step(walk, site.row, bias);
 }
 
 enum step walk_leave(struct walk *walk, const struct place *place)
@@ -235,12 +247,13 @@ enum step walk_leave(struct walk *walk, const struct place *place)
     const struct code *code = place->code;
     struct image *image = binary_image(place);
     struct cfi_row row;
-    if (code && code->unwind && cfi_table_find(code->unwind, code->address + place->offset, &row)) {
+    uint64_t start = code ? code->address + code->unwind_shift : 0;
+    if (code && code->unwind && cfi_table_find(code->unwind, start + place->offset, &row)) {
         struct short_row short_row;
         row_shorten(&row, &short_row);
-        return row_step(walk, &short_row, place->address - place->offset - code->address);
+        return row_step(walk, &short_row, place->address - place->offset - start);
     }
-    if (image && !(code && code->flags & CODE_FRAME_POINTER))
+    if (image && !(code && code->flags & (CODE_FRAME_POINTER | CODE_FIXED_FRAME)))
         return leave_binary(walk, place, image);
     return leave_without_row(walk, place);
 }

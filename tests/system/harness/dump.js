@@ -10,7 +10,8 @@ function parseFields(line) {
 }
 
 // Gives `codes`, each { name, address, tier, compiler, isOsr, hasBytes }, and `samples`, each
-// { time, isComplete, frames }. Frames are root first, each { name, line, tier, code, isInlined }.
+// { time, isComplete, tags, frames }. Frames are root first, each
+// { name, line, tier, code, isInlined }.
 function parseDump(text) {
   const codes = [];
   const samples = [];
@@ -39,9 +40,9 @@ function parseDump(text) {
         byId.stack[Number(id) + at] = outer.concat(byId.location[location]);
       });
     },
-    sample({ time, stack, flags }) {
+    sample({ time, stack, flags, tags = '' }) {
       const isComplete = !(flags & SAMPLE_TRUNCATED);
-      samples.push({ time: BigInt(time), isComplete, frames: byId.stack[stack] });
+      samples.push({ time: BigInt(time), isComplete, tags, frames: byId.stack[stack] });
     },
   };
   for (const line of text.split('\n')) readers[line.split(' ', 1)[0]]?.(parseFields(line));

@@ -15,6 +15,7 @@
 module.exports = {
   ...require('./assertions'),
   ...require('./java'),
+  ...require('./library'),
   ...require('./profile'),
   ...require('./programs'),
   ...require('./sandbox'),
