@@ -19,6 +19,9 @@ void checkup_say(enum verdict verdict, const char *topic, const char *fix, const
 /* Frees the error. */
 void checkup_say_error(enum verdict verdict, const char *topic, struct error *error);
 
+/* Samples a child by stopping it. */
+struct error *checkup_try_suspend(void);
+
 /* Both return whether a recording can be made. */
 bool checkup_machine(void);
 bool checkup_process(pid_t pid);

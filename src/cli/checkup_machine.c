@@ -23,7 +23,8 @@
 
 static struct error *sample_ourselves(const char *event, struct sampler **sampler)
 {
-    struct sampler_options options = {.event = event,
+    struct sampler_options options = {.kind = SAMPLER_PERF,
+                                      .event = event,
                                       .interval = SECOND / EVENT_DEFAULT_RATE,
                                       .stack_size = STACK_COPY_MOST,
                                       .pid = getpid()};
@@ -97,12 +98,12 @@ static void check_counters(void)
     sampler_close(sampler);
 }
 
-static bool check_sampling(void)
+static bool check_perf(enum verdict if_denied)
 {
     struct sampler *sampler;
     struct error *error = sample_ourselves(events[0].name, &sampler);
     if (error) {
-        checkup_say_error(VERDICT_FAILED, "perf events", error);
+        checkup_say_error(if_denied, "perf events", error);
         return false;
     }
     bool works = samples_arrive(sampler);
@@ -113,7 +114,7 @@ static bool check_sampling(void)
         check_rings(sampler_info(sampler));
         check_rate();
     } else {
-        checkup_say(VERDICT_FAILED, "perf events", "Run on Linux itself, outside this sandbox.",
+        checkup_say(if_denied, "perf events", "Use --sampler suspend, or leave this sandbox.",
                     "they can be opened, but give no samples");
     }
     sampler_close(sampler);
@@ -199,7 +200,14 @@ static void check_agents(void)
 
 bool checkup_machine(void)
 {
-    bool can_record = check_sampling();
+    struct error *refusal = checkup_try_suspend();
+    bool has_perf = check_perf(refusal ? VERDICT_FAILED : VERDICT_LIMITED);
+    bool can_record = has_perf || !refusal;
+    if (refusal)
+        checkup_say_error(has_perf ? VERDICT_LIMITED : VERDICT_FAILED, "suspend sampler", refusal);
+    else
+        checkup_say(VERDICT_OK, "suspend sampler", NULL, "samples arrive, by stopping threads%s",
+                    has_perf ? "" : "; it stands in for perf events");
     check_memory();
     check_yama();
     check_temporary_folder();

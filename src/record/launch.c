@@ -116,16 +116,36 @@ void launch_leave_streams(void)
     }
 }
 
+/*
+ * Waiting also shows the stops of a child that a sampler's thread traces, whatever is asked for.
+ * Those are the sampler's, so we look before we collect.
+ */
+static siginfo_t peek(idtype_t kind, pid_t pid, int events)
+{
+    siginfo_t state = {0};
+    waitid(kind, pid, &state, events | WNOHANG | WNOWAIT | __WNOTHREAD);
+    return state.si_code == CLD_TRAPPED ? (siginfo_t){0} : state;
+}
+
 bool launch_reap(struct launch *launch)
 {
-    int status;
-    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
-        if (pid == launch->pid && !launch->ended) {
-            launch->ended = true;
-            launch->wait_status = status;
-        }
+    if (!launch->ended && peek(P_PID, launch->pid, WEXITED).si_pid)
+        wait_for_child(launch);
+    for (pid_t pid; (pid = peek(P_ALL, 0, WEXITED).si_pid);) {
+        if (pid == launch->pid && !launch->ended)
+            wait_for_child(launch);
+        else if (waitpid(pid, NULL, WNOHANG) != pid)
+            break;
     }
     return launch->ended;
+}
+
+int launch_take_stop(struct launch *launch)
+{
+    siginfo_t state = {0};
+    if (!launch->ended && peek(P_PID, launch->pid, WSTOPPED).si_pid)
+        waitid(P_PID, launch->pid, &state, WSTOPPED | WNOHANG);
+    return state.si_code == CLD_STOPPED ? state.si_status : 0;
 }
 
 bool launch_has_ended(const struct launch *launch)

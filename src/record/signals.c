@@ -5,7 +5,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/signalfd.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "record/signal_witness.h"
@@ -126,16 +125,15 @@ static bool has_terminal(void)
  * ignore Ctrl-Z or need time to restore the terminal. A stop by a debugger or by SIGSTOP alone is
  * not followed, because whoever continues the program would not know to continue us.
  */
-static void follow_stop(struct signals *signals)
+void signals_follow_stop(struct signals *signals)
 {
-    siginfo_t state = {0};
-    if (waitid(P_PID, launch_pid(signals->launch), &state, WSTOPPED | WNOHANG) != 0 ||
-        !state.si_pid)
+    int cause = signals->launch ? launch_take_stop(signals->launch) : 0;
+    if (!cause)
         return;
-    bool by_job_control = is_job_stop(state.si_status);
+    bool by_job_control = is_job_stop(cause);
     if (!signals->asked_to_stop && !(by_job_control && has_terminal()))
         return;
-    int number = by_job_control ? state.si_status : SIGTSTP;
+    int number = by_job_control ? cause : SIGTSTP;
     sigset_t stop;
     sigemptyset(&stop);
     sigaddset(&stop, number);
@@ -147,14 +145,13 @@ static void follow_stop(struct signals *signals)
 bool signals_handle(struct signals *signals)
 {
     bool program_runs = signals->launch && !launch_has_ended(signals->launch);
-    bool child_changed = false;
     bool wants_end = false;
     for (struct signalfd_siginfo info;
          read(signals->descriptor, &info, sizeof info) == sizeof info;) {
         int number = (int)info.ssi_signo;
-        if (number == SIGCHLD) {
-            child_changed = true;
-        } else if (program_runs) {
+        if (number == SIGCHLD)
+            continue;
+        if (program_runs) {
             if (is_job_stop(number) || number == SIGCONT)
                 signals->asked_to_stop = number != SIGCONT;
             pass_on(signals, &info);
@@ -162,8 +159,6 @@ bool signals_handle(struct signals *signals)
             wants_end = !signals->launch;
         }
     }
-    if (program_runs && child_changed)
-        follow_stop(signals);
     return wants_end;
 }
 

@@ -22,4 +22,7 @@ int signals_descriptor(const struct signals *signals);
 /* Deals with all that wait, and never blocks. True if the user wants an attach to end. */
 bool signals_handle(struct signals *signals);
 
+/* Stops with the command, after Ctrl-Z. Call it often: a sampler may keep SIGCHLD from telling. */
+void signals_follow_stop(struct signals *signals);
+
 void signals_close(struct signals *signals);

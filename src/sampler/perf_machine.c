@@ -21,6 +21,15 @@ static int try_event(struct perf_event_attr attributes)
     return descriptor < 0 ? errno : 0;
 }
 
+struct error *perf_machine_denial(void)
+{
+    int number = try_event(perf_attributes_for_ring(1));
+    if (!number || number == EMFILE || number == ENFILE || number == ENOMEM)
+        return NULL;
+    struct perf_policy policy = perf_policy_read();
+    return perf_explain_denial(&policy, number);
+}
+
 struct error *perf_machine_probe(struct perf_request *request)
 {
     int number = try_event(perf_attributes_for_ring(1));

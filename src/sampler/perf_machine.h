@@ -10,6 +10,9 @@
     "Raise the limit on locked memory (ulimit -l), or end this user's other profilers."
 #define RATE_FIX "Raise kernel.perf_event_max_sample_rate with sysctl."
 
+/* Why there are no perf events at all for this user; NULL if there are. */
+struct error *perf_machine_denial(void);
+
 /* Finds out, by trying, whether the event can be sampled, and sets `with_kernel` and `counts_lost`.
  */
 struct error *perf_machine_probe(struct perf_request *request);

@@ -1,15 +1,45 @@
 #include "sampler/sampler.h"
 
+#include "base/text.h"
 #include "sampler/event.h"
 #include "sampler/operations.h"
+#include "sampler/perf_machine.h"
 #include "sampler/perf_sampler.h"
+#include "sampler/suspend_sampler.h"
 #include "sampler/wall_sampler.h"
+
+static struct error *fall_back(const struct sampler_options *options, const struct error *denial,
+                               struct sampler **sampler)
+{
+    const char *cause = text_after(denial->cause, "cannot sample: ");
+    struct error reason = {.cause = cause ? (char *)cause : denial->cause, .fix = denial->fix};
+    const struct event *event = event_find(options->event);
+    if (!event || !event_is_time(event))
+        return error_with_fix(
+            error_new("cannot sample '%s' without perf events: %s", options->event, reason.cause),
+            "%s Or use --event cpu, which does without.", reason.fix);
+    struct error *refusal = suspend_sampler_open(options, &reason, sampler);
+    if (!refusal || !refusal->fix)
+        return refusal;
+    struct error *both = error_with_fix(
+        error_new("cannot sample: %s, and %s", reason.cause, refusal->cause),
+        "For the perf sampler: %s For the suspend sampler: %s", reason.fix, refusal->fix);
+    error_free(refusal);
+    return both;
+}
 
 struct error *sampler_open(const struct sampler_options *options, struct sampler **sampler)
 {
     if (event_is_wall(options->event))
         return wall_sampler_open(options, sampler);
-    return perf_sampler_open(options, sampler);
+    if (options->kind == SAMPLER_SUSPEND)
+        return suspend_sampler_open(options, NULL, sampler);
+    struct error *denial = options->kind == SAMPLER_AUTO ? perf_machine_denial() : NULL;
+    if (!denial)
+        return perf_sampler_open(options, sampler);
+    struct error *error = fall_back(options, denial, sampler);
+    error_free(denial);
+    return error;
 }
 
 const struct sampler_info *sampler_info(const struct sampler *sampler)

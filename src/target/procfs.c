@@ -120,15 +120,16 @@ bool procfs_open_root(pid_t pid, int *root)
 }
 
 /* "START-END rwxp OFFSET MAJOR:MINOR INODE   PATH" */
-static bool parse_executable_mapping(char *line, struct raw_mapping *mapping)
+static bool parse_mapping(char *line, struct raw_mapping *mapping, const char **rights)
 {
     char *at;
     mapping->start = strtoull(line, &at, 16);
     if (*at != '-')
         return false;
     mapping->size = strtoull(at + 1, &at, 16) - mapping->start;
-    if (strlen(at) < sizeof " rwxp" || at[3] != 'x')
+    if (strlen(at) < sizeof " rwxp")
         return false;
+    *rights = at + 1;
     mapping->offset = strtoull(at + sizeof " rwxp", &at, 16);
     unsigned major_number = strtoul(at, &at, 16);
     if (*at != ':')
@@ -141,8 +142,10 @@ static bool parse_executable_mapping(char *line, struct raw_mapping *mapping)
     return true;
 }
 
-bool procfs_mappings(pid_t pid, void (*take)(void *context, const struct raw_mapping *mapping),
-                     void *context)
+bool procfs_all_mappings(pid_t pid,
+                         void (*take)(void *context, const struct raw_mapping *mapping,
+                                      const char *rights),
+                         void *context)
 {
     CLEANUP(buffer_free) struct buffer contents = {0};
     if (!read_entry(pid, "maps", MAPS_LIMIT, &contents))
@@ -150,8 +153,27 @@ bool procfs_mappings(pid_t pid, void (*take)(void *context, const struct raw_map
     char *rest = buffer_text(&contents);
     for (char *line; (line = strsep(&rest, "\n"));) {
         struct raw_mapping mapping;
-        if (parse_executable_mapping(line, &mapping))
-            take(context, &mapping);
+        const char *rights;
+        if (parse_mapping(line, &mapping, &rights))
+            take(context, &mapping, rights);
     }
     return contents.size > 0;
+}
+
+struct mapping_taker {
+    void (*take)(void *context, const struct raw_mapping *mapping);
+    void *context;
+};
+
+static void take_if_executable(void *context, const struct raw_mapping *mapping, const char *rights)
+{
+    const struct mapping_taker *taker = context;
+    if (rights[2] == 'x')
+        taker->take(taker->context, mapping);
+}
+
+bool procfs_mappings(pid_t pid, void (*take)(void *context, const struct raw_mapping *mapping),
+                     void *context)
+{
+    return procfs_all_mappings(pid, take_if_executable, &(struct mapping_taker){take, context});
 }

@@ -42,3 +42,9 @@ bool procfs_open_root(pid_t pid, int *root);
 
 bool procfs_mappings(pid_t pid, void (*take)(void *context, const struct raw_mapping *mapping),
                      void *context);
+
+/* The others too. `rights` starts with the three letters of "rwx", or a dash for each. */
+bool procfs_all_mappings(pid_t pid,
+                         void (*take)(void *context, const struct raw_mapping *mapping,
+                                      const char *rights),
+                         void *context);

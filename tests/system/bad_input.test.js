@@ -59,7 +59,8 @@ test("another user's process", NEEDS_ROOT, (t) => {
 test('perf_event_open denied by a filter', (t) => {
   const box = sandbox(t);
   const wrapper = [deny, PERF_EVENT_OPEN];
-  assertRefused(box, words('-- echo ran'), { wrapper, status: 125, pattern: /seccomp/ });
+  const args = words('--sampler perf -- echo ran');
+  assertRefused(box, args, { wrapper, status: 125, pattern: /seccomp/ });
   assert.match(box.jitsight(['doctor'], { wrapper }).stdout, /seccomp/);
 });
 

@@ -6,6 +6,7 @@ const { test } = require('node:test');
 const { assertFailure, buildNative, sandbox, words } = require('./harness');
 
 const PERF_EVENT_OPEN = '298';
+const PTRACE = '101';
 
 test('--version prints one line', (t) => {
   const { status, stdout } = sandbox(t).jitsight(['--version']);
@@ -97,7 +98,8 @@ test('doctor fails for a process that has ended, and where sampling is denied', 
   const ended = box.jitsight(['doctor', '-p', `${box.run(['true']).pid}`]);
   assert.equal(ended.status, 1);
   assert.match(ended.stdout, /cannot record this process/);
-  const denied = box.jitsight(['doctor'], { wrapper: [buildNative('deny.c'), PERF_EVENT_OPEN] });
+  const wrapper = [PERF_EVENT_OPEN, PTRACE].flatMap((call) => [buildNative('deny.c'), call]);
+  const denied = box.jitsight(['doctor'], { wrapper });
   assert.equal(denied.status, 1);
   assert.match(denied.stdout, /seccomp[^]*cannot record here/);
 });

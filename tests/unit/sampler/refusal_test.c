@@ -31,7 +31,9 @@ static void become_ordinary(void)
 static struct error *open_on(pid_t pid, struct sampler **sampler)
 {
     return sampler_open(
-        &(struct sampler_options){.event = "cpu", .interval = MILLISECOND, .pid = pid}, sampler);
+        &(struct sampler_options){
+            .kind = SAMPLER_PERF, .event = "cpu", .interval = MILLISECOND, .pid = pid},
+        sampler);
 }
 
 static struct error *try_on(pid_t pid)

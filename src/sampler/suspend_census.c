@@ -1,0 +1,101 @@
+#include "sampler/suspend_census.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/clock.h"
+
+#define MOST_NEW_IDS 1024
+#define FULL_COUNT_INTERVAL SECOND
+/* A fork takes its id a moment before /proc shows it, and may lose its CPU in between. */
+#define LONGEST_WAIT (100 * MILLISECOND)
+#define LOAD_LINE_SIZE 128
+
+static pid_t read_last_id(const struct census *census)
+{
+    char line[LOAD_LINE_SIZE] = {0};
+    if (pread(census->load_file, line, sizeof line - 1, 0) <= 0)
+        return 0;
+    const char *last = strrchr(line, ' ');
+    return last ? (pid_t)strtol(last, NULL, 10) : 0;
+}
+
+static bool report(const struct census_sink *sink, pid_t id)
+{
+    struct task_rights task;
+    if (!task_rights_read(id, &task))
+        return false;
+    sink->found(sink->context, id, &task);
+    return true;
+}
+
+static void count_all(struct census *census, const struct census_sink *sink)
+{
+    census->next_full_count = clock_now() + FULL_COUNT_INTERVAL;
+    DIR *directory = opendir("/proc");
+    if (!directory)
+        return;
+    struct map listed = {0};
+    for (const struct dirent *entry; (entry = readdir(directory));) {
+        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (pid <= 0)
+            continue;
+        map_put(&listed, pid, true);
+        if (sink && !map_get(&census->listed, pid))
+            report(sink, pid);
+    }
+    closedir(directory);
+    map_free(&census->listed);
+    census->listed = listed;
+}
+
+void census_init(struct census *census)
+{
+    *census = (struct census){.load_file = open("/proc/loadavg", O_RDONLY | O_CLOEXEC)};
+    census->last_id = read_last_id(census);
+    count_all(census, NULL);
+}
+
+static void try_awaited(struct census *census, const struct census_sink *sink, bool is_last)
+{
+    uint64_t now = clock_now();
+    size_t kept = 0;
+    vector_each (awaited, &census->awaited) {
+        if (now >= awaited->next_try || is_last) {
+            if (report(sink, awaited->id))
+                continue;
+            if (now - awaited->since >= LONGEST_WAIT || is_last) {
+                sink->missed(sink->context, awaited->id, awaited->since);
+                continue;
+            }
+            awaited->next_try = now + (now - awaited->since);
+        }
+        census->awaited.items[kept++] = *awaited;
+    }
+    census->awaited.count = kept;
+}
+
+bool census_take(struct census *census, const struct census_sink *sink, bool is_last)
+{
+    uint64_t now = clock_now();
+    pid_t last_id = read_last_id(census);
+    bool in_order = last_id >= census->last_id && last_id - census->last_id <= MOST_NEW_IDS;
+    for (pid_t id = census->last_id + 1; in_order && id <= last_id; id++)
+        vector_push(&census->awaited, (struct awaited_id){id, now, now});
+    census->last_id = last_id;
+    try_awaited(census, sink, is_last);
+    if (in_order && now < census->next_full_count)
+        return false;
+    count_all(census, sink);
+    return true;
+}
+
+void census_free(struct census *census)
+{
+    close_descriptor_at(&census->load_file);
+    vector_free(&census->awaited);
+    map_free(&census->listed);
+}

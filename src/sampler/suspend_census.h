@@ -1,0 +1,42 @@
+/*
+ * Finds the threads and processes that have started, on the whole machine. /proc/loadavg tells the
+ * last id that was given out, so one small read usually shows that there are none.
+ */
+#pragma once
+
+#include "base/map.h"
+#include "base/vector.h"
+#include "target/task_rights.h"
+
+struct awaited_id {
+    pid_t id;
+    uint64_t since;
+    uint64_t next_try;
+};
+
+struct census {
+    int load_file;
+    pid_t last_id;
+    VECTOR(struct awaited_id) awaited; /* given out, but not in /proc: not yet, or no longer */
+    struct map listed;                 /* the processes of the last full count */
+    uint64_t next_full_count;
+};
+
+struct census_sink {
+    /* May be called for a task more than once. */
+    void (*found)(void *context, pid_t id, const struct task_rights *task);
+    /* It ended before it could be seen. */
+    void (*missed)(void *context, pid_t id, uint64_t since);
+    void *context;
+};
+
+/* What runs now is not new. */
+void census_init(struct census *census);
+
+/*
+ * True after a full count, which is made now and then in case ids are not given out in order. That
+ * finds processes only. With `is_last`, ids that are still awaited are given up.
+ */
+bool census_take(struct census *census, const struct census_sink *sink, bool is_last);
+
+void census_free(struct census *census);

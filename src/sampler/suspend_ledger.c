@@ -1,0 +1,75 @@
+#include "sampler/suspend_ledger.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+
+#define SLACK_SAMPLES 2
+#define MOST_SAMPLES_OWED 16
+#define MOST_TIME_OWED (100 * MILLISECOND)
+/* What the clocks may disagree by, and what waking up takes. */
+#define BLUR (30 * MICROSECOND)
+
+static uint64_t excess(uint64_t a, uint64_t b)
+{
+    return a - MIN(a, b);
+}
+
+bool ledger_wants_stop(const struct ledger *ledger, const struct task_times *times,
+                       uint64_t interval)
+{
+    bool has_run = times->turns != ledger->times.turns || times->running != ledger->times.running;
+    return has_run && times->running + SLACK_SAMPLES * interval >= ledger->paid;
+}
+
+uint64_t sighting_sleep(const struct sighting *sighting, uint64_t time)
+{
+    uint64_t awake = sighting->at_stop.running - sighting->at_tick.running +
+                     sighting->at_stop.waiting - sighting->at_tick.waiting;
+    return excess(excess(time, sighting->tick_at), awake);
+}
+
+/* It went straight to the stop, or began to wait for a CPU only when we took one. */
+static bool ran_at_tick(const struct sighting *sighting)
+{
+    return sighting->at_stop.waiting - sighting->at_tick.waiting <=
+           sighting->stopped_at - sighting->tick_at + BLUR;
+}
+
+static bool has_slept_since_stop(const struct ledger *ledger, const struct sighting *sighting)
+{
+    uint64_t awake = sighting->at_stop.running - ledger->times.running + sighting->at_stop.waiting -
+                     ledger->times.waiting;
+    return awake + 2 * BLUR < sighting->stopped_at - ledger->released_at;
+}
+
+/* A thread that has just been woken stands where it slept, which is not where its time goes. */
+static bool is_fair(const struct ledger *ledger, const struct sighting *sighting)
+{
+    if (!sighting->in_call)
+        return true;
+    if (sighting->at_stop.turns == sighting->at_tick.turns)
+        return true;
+    if (sighting->asleep)
+        return false;
+    return !has_slept_since_stop(ledger, sighting) || (!sighting->in_wait && ran_at_tick(sighting));
+}
+
+struct payment ledger_judge(const struct ledger *ledger, const struct sighting *sighting,
+                            uint64_t interval)
+{
+    if (!is_fair(ledger, sighting))
+        return (struct payment){0};
+    uint64_t running = sighting->at_stop.running;
+    uint64_t owed = excess(running, ledger->paid) / interval;
+    if (ran_at_tick(sighting) && running + (SLACK_SAMPLES - 1) * interval >= ledger->paid)
+        owed = MAX(excess(owed, SLACK_SAMPLES), 1);
+    uint64_t samples = MIN(owed, MAX(MOST_SAMPLES_OWED, MOST_TIME_OWED / interval));
+    return samples < owed ? (struct payment){1, owed - 1} : (struct payment){samples, 0};
+}
+
+uint64_t ledger_write_off(struct ledger *ledger, uint64_t running, uint64_t interval)
+{
+    uint64_t owed = excess(running, ledger->paid) / interval;
+    ledger->paid = running;
+    return owed > SLACK_SAMPLES + 1 ? owed : 0;
+}

@@ -1,0 +1,21 @@
+/*
+ * Samples without perf events: a thread of ours stops each running thread with ptrace, copies its
+ * registers and stack, and lets it go. The recorder unwinds afterwards.
+ *
+ * We attach for each sample and detach again. Staying attached would show every fork and exec, and
+ * save a few microseconds a sample. But every signal would wait for us, and a JVM takes thousands;
+ * ignored signals would break waits; set-user-ID programs would run without their rights; and no
+ * debugger, crash reporter or leak checker could attach. So the news comes from /proc instead, and
+ * a process that lives for less than a tick or two may be missed.
+ */
+#pragma once
+
+#include "sampler/sampler.h"
+
+/*
+ * `denial` is why perf events are not used, for the caveat; or NULL. Call it before any other
+ * thread starts. From then on SIGCHLD does not tell of stops, and waiting for a child may show a
+ * stop of ours, which must be left uncollected.
+ */
+struct error *suspend_sampler_open(const struct sampler_options *options,
+                                   const struct error *denial, struct sampler **sampler);

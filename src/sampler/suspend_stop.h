@@ -1,0 +1,47 @@
+/* A stopped thread's registers, and the system call that it was in. */
+#pragma once
+
+#include <stddef.h>
+#include <sys/types.h>
+
+#include "binary/x86.h"
+
+#define CALL_ARGUMENTS 6
+
+/* What a stop does to a call. The kernel restarts those that are not listed, or lets them end. */
+enum call_kind {
+    CALL_OTHER,
+    CALL_WAIT, /* does nothing but wait, and is restarted */
+    CALL_EXEC,
+    /* These fail with EINTR. */
+    CALL_EPOLL,
+    CALL_EPOLL_TIMESPEC,
+    CALL_SIGNAL_WAIT,
+    CALL_SEMAPHORE,
+    CALL_SEMAPHORE_TIMED,
+    CALL_IO_EVENTS,
+    CALL_UNTIMED, /* whose timeout, if it has one, we cannot learn */
+    /* These do on a socket with a timeout. */
+    CALL_RECEIVE,
+    CALL_SEND,
+    CALL_CONNECT,
+    /* And these may also be cut short. */
+    CALL_READ,
+    CALL_WRITE,
+    CALL_RANDOM,
+};
+
+struct thread_stop {
+    struct registers registers;
+    unsigned word_size;
+    bool in_call;
+    enum call_kind call;
+    unsigned time_size; /* of each field of the call's struct timespec */
+    uint64_t arguments[CALL_ARGUMENTS];
+    int64_t result;
+};
+
+bool thread_stop_read(pid_t tid, struct thread_stop *stop);
+
+/* The only register that is ever changed. */
+void thread_stop_set_result(pid_t tid, int64_t result);
