@@ -145,12 +145,14 @@ static struct error *set_stack_size(void *settings, const char *value)
     return NULL;
 }
 
-/* Both names mean perf events. */
-static struct error *check_sampler(void *settings, const char *value)
+static struct error *set_sampler(void *settings, const char *value)
 {
-    (void)settings;
+    static const char *const names[] = {
+        [SAMPLER_AUTO] = "auto", [SAMPLER_PERF] = "perf", [SAMPLER_SUSPEND] = "suspend", NULL};
     size_t index;
-    return option_choose(value, (const char *const[]){"auto", "perf", NULL}, &index);
+    TRY(option_choose(value, names, &index));
+    options_of(settings)->sampler = index;
+    return NULL;
 }
 
 static struct error *set_no_code(void *settings, const char *value)
@@ -286,7 +288,10 @@ static const struct command_option sampling_options[] = {
      "How much stack each sample copies (at most 63K). By default it suits the runtime and the "
      "rate.",
      set_stack_size},
-    {"sampler", 0, "NAME", "How samples are taken: auto or perf.", check_sampler},
+    {"sampler", 0, "NAME",
+     "How samples are taken: perf (perf events), suspend (by stopping threads briefly) or auto "
+     "(perf, unless it is denied).",
+     set_sampler},
     {0},
 };
 

@@ -88,6 +88,8 @@ static struct error *start(struct recorder *recorder, int *exit_status)
 
     if (options->command)
         TRY(prepare_launch(recorder));
+    else /* Only a program that links the library needs it. */
+        error_free(channel_listener_open(NULL, &recorder->listener));
 
     TRY(signals_open(recorder->launch, &recorder->signals));
     struct sampler_options sampling = {
@@ -101,6 +103,9 @@ static struct error *start(struct recorder *recorder, int *exit_status)
         .paused = !recorder->launch || options->delay || options->paused,
     };
     TRY(sampler_open(&sampling, &recorder->sampler));
+    const struct sampler_info *info = sampler_info(recorder->sampler);
+    if (info->is_fallback)
+        warn_user("%s.", info->caveat->cause);
     recorder->has_recording = true;
     TRY(recording_open(&recorder->recording, options, recorder->sampler, recorder->listener,
                        recorder->launch ? &recorder->plan : NULL));
@@ -141,6 +146,7 @@ static bool wait_for_news(struct recorder *recorder)
 static bool has_ended(struct recorder *recorder, bool signalled)
 {
     bool interrupted = signalled && signals_handle(recorder->signals);
+    signals_follow_stop(recorder->signals);
     if (recorder->launch)
         return signalled && launch_reap(recorder->launch);
     return interrupted || recording_should_close(&recorder->recording) ||

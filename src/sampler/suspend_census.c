@@ -14,7 +14,7 @@
 #define LONGEST_WAIT (100 * MILLISECOND)
 #define LOAD_LINE_SIZE 128
 
-static pid_t read_last_id(const struct census *census)
+static pid_t read_last_id(const struct id_census *census)
 {
     char line[LOAD_LINE_SIZE] = {0};
     if (pread(census->load_file, line, sizeof line - 1, 0) <= 0)
@@ -23,7 +23,7 @@ static pid_t read_last_id(const struct census *census)
     return last ? (pid_t)strtol(last, NULL, 10) : 0;
 }
 
-static bool report(const struct census_sink *sink, pid_t id)
+static bool report(const struct id_census_sink *sink, pid_t id)
 {
     struct task_rights task;
     if (!task_rights_read(id, &task))
@@ -32,7 +32,7 @@ static bool report(const struct census_sink *sink, pid_t id)
     return true;
 }
 
-static void count_all(struct census *census, const struct census_sink *sink)
+static void count_all(struct id_census *census, const struct id_census_sink *sink)
 {
     census->next_full_count = clock_now() + FULL_COUNT_INTERVAL;
     DIR *directory = opendir("/proc");
@@ -52,14 +52,14 @@ static void count_all(struct census *census, const struct census_sink *sink)
     census->listed = listed;
 }
 
-void census_init(struct census *census)
+void id_census_init(struct id_census *census)
 {
-    *census = (struct census){.load_file = open("/proc/loadavg", O_RDONLY | O_CLOEXEC)};
+    *census = (struct id_census){.load_file = open("/proc/loadavg", O_RDONLY | O_CLOEXEC)};
     census->last_id = read_last_id(census);
     count_all(census, NULL);
 }
 
-static void try_awaited(struct census *census, const struct census_sink *sink, bool is_last)
+static void try_awaited(struct id_census *census, const struct id_census_sink *sink, bool is_last)
 {
     uint64_t now = clock_now();
     size_t kept = 0;
@@ -78,7 +78,7 @@ static void try_awaited(struct census *census, const struct census_sink *sink, b
     census->awaited.count = kept;
 }
 
-bool census_take(struct census *census, const struct census_sink *sink, bool is_last)
+bool id_census_take(struct id_census *census, const struct id_census_sink *sink, bool is_last)
 {
     uint64_t now = clock_now();
     pid_t last_id = read_last_id(census);
@@ -93,7 +93,7 @@ bool census_take(struct census *census, const struct census_sink *sink, bool is_
     return true;
 }
 
-void census_free(struct census *census)
+void id_census_free(struct id_census *census)
 {
     close_descriptor_at(&census->load_file);
     vector_free(&census->awaited);

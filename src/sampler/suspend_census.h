@@ -14,7 +14,7 @@ struct awaited_id {
     uint64_t next_try;
 };
 
-struct census {
+struct id_census {
     int load_file;
     pid_t last_id;
     VECTOR(struct awaited_id) awaited; /* given out, but not in /proc: not yet, or no longer */
@@ -22,7 +22,7 @@ struct census {
     uint64_t next_full_count;
 };
 
-struct census_sink {
+struct id_census_sink {
     /* May be called for a task more than once. */
     void (*found)(void *context, pid_t id, const struct task_rights *task);
     /* It ended before it could be seen. */
@@ -31,12 +31,12 @@ struct census_sink {
 };
 
 /* What runs now is not new. */
-void census_init(struct census *census);
+void id_census_init(struct id_census *census);
 
 /*
  * True after a full count, which is made now and then in case ids are not given out in order. That
  * finds processes only. With `is_last`, ids that are still awaited are given up.
  */
-bool census_take(struct census *census, const struct census_sink *sink, bool is_last);
+bool id_census_take(struct id_census *census, const struct id_census_sink *sink, bool is_last);
 
-void census_free(struct census *census);
+void id_census_free(struct id_census *census);

@@ -270,8 +270,8 @@ static void list_threads(struct family *family, struct member *process, bool are
 
 void family_grow(struct family *family, bool is_last)
 {
-    if (!census_take(&family->census, &(struct census_sink){take_found, take_missed, family},
-                     is_last))
+    if (!id_census_take(&family->census, &(struct id_census_sink){take_found, take_missed, family},
+                        is_last))
         return;
     vector_each (member, &family->members)
         list_threads(family, *member, true);
@@ -282,7 +282,7 @@ bool family_init(struct family *family, const struct sampler_options *options,
 {
     *family = (struct family){
         .queue = queue, .adopts_orphans = options->before_exec, .interval = options->interval};
-    census_init(&family->census);
+    id_census_init(&family->census);
     struct member *process = add_member(family, options->pid);
     process->is_announced = !options->before_exec;
     list_threads(family, process, false);
@@ -341,5 +341,5 @@ void family_free(struct family *family)
         free_member(*member);
     vector_free(&family->members);
     map_free(&family->threads);
-    census_free(&family->census);
+    id_census_free(&family->census);
 }

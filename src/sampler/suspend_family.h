@@ -43,7 +43,7 @@ struct member {
 
 struct family {
     struct suspend_queue *queue;
-    struct census census;
+    struct id_census census;
     VECTOR(struct member *) members;
     struct map threads; /* by tid */
     bool adopts_orphans;
