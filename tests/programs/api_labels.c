@@ -2,6 +2,7 @@
  */
 #include <pthread.h>
 #include <setjmp.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -222,6 +223,46 @@ static APART void deep(void)
     usleep(300000);
 }
 
+/* Only the outer labels differ from turn to turn, and they are beyond the copy. */
+static APART void plunge(int depth, void (*leaf)(unsigned))
+{
+    volatile char filling[400] = {0};
+    if (depth > 1)
+        plunge(depth - 1, leaf);
+    else
+        leaf(LONG + filling[0]);
+}
+
+static APART void plunge_under(jitsight_name name, void (*leaf)(unsigned))
+{
+    JITSIGHT_LABEL(label, name);
+    plunge(300, leaf);
+}
+
+static APART void restless(void)
+{
+    jitsight_name names[] = {name_of("a", JITSIGHT_TIER_NONE), name_of("b", JITSIGHT_TIER_NONE)};
+    volatile int turn = 0;
+    FOR_SECONDS (1.0) {
+        turn = !turn;
+        plunge_under(names[turn], turn ? leaf_b : leaf_a);
+    }
+}
+
+static APART void handle(int number)
+{
+    JITSIGHT_SCOPE("handling", JITSIGHT_TIER_NONE);
+    leaf_b(number * 100 * LONG);
+}
+
+static APART void signals(void)
+{
+    JITSIGHT_SCOPE("interrupted", JITSIGHT_TIER_NONE);
+    signal(SIGUSR1, handle);
+    raise(SIGUSR1);
+    raise(SIGUSR1);
+}
+
 static ucontext_t scheduler, coroutine;
 
 static void swap(ucontext_t *from, ucontext_t *to)
@@ -273,22 +314,22 @@ static APART void waits(void)
         call_under(name, leaf_a, LONG);
 }
 
+static APART void busy(void)
+{
+    JITSIGHT_SCOPE("open all along", JITSIGHT_TIER_NONE);
+    puts("ready");
+    fflush(stdout);
+    FOR_SECONDS (60)
+        leaf_a(LONG);
+}
+
 int main(int count, char **arguments)
 {
     static const struct situation situations[] = {
-        SITUATION(nested),
-        SITUATION(flicker),
-        SITUATION(halves),
-        SITUATION(script),
-        SITUATION(fleeting),
-        SITUATION(jumps),
-        SITUATION(reused_stack),
-        SITUATION(neighbour),
-        SITUATION(deep),
-        SITUATION(coroutines),
-        SITUATION(forks),
-        SITUATION(waits),
-        {0},
+        SITUATION(nested),   SITUATION(flicker),    SITUATION(halves),       SITUATION(script),
+        SITUATION(fleeting), SITUATION(jumps),      SITUATION(reused_stack), SITUATION(neighbour),
+        SITUATION(deep),     SITUATION(coroutines), SITUATION(forks),        SITUATION(waits),
+        SITUATION(restless), SITUATION(signals),    SITUATION(busy),         {0},
     };
     return situation_run(situations, count == 2 ? arguments[1] : "");
 }

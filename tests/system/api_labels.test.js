@@ -121,6 +121,18 @@ test('labels beyond the copy of the stack are read with the rest of it', (t) => 
   assertStacks(stacks, (frames) => frames.includes('level'));
 });
 
+test('labels beyond the copy that keep changing truncate the stack', (t) => {
+  const stacks = record(t, 'restless').stacks().under(/^leaf_[ab]$/);
+  const isWrong = (frames) => frames.includes(frames.includes('leaf_a') ? 'b' : 'a');
+  assertStacks(stacks, (frames) => !isWrong(frames), { percent: 95 });
+});
+
+test('a signal handler has its labels inside those that it interrupted', (t) => {
+  const stacks = record(t, 'signals').stacks();
+  assertPath(stacks, 'handle;handling;leaf_b');
+  assert.equal(stacks.under('interrupted', 'handle', 'leaf_b').total, stacks.under('leaf_b').total);
+});
+
 test('each coroutine has its own labels', (t) => {
   const stacks = record(t, 'coroutines').stacks();
   assertPath(stacks, 'coroutines;scheduling;middle;inner;leaf_a');
@@ -139,6 +151,14 @@ test('a recorder that comes later knows the labels that are open, and their name
   const job = box.start([buildWithLibrary('api_labels.c'), 'waits']);
   const stacks = (await box.attachWhenReady(job)).stacks();
   assertPath(stacks, 'waits;open all along;call_under;made early;leaf_a');
+});
+
+test('each recorder in turn has the labels from its first sample on', async (t) => {
+  const box = sandbox(t);
+  const job = box.start([buildWithLibrary('api_labels.c'), 'busy']);
+  await job.printed(/ready/);
+  for (let turn = 0; turn < 2; turn++)
+    assertPath(box.attach(job.pid, ['--duration', '1s']).stacks(), 'busy;open all along;leaf_a');
 });
 
 // Every sample in the leaf has just these tags, as `dump` writes them.
