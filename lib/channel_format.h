@@ -40,7 +40,7 @@ struct channel_header {
     _Atomic uint32_t closed;                               /* the recorder has gone */
     alignas(CHANNEL_CACHE_LINE) _Atomic uint64_t reserved; /* moved by senders */
     alignas(CHANNEL_CACHE_LINE) _Atomic uint64_t released; /* moved by the recorder */
-    _Atomic uint64_t heeded; /* the same, once it has also acted on the messages */
+    _Atomic uint64_t heeded;      /* the same, once it has also acted on the messages */
     _Atomic uint32_t save_failed; /* the last that was heeded */
     alignas(CHANNEL_CACHE_LINE) _Atomic uint64_t dropped;
     _Atomic uint64_t first_drop_time; /* since the recorder last set it to 0 */

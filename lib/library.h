@@ -13,6 +13,3 @@ static inline bool library_has_recorder(void)
 {
     return __builtin_expect(atomic_load(&library_anchor.active), 0);
 }
-
-/* From now on it sends to this recorder. `names` is as in CHANNEL_VARIABLE. */
-void library_adopt_recorder(const char *names);

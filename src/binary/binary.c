@@ -141,6 +141,14 @@ bool binary_address_of_mapping(const struct binary *binary, uint64_t offset, uin
     return best > 0;
 }
 
+bool binary_find_section(const struct binary *binary, const char *name, struct symbol *bounds)
+{
+    const struct elf_section *section = elf_file_section(binary->location.file, name);
+    if (section)
+        *bounds = (struct symbol){section->address, section->size};
+    return section != NULL;
+}
+
 size_t binary_read(const struct binary *binary, uint64_t address, void *bytes, size_t size)
 {
     uint64_t offset;

@@ -54,6 +54,8 @@ bool binary_find_export(struct binary *binary, const char *name, struct symbol *
 /* The same, but `.symtab` too, by a linear search. */
 bool binary_find_symbol(struct binary *binary, const char *name, struct symbol *symbol);
 
+bool binary_find_section(const struct binary *binary, const char *name, struct symbol *bounds);
+
 /* From `.eh_frame`; else from `.debug_frame`, here or in an installed debug file. */
 bool binary_unwind_row(struct binary *binary, uint64_t address, struct cfi_row *row);
 

@@ -8,12 +8,12 @@
 
 #include "base/buffer.h"
 #include "base/clock.h"
-#include "channel_format.h"
 #include "jit/channel_message.h"
 
 struct channel {
     pid_t pid;
     uint64_t start_time;
+    enum channel_kind kind;
     struct channel_header *header;
     uint8_t *ring;
     uint64_t capacity;
@@ -53,11 +53,12 @@ struct channel *channel_open(int memory, pid_t pid)
     *channel = (struct channel){
         .pid = pid,
         .start_time = MIN(start_time, now),
+        .kind = header->kind,
         .header = header,
         .ring = (uint8_t *)header + CHANNEL_HEADER_SIZE,
         .capacity = capacity,
     };
-    if (header->magic == CHANNEL_MAGIC)
+    if (header->magic == CHANNEL_MAGIC && channel->kind <= CHANNEL_FOR_EVENTS)
         return channel;
     channel_close(channel);
     return NULL;
@@ -73,52 +74,48 @@ uint64_t channel_start_time(const struct channel *channel)
     return channel->start_time;
 }
 
+enum channel_kind channel_kind(const struct channel *channel)
+{
+    return channel->kind;
+}
+
 static void unload_everything(const struct code_sink *sink, uint64_t time)
 {
     struct code_event event = {.kind = CODE_UNLOADED, .time = time, .size = UINT64_MAX};
     sink->take(sink->context, &event);
 }
 
-static void give_up(struct channel *channel, const struct code_sink *sink)
+/* A time beyond the present is nonsense, and would hold the ring up for ever. */
+static bool is_later(struct cursor body, uint64_t time)
 {
-    channel->broken = true;
-    channel->rejected++;
-    unload_everything(sink, clock_now());
-}
-
-static void deliver(struct channel *channel, uint32_t type, const void *body, size_t size,
-                    uint64_t now, const struct code_sink *sink)
-{
-    channel->copy.size = 0;
-    buffer_add(&channel->copy, body, size);
-    if (channel_message_deliver(type, cursor_over(channel->copy.bytes, size), now, sink))
-        return;
-    channel->rejected++;
-    unload_everything(sink, now);
+    uint64_t own = cursor_u64(&body);
+    return own > time && own <= clock_now();
 }
 
 /*
  * An unfinished message holds back the release of space, but not the messages after it: its thread
- * may never run again. Nothing that was reserved before `end` can depend on it.
+ * may never run again. Nothing that was reserved before `end` can depend on it. False if nobody can
+ * tell where the next message starts.
  */
-static void read_messages(struct channel *channel, uint64_t end, const struct code_sink *sink)
+static bool read_messages(struct channel *channel, uint64_t end, uint64_t time,
+                          const struct message_sink *sink)
 {
-    uint64_t now = clock_now();
     for (uint64_t position = channel->released; position < end;) {
         uint64_t offset = position & (channel->capacity - 1);
         struct channel_message *message = (struct channel_message *)(channel->ring + offset);
         uint32_t type = atomic_load_explicit(&message->type, memory_order_acquire);
         uint32_t size = atomic_load_explicit(&message->size, memory_order_relaxed);
         if (size == 0 && type == CHANNEL_UNFINISHED)
-            return;
+            break;
         if (size == 0 || size % CHANNEL_ALIGNMENT || size > end - position ||
-            size > channel->capacity - offset) {
-            give_up(channel, sink);
-            return;
-        }
+            size > channel->capacity - offset)
+            return false;
+        struct cursor body = cursor_over(message + 1, size - sizeof *message);
+        if (type > CHANNEL_PADDING && is_later(body, time))
+            break;
+        if (type > CHANNEL_PADDING)
+            sink->take(sink->context, type, body);
         if (type != CHANNEL_UNFINISHED) {
-            if (type != CHANNEL_PADDING)
-                deliver(channel, type, message + 1, size - sizeof *message, now, sink);
             atomic_store_explicit(&message->type, CHANNEL_PADDING, memory_order_relaxed);
             if (position == channel->released) {
                 memset(channel->ring + offset, 0, size);
@@ -127,6 +124,36 @@ static void read_messages(struct channel *channel, uint64_t end, const struct co
         }
         position += size;
     }
+    return true;
+}
+
+static void drain(struct channel *channel, uint64_t time, const struct message_sink *sink)
+{
+    uint64_t end = atomic_load_explicit(&channel->header->reserved, memory_order_acquire);
+    channel->broken =
+        end - channel->released > channel->capacity || !read_messages(channel, end, time, sink);
+    channel->rejected += channel->broken;
+    atomic_store_explicit(&channel->header->released, channel->released, memory_order_release);
+}
+
+struct code_delivery {
+    struct channel *channel;
+    const struct code_sink *sink;
+    uint64_t now;
+};
+
+static void deliver_code(void *context, uint32_t type, struct cursor body)
+{
+    struct code_delivery *delivery = context;
+    struct buffer *copy = &delivery->channel->copy;
+    delivery->now = delivery->now ? delivery->now : clock_now();
+    copy->size = 0;
+    buffer_add(copy, body.at, body.left);
+    if (channel_message_deliver(type, cursor_over(copy->bytes, copy->size), delivery->now,
+                                delivery->sink))
+        return;
+    delivery->channel->rejected++;
+    unload_everything(delivery->sink, delivery->now);
 }
 
 /* Names are in doubt from the first drop on, and so is whatever got through before the last. */
@@ -148,14 +175,32 @@ void channel_drain(struct channel *channel, const struct code_sink *sink)
 {
     if (channel->broken)
         return;
-    uint64_t end = atomic_load_explicit(&channel->header->reserved, memory_order_acquire);
-    if (end - channel->released > channel->capacity) {
-        give_up(channel, sink);
+    drain(channel, UINT64_MAX,
+          &(struct message_sink){deliver_code, &(struct code_delivery){channel, sink, 0}});
+    if (channel->broken)
+        unload_everything(sink, clock_now());
+    else
+        report_drops(channel, sink);
+}
+
+void channel_drain_events(struct channel *channel, uint64_t time, const struct message_sink *sink)
+{
+    if (channel->broken)
         return;
-    }
-    read_messages(channel, end, sink);
-    atomic_store_explicit(&channel->header->released, channel->released, memory_order_release);
-    report_drops(channel, sink);
+    drain(channel, time, sink);
+    uint64_t dropped = atomic_load(&channel->header->dropped);
+    channel->sender_dropped = MAX(channel->sender_dropped, dropped);
+}
+
+uint64_t channel_backlog(const struct channel *channel)
+{
+    return atomic_load(&channel->header->reserved) - channel->released;
+}
+
+void channel_confirm(struct channel *channel, bool save_failed)
+{
+    atomic_store(&channel->header->save_failed, save_failed);
+    atomic_store(&channel->header->heeded, channel->released);
 }
 
 uint64_t channel_dropped(const struct channel *channel)
@@ -167,6 +212,7 @@ void channel_close(struct channel *channel)
 {
     if (!channel)
         return;
+    atomic_store(&channel->header->closed, true);
     munmap(channel->header, CHANNEL_HEADER_SIZE + channel->capacity);
     buffer_free(&channel->copy);
     free(channel);

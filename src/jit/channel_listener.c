@@ -56,7 +56,7 @@ static struct error *listen_everywhere(struct channel_listener *listener, const 
     listener->events = epoll_create1(EPOLL_CLOEXEC);
     if (listener->events < 0 || getrandom(&unique, sizeof unique, 0) != sizeof unique)
         return error_from_errno(errno, "cannot prepare the channel from the program");
-    AUTO_FREE char *name = text_format("jitsight-%016" PRIx64, unique);
+    AUTO_FREE char *name = text_format(CHANNEL_NAME_PREFIX "%016" PRIx64, unique);
     AUTO_FREE char *path = directory ? text_format("%s/channel", directory) : NULL;
     if (path)
         listener->named = listen_at(listener, path, false);
@@ -89,6 +89,11 @@ struct error *channel_listener_open(const char *directory, struct channel_listen
 const char *channel_listener_variable(const struct channel_listener *listener)
 {
     return listener->variable;
+}
+
+const char *channel_listener_names(const struct channel_listener *listener)
+{
+    return listener->variable + strlen(CHANNEL_VARIABLE "=");
 }
 
 int channel_listener_descriptor(const struct channel_listener *listener)

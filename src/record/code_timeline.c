@@ -138,7 +138,7 @@ static void load(struct subject *subject, const struct code_event *event, uint64
         code_release(code);
         return;
     }
-    if (!code->kind) {
+    if (!code->kind && !(code->flags & CODE_DESCRIBED)) {
         /* A runtime says what is a compilation; the source, whether it has been told of before. */
         uint32_t uncounted = ~code->flags & CODE_COUNTED;
         name_code(subject, code);
@@ -183,6 +183,7 @@ void code_timeline_advance(struct subject *subject, uint64_t time)
     while (timeline->heap.count && timeline->heap.items[0].due <= time) {
         struct waiting_event next = take_first(timeline);
         const struct code_event *event = &next.event;
+        timeline->changed_at = MAX(timeline->changed_at, next.due);
         switch (event->kind) {
         case CODE_LOADED:
             load(subject, event, next.due);
@@ -191,9 +192,20 @@ void code_timeline_advance(struct subject *subject, uint64_t time)
             move(subject, event, next.due);
             break;
         case CODE_UNLOADED:
+            /* Messages were dropped, which may have changed any tag too. */
+            if (event->size == UINT64_MAX)
+                thread_tags_free(&subject->tags);
             code_timeline_unload(subject, event->address,
                                  event->address + MIN(event->size, UINT64_MAX - event->address),
                                  next.due);
+            break;
+        case CODE_NAME_MADE:
+        case CODE_NAME_FREED:
+        case CODE_LABELS_JUMPED:
+            label_names_take(&subject->labels, subject->journal, event);
+            break;
+        case CODE_TAGS_SET:
+            thread_tags_take(&subject->tags, event);
             break;
         }
     }
@@ -202,8 +214,9 @@ void code_timeline_advance(struct subject *subject, uint64_t time)
 void code_timeline_free(struct code_timeline *timeline)
 {
     vector_each (waiting, &timeline->heap) {
-        if (waiting->event.kind == CODE_LOADED)
+        if (waiting->event.kind == CODE_LOADED || waiting->event.kind == CODE_NAME_MADE)
             code_release(waiting->event.code);
+        free(waiting->event.text);
     }
     vector_free(&timeline->heap);
 }

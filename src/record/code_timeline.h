@@ -13,7 +13,8 @@ struct subject;
 struct code_timeline {
     VECTOR(struct waiting_event) heap;
     uint64_t arrivals;
-    uint64_t time; /* that it has advanced to */
+    uint64_t time;       /* that it has advanced to */
+    uint64_t changed_at; /* the latest event that it has applied */
 };
 
 void code_timeline_add(struct subject *subject, const struct code_event *event);

@@ -78,9 +78,10 @@ static void write_setup(struct recording *recording)
     struct journal *journal = &recording->journal;
     const struct sampler_info *info = sampler_info(recording->sampler);
     struct event_record event = {SAMPLED_EVENT_ID, recording->options->event, info->unit,
-                                 info->period, info->sees_kernel ? EVENT_SEES_KERNEL : 0};
+                                 info->period,
+                                 info->sees_kernel || info->counts_kernel ? EVENT_SEES_KERNEL : 0};
     journal_add(journal, &(struct record){RECORD_EVENT, .event = event});
-    if (!info->sees_kernel)
+    if (!info->sees_kernel && !info->counts_kernel)
         journal_note(journal, "time in the kernel is not sampled", info->kernel_fix);
     if (info->caveat)
         journal_note(journal, info->caveat->cause, info->caveat->fix);
@@ -152,6 +153,7 @@ void recording_flush(struct recording *recording, struct errand errand)
     errand.time = recording->counted_time;
     if (errand.kind != ERRAND_WRITE && recording->phase != RECORDING_CLOSED)
         gather_names(recording, errand.time);
+    inbox_note_drops(recording);
     gauge_flush(&recording->gauge, sampler_info(recording->sampler), &recording->tally);
     errand.tally = recording->tally;
     recording->tally = (struct tally){0};
@@ -159,10 +161,9 @@ void recording_flush(struct recording *recording, struct errand errand)
     journal_flush(&recording->journal, &errand);
 }
 
-static void flush_as_usual(struct recording *recording, uint64_t time)
+static void flush_batch(struct recording *recording, uint64_t time)
 {
     struct journal *journal = &recording->journal;
-    recording->flush_time = time;
     if (!batch_size(journal->catalog.batch))
         return;
     recording_count(recording, time);
@@ -174,9 +175,9 @@ void recording_start(struct recording *recording, uint64_t time)
 {
     commit(recording);
     write_setup(recording);
-    recording->last_news_time = recording->counted_time = time;
+    recording->last_news_time = recording->counted_time = recording->flush_time = time;
     helm_start(recording, time);
-    flush_as_usual(recording, time);
+    flush_batch(recording, time);
 }
 
 /* While sampling is paused, the journal leaves the sample out, but its thread's stack is known. */
@@ -193,16 +194,26 @@ static void take_sample(struct recording *recording, const struct news *news, ui
 
 static void take(struct recording *recording, const struct news *news, uint64_t round)
 {
-    helm_reach(recording, news->time);
+    inbox_reach(recording, news->time);
     if (news->kind == NEWS_SAMPLE && recording->phase != RECORDING_CLOSED)
         take_sample(recording, news, round);
     else if (news->kind == NEWS_LOST || news->kind == NEWS_THROTTLED)
         sample_taker_count_loss(&recording->taker, news);
+    else if (news->kind == NEWS_NOTE)
+        journal_note(&recording->journal, news->reason->cause, news->reason->fix);
     else
         tracker_take(&recording->tracker, news);
     recording->last_news_time = round;
     if (journal_is_full(&recording->journal))
-        flush_as_usual(recording, MIN(news->time, round));
+        flush_batch(recording, MIN(news->time, round));
+}
+
+static void take_channel(struct recording *recording, struct channel *channel)
+{
+    if (channel_kind(channel) == CHANNEL_FOR_CODE)
+        tracker_add_channel(&recording->tracker, channel);
+    else
+        inbox_add_channel(&recording->inbox, channel);
 }
 
 static uint64_t take_news(struct recording *recording)
@@ -211,12 +222,11 @@ static uint64_t take_news(struct recording *recording)
     gauge_round(sampler_info(recording->sampler), &recording->tally);
     struct channel *channel;
     while (recording->listener && (channel = channel_listener_accept(recording->listener)))
-        tracker_add_channel(&recording->tracker, channel);
-    /* The programs' orders must be known before the samples that follow them. */
-    map_each (entry, &recording->tracker.subjects)
-        subject_drain_channels(entry->pointer);
+        take_channel(recording, channel);
+    inbox_begin_round(recording, round);
     for (struct news news; sampler_next(recording->sampler, &news);)
         take(recording, &news, round);
+    inbox_end_round(recording);
     tracker_end_round(&recording->tracker, round);
     return round;
 }
@@ -225,10 +235,13 @@ void recording_round(struct recording *recording)
 {
     uint64_t round = take_news(recording);
     helm_end_round(recording, round);
-    if (round - recording->flush_time >= FLUSH_INTERVAL)
-        flush_as_usual(recording, round);
-    else
+    if (round - recording->flush_time < FLUSH_INTERVAL) {
         journal_send_requests(&recording->journal);
+        return;
+    }
+    recording->flush_time = round;
+    flush_batch(recording, round);
+    code_sweep_run(&recording->sweep, &recording->tracker, round);
 }
 
 uint64_t recording_patience(const struct recording *recording)
@@ -295,9 +308,11 @@ void recording_free(struct recording *recording)
         error_free(scribe_finish(recording->journal.scribe));
     if (recording->store)
         store_free(recording->store);
+    inbox_free(&recording->inbox);
     sample_taker_free(&recording->taker);
     tracker_free(&recording->tracker);
     helm_free(&recording->helm);
+    code_sweep_free(&recording->sweep);
     gauge_free(&recording->gauge);
     journal_free(&recording->journal);
     free(recording->command);

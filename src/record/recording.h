@@ -1,8 +1,10 @@
 /* One recording under way: from the sampler's news to the file, round by round. */
 #pragma once
 
+#include "record/code_sweep.h"
 #include "record/gauge.h"
 #include "record/helm.h"
+#include "record/inbox.h"
 #include "record/recorder.h"
 #include "record/sample_taker.h"
 
@@ -20,7 +22,9 @@ struct recording {
     struct journal journal;
     struct tracker tracker;
     struct sample_taker taker;
+    struct inbox inbox;
     struct gauge gauge;
+    struct code_sweep sweep;
     char *command;
     char *system;
 

@@ -1,6 +1,7 @@
 #include "record/sample_taker.h"
 
 #include "base/clock.h"
+#include "record/wall_problems.h"
 #include "unwind/problems.h"
 
 /* An older sample's stack has had too long to change, and the recorder is behind anyway. */
@@ -66,6 +67,8 @@ static struct unwind_result unwind(struct sample_taker *taker, struct thread *th
         .may_read_live = clock_now() - news->time < LIVE_READ_AGE,
         .history = &thread->history,
         .epoch = taker->tracker->journal->segment,
+        .has_labels = thread->subject->labels.are_used,
+        .jumps_over_labels = thread->subject->labels.are_jumped_over,
         .step = thread->subject->runtimes.count ? step_in_runtimes : NULL,
         .highest_later_sp = highest_later_sp,
         .context = &(struct sample_context){taker->sampler, thread},
@@ -78,45 +81,141 @@ static uint32_t write_stack(struct sample_taker *taker, struct thread *thread,
 {
     struct journal *journal = taker->tracker->journal;
     const struct raw_sample *sample = &news->sample;
-    taker->locations.count = 0;
-    for (size_t i = walked->frame_count; i--;) {
-        const struct frame *frame = &walked->frames[i];
-        vector_push(&taker->locations,
-                    frame->image && frame->image->binary
-                        ? journal_native_location(journal, frame->image, frame->offset, i == 0)
-                        : code_locations_find(thread->subject, frame, news->time, i == 0));
-    }
+    taker->locations.ids.count = 0;
+    stack_locations_add(&taker->locations, thread->subject, walked, news->time);
     for (size_t i = sample->kernel_frame_count; i--;) {
         uint64_t address = sample->kernel_frames[i] - (i > 0);
-        vector_push(&taker->locations, journal_native_location(journal, NULL, address, false));
+        vector_push(&taker->locations.ids, journal_native_location(journal, NULL, address, false));
     }
     return journal_stack(journal, &thread->last_stack, walked->kept_frames,
-                         (struct id_list){taker->locations.items, taker->locations.count});
+                         (struct id_list){taker->locations.ids.items, taker->locations.ids.count});
+}
+
+static struct unwind_result unwind_at_its_time(struct sample_taker *taker, struct thread *thread,
+                                               const struct news *news, uint64_t round)
+{
+    subject_poll(thread->subject, round);
+    code_timeline_advance(thread->subject, news->time);
+    thread->subject->locations.last_sample_time = news->time;
+    return unwind(taker, thread, news);
+}
+
+static struct stack_memo walk_stack(struct sample_taker *taker, struct thread *thread,
+                                    const struct news *news, uint64_t round)
+{
+    struct journal *journal = taker->tracker->journal;
+    struct unwind_result walked = unwind_at_its_time(taker, thread, news, round);
+    if (walked.outgrew_copy) {
+        taker->deep_run = news->time - taker->last_deep_time < DEEP_GAP ? taker->deep_run + 1 : 1;
+        taker->last_deep_time = news->time;
+    }
+    return (struct stack_memo){
+        .is_filled = true,
+        .segment = journal->segment,
+        .stack = write_stack(taker, thread, news, &walked),
+        .flags = walked.complete ? 0 : SAMPLE_TRUNCATED,
+        .problem = journal_problem(journal, walked.problem),
+    };
+}
+
+static struct stack_memo missing_stack(struct journal *journal, const struct raw_sample *sample)
+{
+    return (struct stack_memo){
+        .is_filled = true,
+        .segment = journal->segment,
+        .flags = SAMPLE_TRUNCATED,
+        .problem = journal_problem(journal, wall_problem_missing(sample)),
+    };
+}
+
+static struct stack_memo find_stack(struct sample_taker *taker, struct thread *thread,
+                                    const struct news *news, uint64_t round)
+{
+    struct journal *journal = taker->tracker->journal;
+    const struct raw_sample *sample = &news->sample;
+    struct stack_memo *memo = sample->memo;
+    if (sample->is_unchanged && memo->is_filled && memo->segment == journal->segment) {
+        struct stack_memo known = *memo;
+        if (sample->origin == STACK_BORROWED && !(known.flags & SAMPLE_TRUNCATED))
+            known.problem = journal_problem(journal, wall_problem_borrowed(sample));
+        return known;
+    }
+    /* A borrowed stack is not walked again: its code may have gone since. */
+    struct stack_memo found = sample->origin == STACK_OWN ? walk_stack(taker, thread, news, round)
+                                                          : missing_stack(journal, sample);
+    if (memo)
+        *memo = found;
+    return found;
+}
+
+static void refresh_tags(struct thread *thread, uint64_t time)
+{
+    code_timeline_advance(thread->subject, time);
+    const char *tags =
+        subject_thread_tags(thread->subject, thread->tid, &thread->inner_tid, thread->start_time);
+    if (tags && thread->tags && strcmp(tags, thread->tags) == 0)
+        return;
+    free(thread->tags);
+    thread->tags = tags ? text_copy(tags) : NULL;
 }
 
 void sample_taker_take(struct sample_taker *taker, const struct news *news, uint64_t round)
 {
     struct journal *journal = taker->tracker->journal;
     struct thread *thread = tracker_thread(taker->tracker, news);
-    subject_poll(thread->subject, round);
-    code_timeline_advance(thread->subject, news->time);
-    thread->subject->locations.last_sample_time = news->time;
-    struct unwind_result walked = unwind(taker, thread, news);
-    if (walked.outgrew_copy) {
-        taker->deep_run = news->time - taker->last_deep_time < DEEP_GAP ? taker->deep_run + 1 : 1;
-        taker->last_deep_time = news->time;
-    }
+    const struct raw_sample *sample = &news->sample;
+    struct stack_memo found = find_stack(taker, thread, news, round);
+    if (!sample->is_unchanged || sample->origin != STACK_OWN)
+        refresh_tags(thread, news->time);
+    if (sample->is_preview)
+        return;
     struct sample_record record = {
-        .time = news->time,
+        .time = sample->first_time ? sample->first_time : news->time,
         .thread = thread->id,
-        .stack = write_stack(taker, thread, news, &walked),
+        .stack = found.stack,
         .event = SAMPLED_EVENT_ID,
-        .flags = walked.complete ? 0 : SAMPLE_TRUNCATED,
-        .problem = journal_problem(journal, walked.problem),
-        .period = news->sample.period,
+        .flags = found.flags,
+        .problem = found.problem,
+        .period = sample->period,
+        .repeats = sample->repeats,
+        .state = sample->state,
+        .call = sample->call,
+        .tags = thread->tags,
     };
     journal_add(journal, &(struct record){RECORD_SAMPLE, .sample = record});
-    taker->samples++;
+    taker->samples += 1 + sample->repeats;
+}
+
+/* How many of the innermost frames are the library's own. */
+static size_t count_own_frames(const struct unwind_result *walked, uint64_t caller)
+{
+    for (size_t i = 1; i < walked->frame_count; i++) {
+        if (walked->frames[i].address + 1 == caller)
+            return i;
+    }
+    return 0;
+}
+
+struct stack_memo sample_taker_walk_event(struct sample_taker *taker, struct thread *thread,
+                                          const struct event_stack *stack, uint64_t time,
+                                          uint64_t round)
+{
+    struct journal *journal = taker->tracker->journal;
+    struct news news = {.time = time,
+                        .sample = {.word_size = stack->word_size,
+                                   .registers = stack->registers,
+                                   .stack = stack->bytes.at,
+                                   .stack_size = stack->bytes.left}};
+    struct unwind_result walked = unwind_at_its_time(taker, thread, &news, round);
+    struct stack_locations *locations = &taker->locations;
+    locations->ids.count = 0;
+    stack_locations_add(locations, thread->subject, &walked, time);
+    locations->ids.count -= count_own_frames(&walked, stack->caller);
+    uint32_t id = journal_stack(journal, &thread->last_stack, 0,
+                                (struct id_list){locations->ids.items, locations->ids.count});
+    vector_free(&thread->last_stack.nodes);
+    unwind_history_free(&thread->history);
+    return (struct stack_memo){.stack = id, .flags = walked.complete ? 0 : SAMPLE_TRUNCATED};
 }
 
 bool sample_taker_expects_deep_stacks(const struct sample_taker *taker, uint64_t now)
@@ -128,9 +227,11 @@ void sample_taker_count_loss(struct sample_taker *taker, const struct news *news
 {
     struct journal *journal = taker->tracker->journal;
     bool lost = news->kind == NEWS_LOST;
-    struct lost_record record = {
-        news->time, journal_problem(journal, lost ? &problem_lost : &problem_throttled),
-        news->count};
+    struct problem problem = lost ? problem_lost : problem_throttled;
+    if (lost && news->reason)
+        problem = (struct problem){PROBLEM_LOST, news->reason->cause, news->reason->fix};
+    struct lost_record record = {news->time, catalog_problem(&journal->catalog, &problem),
+                                 news->count};
     journal_add(journal, &(struct record){RECORD_LOST, .lost = record});
     taker->lost += lost ? news->count : 0;
 }
@@ -139,5 +240,5 @@ void sample_taker_free(struct sample_taker *taker)
 {
     if (taker->unwinder)
         unwinder_free(taker->unwinder);
-    vector_free(&taker->locations);
+    vector_free(&taker->locations.ids);
 }

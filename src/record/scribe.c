@@ -18,6 +18,8 @@ struct scribe {
     atomic_bool failed;
     _Atomic uint64_t file_size;
     _Atomic uint32_t full_segments;
+    _Atomic uint32_t snapshots_waiting;
+    _Atomic uint32_t snapshots_saved;
 
     struct store *store;
     uint32_t segment;
@@ -76,6 +78,8 @@ static void finish_errand(struct scribe *scribe, struct errand *errand)
     if (errand->kind == ERRAND_SNAPSHOT && !scribe->failure)
         error = error_with_context(store_snapshot(scribe->store, &errand->path),
                                    "no snapshot was saved");
+    scribe->snapshots_saved += errand->kind == ERRAND_SNAPSHOT && !scribe->failure && !error;
+    scribe->snapshots_waiting -= errand->kind == ERRAND_SNAPSHOT;
     if (errand->client >= 0)
         control_answer(errand->client, scribe->failure ? scribe->failure : error, errand->path);
     else if (error)
@@ -143,6 +147,7 @@ struct error *scribe_start(struct store *store, struct scribe **result)
 
 void scribe_send(struct scribe *scribe, struct parcel *parcel)
 {
+    scribe->snapshots_waiting += parcel->batch && parcel->errand.kind == ERRAND_SNAPSHOT;
     pthread_mutex_lock(&scribe->lock);
     vector_push(&scribe->parcels.waiting, *parcel);
     pthread_mutex_unlock(&scribe->lock);
@@ -158,6 +163,16 @@ bool scribe_has_failed(const struct scribe *scribe)
 uint64_t scribe_file_size(const struct scribe *scribe)
 {
     return scribe->file_size;
+}
+
+bool scribe_is_saving(const struct scribe *scribe)
+{
+    return scribe->snapshots_waiting > 0;
+}
+
+uint32_t scribe_snapshots_saved(const struct scribe *scribe)
+{
+    return scribe->snapshots_saved;
 }
 
 bool scribe_segment_is_full(const struct scribe *scribe, uint32_t segment)

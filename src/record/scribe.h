@@ -49,6 +49,10 @@ void scribe_send(struct scribe *scribe, struct parcel *parcel);
 bool scribe_has_failed(const struct scribe *scribe);
 uint64_t scribe_file_size(const struct scribe *scribe);
 
+/* Whether a snapshot is still to be written, and how many have been. */
+bool scribe_is_saving(const struct scribe *scribe);
+uint32_t scribe_snapshots_saved(const struct scribe *scribe);
+
 /* Whether that segment, counting from 0, has had its share of the ring. */
 bool scribe_segment_is_full(const struct scribe *scribe, uint32_t segment);
 

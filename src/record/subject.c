@@ -101,8 +101,10 @@ void subject_inherit(struct subject *child, struct subject *parent, uint64_t tim
     subject_poll(parent, time);
     code_timeline_advance(parent, time);
     process_inherit(&child->process, &parent->process);
+    label_names_inherit(&child->labels, &parent->labels);
     range_map_each (range, &child->process.mappings) {
         const struct mapping *mapping = range->value;
+        guests_see_mapping(&child->guests, mapping);
         if (mapping->image->runtime && is_active(parent, mapping->image->runtime))
             try_runtime(child, mapping->image->runtime, mapping);
     }
@@ -120,6 +122,7 @@ void subject_map(struct subject *subject, struct images *images, const struct ra
     if (mapping.image->binary && !(old && old->image == mapping.image && old->bias == mapping.bias))
         code_timeline_cover(subject, mapping.start, mapping.end);
     const struct mapping *added = process_map(process, mapping);
+    guests_see_mapping(&subject->guests, added);
     jit_files_saw_mapping(subject->files, raw->path);
     for (const struct runtime *const *runtime = runtimes; *runtime && added->image->binary;
          runtime++)
@@ -148,6 +151,14 @@ void subject_drain_channels(struct subject *subject)
     struct code_sink sink = sink_of(subject);
     vector_each (channel, &subject->channels)
         channel_drain(*channel, &sink);
+}
+
+uint64_t subject_code_drops(const struct subject *subject)
+{
+    uint64_t dropped = 0;
+    vector_each (channel, &subject->channels)
+        dropped += channel_dropped(*channel);
+    return dropped;
 }
 
 static void poll_runtimes(struct subject *subject, uint64_t now)
@@ -196,12 +207,23 @@ enum tier subject_thread_role(const struct subject *subject, const char *thread_
     return TIER_UNKNOWN;
 }
 
-static pid_t inner_tid(const struct process *process, pid_t tid)
+pid_t subject_inner_tid(const struct subject *subject, pid_t tid)
 {
+    const struct process *process = &subject->process;
     struct task_rights status;
     if (task_rights_read(tid, &status) && status.pid == process->pid)
         return status.inner_id;
     return process->inner_pid == process->pid ? tid : 0;
+}
+
+const char *subject_thread_tags(const struct subject *subject, pid_t tid, pid_t *inner,
+                                uint64_t start_time)
+{
+    if (!subject->tags.by_tid.count)
+        return NULL;
+    if (!*inner)
+        *inner = subject_inner_tid(subject, tid);
+    return thread_tags_find(&subject->tags, *inner, start_time);
 }
 
 bool subject_identify_thread(struct subject *subject, pid_t tid, struct thread_query *query,
@@ -212,7 +234,7 @@ bool subject_identify_thread(struct subject *subject, pid_t tid, struct thread_q
         if (!active->runtime->identify_thread)
             continue;
         if (!query->tid)
-            query->tid = inner_tid(&subject->process, tid);
+            query->tid = subject_inner_tid(subject, tid);
         if (query->tid && active->runtime->identify_thread(active->state, query, identity))
             return true;
     }
@@ -224,9 +246,7 @@ static void note_troubles(struct subject *subject)
     const struct error *trouble;
     for (size_t i = 0; (trouble = jit_files_trouble(subject->files, i)); i++)
         journal_note(subject->journal, trouble->cause, trouble->fix);
-    uint64_t dropped = 0;
-    vector_each (channel, &subject->channels)
-        dropped += channel_dropped(*channel);
+    uint64_t dropped = subject_code_drops(subject);
     if (dropped) {
         AUTO_FREE char *cause =
             text_format("%s (pid %d) dropped %" PRIu64 " messages about its code, as the recorder "
@@ -276,8 +296,12 @@ void subject_free(struct subject *subject)
     jit_files_free(subject->files);
     code_timeline_free(&subject->timeline);
     code_locations_free(&subject->locations);
+    label_names_free(&subject->labels);
+    thread_tags_free(&subject->tags);
     process_free(&subject->process);
     map_free(&subject->thread_starts);
+    map_free(&subject->outer_tids);
+    guests_free(&subject->guests);
     free(subject->name);
     free(subject->command);
     free(subject);

@@ -5,7 +5,10 @@
 #include "jit/channel.h"
 #include "record/code_locations.h"
 #include "record/code_timeline.h"
+#include "record/guests.h"
 #include "record/journal.h"
+#include "record/label_names.h"
+#include "record/thread_tags.h"
 #include "runtime/runtime.h"
 #include "target/images.h"
 #include "target/jit_files.h"
@@ -30,13 +33,17 @@ struct subject {
     VECTOR(struct active_runtime *) runtimes;
     VECTOR(const struct runtime *) closed_runtimes; /* a later child still has them */
     struct jit_files *files;
-    VECTOR(struct channel *) channels;
+    VECTOR(struct channel *) channels; /* for code */
+    struct guests guests;
     struct code_timeline timeline;
     struct code_locations locations;
+    struct label_names labels;
+    struct thread_tags tags;
     uint64_t polled_at;
     bool owns_perf_map; /* we delete it when the process ends */
 
     struct map thread_starts; /* by tid: the times of the threads that live */
+    struct map outer_tids;    /* by the ids of its own pid namespace, if that is not ours */
     uint64_t end_time;        /* of the last of them */
 };
 
@@ -66,10 +73,21 @@ void subject_poll(struct subject *subject, uint64_t round);
 /* The same for the sources that overflow if they wait. */
 void subject_drain_channels(struct subject *subject);
 
+/* How many messages about its code were lost. */
+uint64_t subject_code_drops(const struct subject *subject);
+
+/* The id of one of its threads in its own pid namespace; 0 if that cannot be learnt. */
+pid_t subject_inner_tid(const struct subject *subject, pid_t tid);
+
 /* The runtimes' rules, as the unwinder takes them. */
 enum step subject_step(struct subject *subject, struct walk *walk, const struct place *place);
 
 enum tier subject_thread_role(const struct subject *subject, const char *thread_name);
+
+/* Or NULL. `inner` is the thread's id in the process's own pid namespace, and is found if it is 0.
+ */
+const char *subject_thread_tags(const struct subject *subject, pid_t tid, pid_t *inner,
+                                uint64_t start_time);
 
 /* False unless a runtime knows the thread. `query->tid` is filled in from `tid` if it is 0. */
 bool subject_identify_thread(struct subject *subject, pid_t tid, struct thread_query *query,

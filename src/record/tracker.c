@@ -41,7 +41,8 @@ static void name_thread(struct tracker *tracker, struct thread *thread, const ch
     free(thread->kernel_name);
     thread->kernel_name = copy;
     thread->ask_at_sample = 0;
-    if (thread->whole_name && strncmp(thread->whole_name, copy, KERNEL_NAME_LENGTH) == 0)
+    if (thread->named_itself ||
+        (thread->whole_name && strncmp(thread->whole_name, copy, KERNEL_NAME_LENGTH) == 0))
         return;
     free(thread->whole_name);
     thread->whole_name = NULL;
@@ -51,6 +52,8 @@ static void name_thread(struct tracker *tracker, struct thread *thread, const ch
 static void ask_for_name(struct tracker *tracker, struct thread *thread, uint64_t time,
                          uint64_t stack_pointer)
 {
+    if (thread->named_itself)
+        return;
     struct thread_query query = {thread->inner_tid, time, stack_pointer};
     struct thread_identity identity;
     bool known = subject_identify_thread(thread->subject, thread->tid, &query, &identity);
@@ -82,11 +85,14 @@ static void take_name(struct tracker *tracker, const struct news *news)
 static void forget_thread(struct tracker *tracker, struct thread *thread)
 {
     map_remove(&thread->subject->thread_starts, thread->tid);
+    if (map_get(&thread->subject->outer_tids, thread->inner_tid) == (uint64_t)thread->tid)
+        map_remove(&thread->subject->outer_tids, thread->inner_tid);
     map_remove(&tracker->threads, thread->tid);
     vector_free(&thread->last_stack.nodes);
     unwind_history_free(&thread->history);
     free(thread->kernel_name);
     free(thread->whole_name);
+    free(thread->tags);
     free(thread);
 }
 
@@ -143,6 +149,14 @@ static struct thread *add_thread(struct tracker *tracker, struct subject *subjec
         drop_thread(tracker, earlier);
     map_put_pointer(&tracker->threads, tid, thread);
     map_put(&subject->thread_starts, tid, MAX(time, 1));
+    /* A brief thread will be gone by the time that its events are read. */
+    const struct process *process = &subject->process;
+    if (process->inner_pid != process->pid) {
+        thread->inner_tid =
+            tid == process->pid ? process->inner_pid : subject_inner_tid(subject, tid);
+        if (thread->inner_tid && tid)
+            map_put(&subject->outer_tids, thread->inner_tid, tid);
+    }
     return thread;
 }
 
@@ -381,5 +395,6 @@ void tracker_free(struct tracker *tracker)
     vector_free(&tracker->exits);
     map_free(&tracker->subjects);
     map_free(&tracker->threads);
+    map_free(&tracker->strays);
     images_free(&tracker->images);
 }

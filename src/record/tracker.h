@@ -12,8 +12,10 @@ struct thread {
     uint64_t start_time;
     char *kernel_name;
     char *whole_name;  /* from a runtime, or NULL */
+    bool named_itself; /* the whole name is the program's choice, and stays */
     pid_t inner_tid;   /* 0 until a runtime needs it */
     uint64_t named_at; /* when the whole name last changed */
+    char *tags;        /* as of its last stack, or NULL */
     uint64_t samples;
     uint64_t ask_at_sample;
     struct stack_path last_stack;
@@ -28,6 +30,8 @@ struct tracker {
     struct map threads;  /* by tid */
     uint32_t subject_count;
     uint32_t thread_count;
+    struct map strays;      /* ids of threads that only events told of, by subject and inner id */
+    uint32_t stray_segment; /* for which those hold */
     VECTOR(struct exit_notice) exits;  /* threads that a last sample may still follow */
     VECTOR(struct channel *) arrivals; /* whose process the news has not reached yet */
 };
@@ -43,6 +47,18 @@ void tracker_take(struct tracker *tracker, const struct news *news);
 /* The thread of a sample; one whose start was missed is taken up. */
 struct thread *tracker_thread(struct tracker *tracker, const struct news *news);
 
+/* By an id that the program gave, which is of its own pid namespace. NULL if it is none of its. */
+struct thread *tracker_inner_thread(const struct tracker *tracker, const struct subject *subject,
+                                    uint32_t inner_tid);
+
+/* The same thread's id in the recording. One that we never saw gets a record of its own. */
+uint32_t tracker_inner_thread_id(struct tracker *tracker, const struct subject *subject,
+                                 uint32_t inner_tid, uint64_t time);
+
+void tracker_name_inner_thread(struct tracker *tracker, const struct subject *subject,
+                               uint32_t inner_tid, const char *name);
+
+/* Takes a channel for code. */
 void tracker_add_channel(struct tracker *tracker, struct channel *channel);
 
 /* After the last news of a round that reached `time`. */

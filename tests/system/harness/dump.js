@@ -11,10 +11,11 @@ function parseFields(line) {
 
 // Gives `codes`, each { name, address, tier, compiler, isOsr, hasBytes }, and `samples`, each
 // { time, isComplete, tags, frames }. Frames are root first, each
-// { name, line, tier, code, isInlined }.
+// { name, line, tier, code, isInlined }. `markers` are each { name, isComplete, frames }.
 function parseDump(text) {
   const codes = [];
   const samples = [];
+  const markers = [];
   const byId = { name: [], code: [], location: [], stack: [[]] };
   const readers = {
     function({ id, name }) {
@@ -44,9 +45,12 @@ function parseDump(text) {
       const isComplete = !(flags & SAMPLE_TRUNCATED);
       samples.push({ time: BigInt(time), isComplete, tags, frames: byId.stack[stack] });
     },
+    marker({ name, stack = 0, flags }) {
+      markers.push({ name, isComplete: !(flags & SAMPLE_TRUNCATED), frames: byId.stack[stack] });
+    },
   };
   for (const line of text.split('\n')) readers[line.split(' ', 1)[0]]?.(parseFields(line));
-  return { codes, samples };
+  return { codes, markers, samples };
 }
 
 module.exports = { parseDump };
