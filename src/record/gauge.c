@@ -1,7 +1,7 @@
 #include "record/gauge.h"
 
+#include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -12,6 +12,9 @@
 
 /* A shorter recording is not worth the milliseconds that a calibration takes. */
 #define SAMPLES_BEFORE_CALIBRATION 100
+
+#define STATUS_LIMIT MIB
+#define PEAK_MEMORY_KEY "\nVmHWM:"
 
 static void measure_interval(struct gauge *gauge, const struct sampler_info *info,
                              const struct news *news, struct tally *tally)
@@ -55,6 +58,15 @@ static void calibrate(struct gauge *gauge, const struct sampler_info *info)
     gauge->is_calibrated = true;
 }
 
+/* getrusage would count the memory of whatever ran us, from before the exec. */
+static uint64_t read_peak_memory(void)
+{
+    CLEANUP(buffer_free) struct buffer status = {0};
+    error_free(file_read("/proc/self/status", STATUS_LIMIT, &status));
+    const char *line = strstr(buffer_text(&status), PEAK_MEMORY_KEY);
+    return line ? strtoull(line + strlen(PEAK_MEMORY_KEY), NULL, 10) * KIB : 0;
+}
+
 void gauge_flush(struct gauge *gauge, const struct sampler_info *info, struct tally *tally)
 {
     struct measure *measures = tally->measures;
@@ -66,9 +78,7 @@ void gauge_flush(struct gauge *gauge, const struct sampler_info *info, struct ta
     uint64_t cpu = clock_read(CLOCK_PROCESS_CPUTIME_ID);
     measure_add(&measures[MEASURE_RECORDER_CPU], cpu - gauge->cpu_counted);
     gauge->cpu_counted = cpu;
-    struct rusage usage = {0};
-    getrusage(RUSAGE_SELF, &usage);
-    measure_add(&measures[MEASURE_PEAK_MEMORY], (uint64_t)usage.ru_maxrss * KIB);
+    measure_add(&measures[MEASURE_PEAK_MEMORY], read_peak_memory());
     measure_add(&measures[MEASURE_BUFFER_SIZE], info->ring_size);
     /* Threads come and go; this costs each of them one interval. */
     map_free(&gauge->last_times);

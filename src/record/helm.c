@@ -149,7 +149,7 @@ void helm_start(struct recording *recording, uint64_t time)
         recording->helm.delay_end = options->delay ? time + MIN(options->delay, ~time) : 0;
         return;
     }
-    /* A launch is sampled from its exec, which has used no CPU time worth counting yet. */
+    /* The kernel has started a launch's sampler, at the exec. */
     recording->helm.sampler_runs = options->command != NULL;
     start(recording, time);
 }
@@ -190,6 +190,7 @@ void helm_stop_sampler(struct recording *recording)
 void helm_finish(struct recording *recording)
 {
     struct helm *helm = &recording->helm;
+    helm->has_ended = true;
     while (helm->orders.count)
         obey(recording, take_first(helm));
     helm->rotation_time = helm->delay_end = 0;

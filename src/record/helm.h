@@ -24,6 +24,7 @@ struct helm {
     bool sampler_runs;
     bool has_sampled;
     bool is_ending;
+    bool has_ended; /* no more orders are taken */
     uint32_t program_snapshots;
 };
 

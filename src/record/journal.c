@@ -161,8 +161,10 @@ void journal_send_requests(struct journal *journal)
 /* The scribe knows a segment's size, but may be far behind: hence the limit before compression. */
 static bool has_had_its_share(const struct journal *journal)
 {
-    return journal->ring_size && (scribe_segment_is_full(journal->scribe, journal->segment) ||
-                                  journal->segment_bytes > journal->ring_size);
+    /* Nothing is gained by ending one that holds little more than every segment must. */
+    return journal->ring_size && journal->segment_bytes > 2 * journal->restated_bytes &&
+           (scribe_segment_is_full(journal->scribe, journal->segment) ||
+            journal->segment_bytes > journal->ring_size);
 }
 
 bool journal_segment_is_full(const struct journal *journal)
@@ -178,6 +180,8 @@ static void forget_segment(struct journal *journal)
     map_free(&journal->problems);
     vector_each (locations, &journal->native_locations)
         map_free(locations);
+    interner_free(&journal->part_keys);
+    vector_free(&journal->part_locations);
     journal->location_count = 0;
     journal->segment_bytes = 0;
     journal->segment++;
@@ -193,6 +197,7 @@ void journal_flush(struct journal *journal, const struct errand *errand)
         forget_segment(journal);
         catalog_begin_segment(&journal->catalog);
         roster_restate(&journal->roster, journal->catalog.batch);
+        journal->restated_bytes = batch_size(journal->catalog.batch);
     }
 }
 

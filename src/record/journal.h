@@ -19,10 +19,11 @@ struct journal {
     struct scribe *scribe; /* NULL if nothing is written */
     struct roster roster;
     bool with_code;
-    struct pauses pauses;   /* in which samples and their losses are left out */
-    uint64_t period;        /* of a sample that gives none */
-    uint64_t ring_size;     /* 0 if there is no ring */
-    uint64_t segment_bytes; /* flushed so far, before compression */
+    struct pauses pauses;    /* in which samples and their losses are left out */
+    uint64_t period;         /* of a sample that gives none */
+    uint64_t ring_size;      /* 0 if there is no ring */
+    uint64_t restated_bytes; /* with which the segment began */
+    uint64_t segment_bytes;  /* flushed so far, before compression */
     uint32_t segment; /* ids of code, locations and stacks hold only while this stays the same */
     uint32_t location_count;
     struct map stacks;                   /* by parent and location */

@@ -20,7 +20,7 @@ static struct error *check_order(struct recording *recording, const struct steer
     if ((unsigned)order->action >= STEERING_ACTION_COUNT)
         return error_with_fix(error_new("the recorder was given an order that it does not know"),
                               "Use the same version of jitsight on both sides.");
-    if (recording->phase == RECORDING_CLOSED)
+    if (helm->has_ended)
         return error_with_fix(error_new("the recording has ended"), "Its file is complete.");
     if (helm->orders.count >= ORDER_LIMIT)
         return error_with_fix(error_new("orders came too fast, and some were ignored"),

@@ -27,8 +27,9 @@ struct steering_order {
 
     /*
      * For a snapshot; NULL or "" for the next of OUTPUT's numbered names. A program's path starts
-     * from its own root and working directory, and is used only if the program's user is ours:
-     * otherwise the snapshot gets a numbered name, and a note says so.
+     * from its own working directory. It is used only if the program has our user and our root
+     * directory, and for root only if it ends in ".jitsight": otherwise the snapshot gets a
+     * numbered name, and a note says so.
      */
     const char *path;
 

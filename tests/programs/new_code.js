@@ -1,12 +1,11 @@
 // Usage: node new_code.js [SECONDS]
 //
-// Keeps compiling functions with new names, and now and then starts a thread and a process.
+// Keeps compiling functions with new names, and now and then starts a process.
 // `fresh_N` only ever calls `leaf_N`. Prints a line for each hundred, and ends after SECONDS or
 // when its standard input does.
 'use strict';
 
 const { spawnSync } = require('node:child_process');
-const { Worker } = require('node:worker_threads');
 
 const BATCH = 100;
 const BATCHES_BETWEEN_CHILDREN = 5;
@@ -24,10 +23,7 @@ function compile(number) {
 
 function churn(batch) {
   for (let i = 0; i < BATCH; i++) compile(batch * BATCH + i)(TURNS);
-  if (batch % BATCHES_BETWEEN_CHILDREN === 0) {
-    spawnSync('true');
-    new Worker('', { eval: true }).unref();
-  }
+  if (batch % BATCHES_BETWEEN_CHILDREN === 0) spawnSync('true');
   console.log(`compiled ${(batch + 1) * BATCH}`);
   setImmediate(churn, batch + 1);
 }

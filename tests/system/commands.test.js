@@ -17,7 +17,7 @@ test('--version prints one line', (t) => {
 test('each command is in the overview, and has help with examples', (t) => {
   const box = sandbox(t);
   const overview = box.jitsight(['--help']).stdout;
-  for (const command of words('record report export dump doctor')) {
+  for (const command of words('record report export control dump doctor')) {
     assert.match(overview, new RegExp(`^ +${command} `, 'm'));
     const { status, stdout } = box.jitsight([command, '--help']);
     assert.equal(status, 0);
