@@ -3,7 +3,7 @@ add_subdirectory(unit)
 find_program(JITSIGHT_NODE node DOC "The Node that runs the system tests")
 
 # These need no VM and take a few seconds each: scripts/test --quick runs them.
-set(quick_system_tests bad_input behaviour report)
+set(quick_system_tests bad_input behaviour recordings report)
 
 file(GLOB system_tests CONFIGURE_DEPENDS system/*.test.js)
 foreach(file ${system_tests})
