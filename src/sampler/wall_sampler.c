@@ -267,6 +267,7 @@ static struct error *start(struct wall_sampler *wall, const struct sampler_optio
     for_cpu.wants_switches = true;
     TRY(sampler_open(&for_cpu, &wall->inner));
     wall->base.info = *sampler_info(wall->inner);
+    wall->base.info.counts_kernel = true;
     wall->method = wall->base.info.tells_switches ? &wall_switches : &wall_polls;
     if (wall->method == &wall_polls)
         TRY(wall_polls_check());
