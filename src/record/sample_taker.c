@@ -134,7 +134,10 @@ static struct stack_memo find_stack(struct sample_taker *taker, struct thread *t
     struct journal *journal = taker->tracker->journal;
     const struct raw_sample *sample = &news->sample;
     struct stack_memo *memo = sample->memo;
-    if (sample->is_unchanged && memo->is_filled && memo->segment == journal->segment) {
+    /* A sampler that polls for mappings may have told of more since a walk that failed. */
+    bool may_improve = sample->origin == STACK_OWN && memo && memo->flags & SAMPLE_TRUNCATED;
+    if (sample->is_unchanged && memo->is_filled && memo->segment == journal->segment &&
+        !may_improve) {
         struct stack_memo known = *memo;
         if (sample->origin == STACK_BORROWED && !(known.flags & SAMPLE_TRUNCATED))
             known.problem = journal_problem(journal, wall_problem_borrowed(sample));

@@ -6,7 +6,7 @@
 struct wall_thread *wall_ledger_add(struct wall_ledger *ledger, pid_t pid, pid_t tid)
 {
     struct wall_thread *thread = allocate_zeroed(1, sizeof *thread);
-    thread->probe = (struct wall_probe){pid, tid, .call_file = -1, .schedule_file = -1};
+    thread->probe = wall_probe_new(pid, tid);
     map_put_pointer(&ledger->threads, tid, thread);
     return thread;
 }

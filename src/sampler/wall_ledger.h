@@ -31,6 +31,9 @@ struct wall_thread {
     bool is_listed;      /* among the ledger's `unread` */
     struct wall_snapshot *unchecked;            /* until the news has passed the time of its read */
     struct wall_snapshot *donors[WAIT_CLASSES]; /* the latest waits that were read */
+    uint64_t preempted_for;                     /* just before it last ran, and not yet booked */
+    uint64_t delayed_for; /* on its way into the wait that it is in, likewise */
+    bool made_way;        /* it was pre-empted by another of ours, which had been blocked */
     int64_t running_owed;
     int64_t short_owed[WAIT_CLASSES]; /* for waits of less than a period */
 
@@ -38,6 +41,10 @@ struct wall_thread {
     struct wall_schedule schedule;
     uint64_t poll_time; /* of the next */
     struct wall_snapshot *last_wait;
+    struct wall_departures departures;
+    uint64_t stops;     /* by the sampler, since `departures` was read */
+    double woken_share; /* of its latest departures, those into a wait */
+    int64_t woken_owed;
 };
 
 /* Set the first group of fields, and leave the rest zero. */
@@ -53,6 +60,7 @@ struct wall_ledger {
     VECTOR(pid_t) unread;    /* threads that may be in a wait whose stack we lack */
     int64_t running_owed;    /* the sum over all threads that there have been */
     uint64_t last_busy_time; /* when any thread last ran */
+    pid_t last_preempted;
     struct buffer spare;
 };
 

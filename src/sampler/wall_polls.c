@@ -12,7 +12,7 @@
 struct error *wall_polls_check(void)
 {
     CLEANUP(wall_probe_rest)
-    struct wall_probe probe = {getpid(), gettid(), .call_file = -1, .schedule_file = -1};
+    struct wall_probe probe = wall_probe_new(getpid(), gettid());
     struct wall_schedule schedule;
     if (wall_probe_schedule(&probe, &schedule) && schedule.turns)
         return NULL;
@@ -54,18 +54,54 @@ static void book_estimate(struct wall_ledger *ledger, struct wall_thread *thread
     wall_ledger_book_wait(ledger, thread, draw_blocked(ledger, thread, most), snapshot, true);
 }
 
-static void count_time(struct wall_ledger *ledger, struct wall_thread *thread,
-                       const struct wall_schedule *schedule, uint64_t time)
+/*
+ * The totals do not say whether a thread was runnable after a wait, or because it was pre-empted.
+ * This gives the share of the first, as far as both this poll and the one before bear it out.
+ */
+static double judge_turns(struct wall_ledger *ledger, struct wall_thread *thread)
+{
+    struct wall_departures now;
+    bool is_read = wall_probe_departures(&thread->probe, &now);
+    wall_ledger_limit_files(ledger, thread);
+    if (!is_read)
+        return 0;
+    uint64_t blocked = now.blocked - thread->departures.blocked;
+    uint64_t all = blocked + now.preempted - thread->departures.preempted;
+    uint64_t stops = MIN(blocked, thread->stops);
+    double earlier = thread->woken_share;
+    if (all)
+        thread->woken_share = (double)(blocked - stops) / (double)all;
+    thread->departures = now;
+    thread->stops -= stops;
+    return MIN(earlier, thread->woken_share);
+}
+
+static void book_runnable(struct wall_ledger *ledger, struct wall_thread *thread, int64_t runnable,
+                          double woken_share)
+{
+    int64_t woken = (int64_t)((double)runnable * woken_share);
+    thread->woken_owed += woken;
+    thread->runnable_owed += runnable - woken;
+    uint64_t time = thread->settled;
+    wall_ledger_book_wait(
+        ledger, thread,
+        wall_ledger_draw(ledger, &thread->woken_owed, INT64_MAX, time, THREAD_RUNNABLE),
+        thread->last_wait, true);
+    wall_ledger_book_active(
+        ledger, thread,
+        wall_ledger_draw(ledger, &thread->runnable_owed, INT64_MAX, time, THREAD_RUNNABLE));
+}
+
+/* Returns the time that it was runnable. */
+static int64_t count_time(struct wall_thread *thread, const struct wall_schedule *schedule,
+                          uint64_t time)
 {
     int64_t running = (int64_t)(schedule->running - thread->schedule.running);
     int64_t runnable = (int64_t)(schedule->runnable - thread->schedule.runnable);
     thread->blocked_owed += (int64_t)(time - thread->settled) - running - runnable;
-    thread->runnable_owed += runnable;
     thread->schedule = *schedule;
     thread->settled = time;
-    wall_ledger_book_active(
-        ledger, thread,
-        wall_ledger_draw(ledger, &thread->runnable_owed, INT64_MAX, time, THREAD_RUNNABLE));
+    return runnable;
 }
 
 /* NULL unless the thread was blocked throughout. */
@@ -102,7 +138,11 @@ static void poll_thread(struct wall_ledger *ledger, struct wall_thread *thread)
         book_proven(ledger, thread);
         leave_wait(ledger, thread);
     }
-    count_time(ledger, thread, &schedule, now);
+    double woken_share = has_moved ? judge_turns(ledger, thread) : 0;
+    if (has_left)
+        woken_share = 1 / (double)MAX(schedule.turns - thread->schedule.turns, 1);
+    book_runnable(ledger, thread, count_time(thread, &schedule, now),
+                  thread->last_wait ? woken_share : 0);
     if (has_moved)
         thread->active_time = ledger->last_busy_time = now;
     if (thread->wait)
@@ -137,6 +177,7 @@ static void begin(struct wall_ledger *ledger, struct wall_thread *thread, uint64
 static void take(struct wall_ledger *ledger, struct wall_thread *thread, const struct news *news)
 {
     thread->poll_time = MIN(thread->poll_time, ledger->time);
+    thread->stops++;
     /* The time for which the sampler held the thread is no wait of the program's. */
     thread->blocked_owed -= (int64_t)news->sample.held;
 }

@@ -13,6 +13,12 @@
 #include "target/memory.h"
 
 #define LINE_BYTES 256
+#define STATUS_BYTES (8 * KIB)
+
+struct wall_probe wall_probe_new(pid_t pid, pid_t tid)
+{
+    return (struct wall_probe){pid, tid, .call_file = -1, .schedule_file = -1, .status_file = -1};
+}
 
 static int open_entry(const struct wall_probe *probe, const char *name)
 {
@@ -22,16 +28,16 @@ static int open_entry(const struct wall_probe *probe, const char *name)
 }
 
 /* 0 or an errno. */
-static int read_line(const struct wall_probe *probe, const char *name, int *file,
-                     char line[LINE_BYTES])
+static int read_entry(const struct wall_probe *probe, const char *name, int *file, char *text,
+                      size_t room)
 {
-    line[0] = '\0';
+    text[0] = '\0';
     if (*file < 0)
         *file = open_entry(probe, name);
-    ssize_t size = *file < 0 ? -1 : pread(*file, line, LINE_BYTES - 1, 0);
+    ssize_t size = *file < 0 ? -1 : pread(*file, text, room - 1, 0);
     if (size < 0)
         return errno;
-    line[size] = '\0';
+    text[size] = '\0';
     return 0;
 }
 
@@ -51,7 +57,7 @@ enum wall_finding wall_probe_snapshot(struct wall_probe *probe, size_t stack_siz
 {
     uint64_t start_time = clock_now();
     char line[LINE_BYTES];
-    int number = read_line(probe, "syscall", &probe->call_file, line);
+    int number = read_entry(probe, "syscall", &probe->call_file, line, sizeof line);
     if (number == EACCES || number == EPERM)
         return WALL_FOUND_DENIED;
     struct system_call call;
@@ -84,7 +90,7 @@ enum wall_finding wall_probe_snapshot(struct wall_probe *probe, size_t stack_siz
 bool wall_probe_schedule(struct wall_probe *probe, struct wall_schedule *schedule)
 {
     char line[LINE_BYTES];
-    if (read_line(probe, "schedstat", &probe->schedule_file, line))
+    if (read_entry(probe, "schedstat", &probe->schedule_file, line, sizeof line))
         return false;
     char *at;
     schedule->running = strtoull(line, &at, 10);
@@ -93,8 +99,25 @@ bool wall_probe_schedule(struct wall_probe *probe, struct wall_schedule *schedul
     return *at == '\n';
 }
 
+static bool find_count(const char *status, const char *label, uint64_t *count)
+{
+    const char *line = strstr(status, label);
+    if (line)
+        *count = strtoull(line + strlen(label), NULL, 10);
+    return line;
+}
+
+bool wall_probe_departures(struct wall_probe *probe, struct wall_departures *departures)
+{
+    char status[STATUS_BYTES];
+    return !read_entry(probe, "status", &probe->status_file, status, sizeof status) &&
+           find_count(status, "\nvoluntary_ctxt_switches:", &departures->blocked) &&
+           find_count(status, "\nnonvoluntary_ctxt_switches:", &departures->preempted);
+}
+
 void wall_probe_rest(struct wall_probe *probe)
 {
     close_descriptor_at(&probe->call_file);
     close_descriptor_at(&probe->schedule_file);
+    close_descriptor_at(&probe->status_file);
 }

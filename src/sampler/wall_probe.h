@@ -24,6 +24,12 @@ struct wall_schedule {
     uint64_t turns; /* on a processor */
 };
 
+/* How often a thread has left its processor. */
+struct wall_departures {
+    uint64_t blocked;
+    uint64_t preempted;
+};
+
 enum wall_finding {
     WALL_FOUND_BLOCKED,
     WALL_FOUND_ACTIVE, /* running or runnable */
@@ -31,14 +37,16 @@ enum wall_finding {
     WALL_FOUND_DENIED,
 };
 
-/* Set the ids, and the descriptors to -1. */
 struct wall_probe {
     pid_t pid;
     pid_t tid;
     unsigned word_size;
     int call_file;
     int schedule_file;
+    int status_file;
 };
+
+struct wall_probe wall_probe_new(pid_t pid, pid_t tid);
 
 /* For WALL_FOUND_BLOCKED, sets `snapshot` to one block, for `free`. `spare` is working room. */
 enum wall_finding wall_probe_snapshot(struct wall_probe *probe, size_t stack_size,
@@ -46,6 +54,8 @@ enum wall_finding wall_probe_snapshot(struct wall_probe *probe, size_t stack_siz
 
 /* False if the thread has gone, or the kernel keeps no such totals. */
 bool wall_probe_schedule(struct wall_probe *probe, struct wall_schedule *schedule);
+
+bool wall_probe_departures(struct wall_probe *probe, struct wall_departures *departures);
 
 /* Gives back the descriptors that it keeps for speed. It stays usable. */
 void wall_probe_rest(struct wall_probe *probe);

@@ -6,6 +6,13 @@
 /* A wait may borrow from any shorter one, as it may be long only for want of a processor. */
 #define LONGER_CLASSES 2
 
+/*
+ * A thread that wakes another is often pre-empted by it at once. If it then blocks so soon after it
+ * runs again, it was already on its way into the wait for the answer.
+ */
+#define WAY_INTO_WAIT (20 * MICROSECOND)
+#define SWITCH_TIME (10 * MICROSECOND)
+
 /* The kernel's timers for a thread each keep a part of a period to themselves. */
 #define OWED_PERIODS 2
 
@@ -80,9 +87,9 @@ static void book_unsampled(struct wall_ledger *ledger, struct wall_thread *threa
 }
 
 static struct wall_run draw_runnable(const struct wall_ledger *ledger, struct wall_thread *thread,
-                                     uint64_t start, uint64_t end)
+                                     uint64_t length, uint64_t end)
 {
-    thread->runnable_owed += (int64_t)(end - start);
+    thread->runnable_owed += (int64_t)length;
     return wall_ledger_draw(ledger, &thread->runnable_owed, INT64_MAX, end, THREAD_RUNNABLE);
 }
 
@@ -113,8 +120,12 @@ static void book_wait(struct wall_ledger *ledger, struct wall_thread *thread, ui
     struct wall_snapshot *snapshot = thread->wait ? thread->wait : find_donor(thread, time);
     wall_ledger_book_wait(ledger, thread, draw_blocked(ledger, thread, woken), snapshot,
                           !thread->wait);
-    wall_ledger_book_wait(ledger, thread, draw_runnable(ledger, thread, woken, time), snapshot,
-                          !thread->wait);
+    wall_ledger_book_wait(ledger, thread, draw_runnable(ledger, thread, time - woken, time),
+                          snapshot, !thread->wait);
+    wall_ledger_book_wait(ledger, thread,
+                          draw_runnable(ledger, thread, thread->delayed_for, thread->settled),
+                          snapshot, true);
+    thread->delayed_for = 0;
 }
 
 static void book_until(struct wall_ledger *ledger, struct wall_thread *thread, uint64_t time)
@@ -125,10 +136,21 @@ static void book_until(struct wall_ledger *ledger, struct wall_thread *thread, u
         owe_running(ledger, thread, (int64_t)(time - thread->settled));
     else if (thread->state == THREAD_RUNNABLE)
         wall_ledger_book_active(ledger, thread,
-                                draw_runnable(ledger, thread, thread->settled, time));
+                                draw_runnable(ledger, thread, time - thread->settled, time));
     else
         book_wait(ledger, thread, time);
     thread->settled = time;
+}
+
+/* Where a pre-empted thread was shows only in what it does next. */
+static void book_preemption(struct wall_ledger *ledger, struct wall_thread *thread, bool by_wait)
+{
+    if (by_wait)
+        thread->delayed_for += thread->preempted_for;
+    else
+        wall_ledger_book_active(
+            ledger, thread, draw_runnable(ledger, thread, thread->preempted_for, thread->settled));
+    thread->preempted_for = 0;
 }
 
 static void enter(struct wall_ledger *ledger, struct wall_thread *thread, enum thread_state state,
@@ -145,6 +167,10 @@ static void enter(struct wall_ledger *ledger, struct wall_thread *thread, enum t
     thread->active_time = time;
     if (state == THREAD_BLOCKED)
         list_unread(ledger, thread);
+    if (state == THREAD_RUNNABLE) {
+        thread->made_way = false;
+        ledger->last_preempted = thread->probe.tid;
+    }
 }
 
 static void begin(struct wall_ledger *ledger, struct wall_thread *thread, uint64_t time,
@@ -155,8 +181,16 @@ static void begin(struct wall_ledger *ledger, struct wall_thread *thread, uint64
     thread->settled = time;
     /* Any part of a period, so that brief threads get their share on average. */
     thread->blocked_owed = thread->runnable_owed = (int64_t)(time % ledger->period);
+    thread->preempted_for = thread->delayed_for = 0;
     thread->is_state_known = start != NULL;
     enter(ledger, thread, start ? *start : THREAD_BLOCKED, time);
+}
+
+static void note_handover(struct wall_ledger *ledger, uint64_t time)
+{
+    struct wall_thread *other = map_get_pointer(&ledger->threads, ledger->last_preempted);
+    if (other && other->state == THREAD_RUNNABLE && time < other->active_time + SWITCH_TIME)
+        other->made_way = true;
 }
 
 static void take(struct wall_ledger *ledger, struct wall_thread *thread, const struct news *news)
@@ -172,6 +206,15 @@ static void take(struct wall_ledger *ledger, struct wall_thread *thread, const s
     check_snapshot(ledger, thread, time);
     if (thread->unchecked && thread->unchecked->start_time <= time)
         wall_ledger_retire(ledger, &thread->unchecked);
+    book_preemption(ledger, thread,
+                    thread->made_way && next == THREAD_BLOCKED &&
+                        time < thread->active_time + WAY_INTO_WAIT);
+    if (arrives && thread->state == THREAD_BLOCKED)
+        note_handover(ledger, time);
+    if (thread->state == THREAD_RUNNABLE) {
+        thread->preempted_for = time - thread->settled;
+        thread->settled = time;
+    }
     book_until(ledger, thread, time);
     if (news->kind == NEWS_SAMPLE)
         owe_running(ledger, thread, -(int64_t)ledger->period);
@@ -185,6 +228,7 @@ static void settle(struct wall_ledger *ledger, struct wall_thread *thread, uint6
                    bool is_last)
 {
     check_snapshot(ledger, thread, ledger->time);
+    book_preemption(ledger, thread, false);
     /* A wait that is about to be read is better booked afterwards. */
     bool is_due = is_last || thread->settled + WALL_SETTLE_INTERVAL < time;
     if (is_due || !thread->is_listed)

@@ -52,10 +52,10 @@ const struct problem problem_stack_denied = {
 
 const struct problem problem_no_frame_pointer = {
     PROBLEM_TRUNCATED,
-    "a frame of varying size can be left only by rbp, which the kernel does not show for a blocked "
-    "thread",
-    "Build that code without alloca and variable-length arrays. The frame below [truncated] shows "
-    "where.",
+    "a frame of varying size, or behind a jump table, can be left only by rbp, which the kernel "
+    "does not show for a blocked thread",
+    "Build that code with -fomit-frame-pointer and without alloca. The frame below [truncated] "
+    "shows where.",
 };
 
 const struct problem problem_read_live = {

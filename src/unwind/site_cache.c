@@ -114,11 +114,22 @@ struct site site_cache_find(struct site_cache *cache, const struct image *image,
     };
 }
 
+static bool find_bounds(struct binary *binary, uint64_t address, struct symbol *bounds)
+{
+    struct cfi_row row;
+    if (binary_function_bounds(binary, address, bounds))
+        return true;
+    if (!binary_unwind_row(binary, address, &row))
+        return false;
+    *bounds = (struct symbol){row.function_start, row.function_end - row.function_start};
+    return true;
+}
+
 struct frame_shape site_cache_shape(struct site_cache *cache, const struct image *image,
                                     uint64_t address)
 {
     struct symbol bounds;
-    if (!binary_function_bounds(image->binary, address, &bounds) || bounds.size > FUNCTION_LIMIT)
+    if (!find_bounds(image->binary, address, &bounds) || bounds.size > FUNCTION_LIMIT)
         return (struct frame_shape){.return_register = X86_REGISTER_COUNT};
     struct map *known = &sites_of(cache, image)->shapes;
     struct frame_shapes *shapes = map_get_pointer(known, bounds.address);

@@ -15,6 +15,7 @@ struct scene {
     uint64_t by_state[THREAD_BLOCKED + 1];
     uint64_t by_origin[STACK_DENIED + 1];
     uint64_t records;
+    uint64_t like_last_sample;
     const char *last_call;
 };
 
@@ -40,6 +41,8 @@ static void collect(struct scene *scene)
         scene->by_origin[news.sample.origin] += 1 + news.sample.repeats;
         if (news.sample.state == THREAD_BLOCKED)
             scene->last_call = news.sample.call;
+        if (news.sample.is_unchanged && news.sample.memo == &scene->thread->running)
+            scene->like_last_sample += 1 + news.sample.repeats;
         scene->records++;
     }
 }
@@ -138,7 +141,30 @@ static void a_thread_that_makes_way_at_every_tick_is_not_taken_for_runnable(void
         switch_at(&scene, tick - 10, THREAD_RUNNABLE);
         switch_at(&scene, tick + 10, THREAD_RUNNING);
     }
+    switch_at(&scene, 101000, THREAD_RUNNABLE);
     assert_int_equal(scene.by_state[THREAD_RUNNABLE], 2);
+}
+
+static void making_way_for_a_woken_thread_belongs_to_the_wait_that_follows(void **state)
+{
+    CLEANUP(scene_free) struct scene scene = scene_new();
+    struct wall_thread *woken = wall_ledger_add(&scene.ledger, 1, 2);
+    wall_switches.begin(&scene.ledger, woken, START, NULL);
+    switch_at(&scene, 0, THREAD_RUNNABLE);
+    wall_switches.take(&scene.ledger, woken,
+                       &(struct news){NEWS_SWITCH, START + MICROSECOND, .state = THREAD_RUNNING});
+    switch_at(&scene, 5000, THREAD_RUNNING);
+    switch_at(&scene, 5005, THREAD_BLOCKED);
+    read_at(&scene, 6000, "read");
+    switch_at(&scene, 8005, THREAD_RUNNING);
+    assert_int_equal(scene.by_state[THREAD_RUNNABLE], 5);
+    assert_int_equal(scene.like_last_sample, 0);
+
+    /* For a stranger, it may have been in a loop that watches the clock. */
+    switch_at(&scene, 8100, THREAD_RUNNABLE);
+    switch_at(&scene, 10100, THREAD_RUNNING);
+    switch_at(&scene, 10105, THREAD_BLOCKED);
+    assert_int_equal(scene.like_last_sample, 2);
 }
 
 static void only_running_time_without_a_sample_is_made_up_for(void **state)
@@ -206,6 +232,7 @@ int main(void)
         cmocka_unit_test(a_read_belongs_to_the_wait_that_it_fell_in),
         cmocka_unit_test(a_short_wait_borrows_from_a_short_one_and_never_from_a_long_one),
         cmocka_unit_test(a_thread_that_makes_way_at_every_tick_is_not_taken_for_runnable),
+        cmocka_unit_test(making_way_for_a_woken_thread_belongs_to_the_wait_that_follows),
         cmocka_unit_test(only_running_time_without_a_sample_is_made_up_for),
         cmocka_unit_test(each_state_gets_its_share_of_any_schedule),
         cmocka_unit_test(the_call_gives_its_name_and_registers_in_both_word_sizes),
