@@ -118,7 +118,7 @@ void launch_leave_streams(void)
 
 /*
  * Waiting also shows the stops of a child that a sampler's thread traces, whatever is asked for.
- * Those are the sampler's, so we look before we collect.
+ * Those are the sampler's, so we look first, and collect nothing but ends.
  */
 static siginfo_t peek(idtype_t kind, pid_t pid, int events)
 {
@@ -140,12 +140,9 @@ bool launch_reap(struct launch *launch)
     return launch->ended;
 }
 
-int launch_take_stop(struct launch *launch)
+int launch_stop_signal(const struct launch *launch)
 {
-    siginfo_t state = {0};
-    if (!launch->ended && peek(P_PID, launch->pid, WSTOPPED).si_pid)
-        waitid(P_PID, launch->pid, &state, WSTOPPED | WNOHANG);
-    return state.si_code == CLD_STOPPED ? state.si_status : 0;
+    return launch->ended ? 0 : peek(P_PID, launch->pid, WSTOPPED).si_status;
 }
 
 bool launch_has_ended(const struct launch *launch)

@@ -40,8 +40,8 @@ void launch_leave_streams(void);
 /* Reaps whichever descendants have ended, without waiting. True once the command itself has. */
 bool launch_reap(struct launch *launch);
 
-/* The signal that has stopped the command, once for each stop; or 0. */
-int launch_take_stop(struct launch *launch);
+/* The signal that has stopped the command; 0 if it is not stopped. */
+int launch_stop_signal(const struct launch *launch);
 
 /* What `launch_reap` last found. From then on, the pid may be another process's. */
 bool launch_has_ended(const struct launch *launch);

@@ -18,6 +18,7 @@ struct signals {
     int descriptor;
     sigset_t old_mask;
     bool asked_to_stop; /* and not continued since */
+    bool has_followed;  /* the stop that the program is in */
 };
 
 static bool is_job_stop(int number)
@@ -127,13 +128,15 @@ static bool has_terminal(void)
  */
 void signals_follow_stop(struct signals *signals)
 {
-    int cause = signals->launch ? launch_take_stop(signals->launch) : 0;
-    if (!cause)
+    int cause = signals->launch ? launch_stop_signal(signals->launch) : 0;
+    signals->has_followed &= cause != 0;
+    if (!cause || signals->has_followed)
         return;
     bool by_job_control = is_job_stop(cause);
     if (!signals->asked_to_stop && !(by_job_control && has_terminal()))
         return;
     int number = by_job_control ? cause : SIGTSTP;
+    signals->has_followed = true;
     sigset_t stop;
     sigemptyset(&stop);
     sigaddset(&stop, number);
@@ -154,6 +157,7 @@ bool signals_handle(struct signals *signals)
         if (program_runs) {
             if (is_job_stop(number) || number == SIGCONT)
                 signals->asked_to_stop = number != SIGCONT;
+            signals->has_followed &= !is_job_stop(number);
             pass_on(signals, &info);
         } else {
             wants_end = !signals->launch;

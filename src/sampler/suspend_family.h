@@ -15,8 +15,7 @@ struct member_thread {
     uint64_t faults;
     uint64_t watched_until;   /* it is looked at on every tick until then */
     uint64_t running_at_wake; /* when that was last extended */
-    uint64_t seen_at;         /* the tick at which it was last asked to stop */
-    struct task_times seen_times;
+    struct sighting sighting; /* begun when it was last asked to stop */
     struct ledger ledger;
 };
 

@@ -25,7 +25,7 @@ uint64_t sighting_sleep(const struct sighting *sighting, uint64_t time)
 {
     uint64_t awake = sighting->at_stop.running - sighting->at_tick.running +
                      sighting->at_stop.waiting - sighting->at_tick.waiting;
-    return excess(excess(time, sighting->tick_at), awake);
+    return excess(excess(time, sighting->seen_at), awake);
 }
 
 /* It went straight to the stop, or began to wait for a CPU only when we took one. */
@@ -42,27 +42,38 @@ static bool has_slept_since_stop(const struct ledger *ledger, const struct sight
     return awake + 2 * BLUR < sighting->stopped_at - ledger->released_at;
 }
 
-/* A thread that has just been woken stands where it slept, which is not where its time goes. */
+/*
+ * A thread that waits for a CPU stands where it slept or where it lost the CPU, and both happen in
+ * system calls far more often than its time is spent there. So does a late tick, which has waited
+ * for just that.
+ */
 static bool is_fair(const struct ledger *ledger, const struct sighting *sighting)
 {
-    if (!sighting->in_call)
-        return true;
     if (sighting->at_stop.turns == sighting->at_tick.turns)
         return true;
-    if (sighting->asleep)
+    if (!ran_at_tick(sighting))
         return false;
-    return !has_slept_since_stop(ledger, sighting) || (!sighting->in_wait && ran_at_tick(sighting));
+    return !sighting->in_call || (!sighting->is_late && !sighting->asleep &&
+                                  !(sighting->in_wait && has_slept_since_stop(ledger, sighting)));
+}
+
+/* On a crowded machine there may be no fair stop for long. */
+static bool is_good_enough(const struct sighting *sighting, uint64_t owed)
+{
+    if (!sighting->in_call)
+        return owed > SLACK_SAMPLES;
+    return owed >= MOST_SAMPLES_OWED && !sighting->asleep && !sighting->in_wait;
 }
 
 struct payment ledger_judge(const struct ledger *ledger, const struct sighting *sighting,
                             uint64_t interval)
 {
-    if (!is_fair(ledger, sighting))
-        return (struct payment){0};
     uint64_t running = sighting->at_stop.running;
     uint64_t owed = excess(running, ledger->paid) / interval;
-    if (ran_at_tick(sighting) && running + (SLACK_SAMPLES - 1) * interval >= ledger->paid)
-        owed = MAX(excess(owed, SLACK_SAMPLES), 1);
+    if (running + (SLACK_SAMPLES - 1) * interval < ledger->paid ||
+        !(is_fair(ledger, sighting) || is_good_enough(sighting, owed)))
+        return (struct payment){0};
+    owed = MAX(excess(owed, SLACK_SAMPLES), 1);
     uint64_t samples = MIN(owed, MAX(MOST_SAMPLES_OWED, MOST_TIME_OWED / interval));
     return samples < owed ? (struct payment){1, owed - 1} : (struct payment){samples, 0};
 }

@@ -12,6 +12,7 @@
 /* New processes and mappings are looked for so often, whatever the rate. */
 #define BUSY_TICK (2 * MILLISECOND)
 #define IDLE_TICK (10 * MILLISECOND)
+#define LATENESS (100 * MICROSECOND)
 #define CHECK_INTERVAL (4 * MILLISECOND)
 /* A thread is looked at on every tick for so long after it has used this much CPU time. */
 #define WATCH_TIME (2 * SECOND)
@@ -85,8 +86,10 @@ static void ask_to_stop(struct tracer *tracer, struct member_thread *thread)
         !ledger_wants_stop(&thread->ledger, &thread->times, tracer->family.interval) ||
         may_soon_exec(tracer, thread))
         return;
-    thread->seen_times = thread->times;
-    thread->seen_at = tracer->tick_at;
+    thread->sighting = (struct sighting){.tick_at = tracer->tick_at,
+                                         .seen_at = clock_now(),
+                                         .is_late = tracer->is_late,
+                                         .at_tick = thread->times};
     int number = holds_ask(&tracer->holds, process->pid, thread->probe.tid, tracer->next_tick_at);
     if (number)
         take_refusal(tracer, thread, number);
@@ -213,9 +216,12 @@ static void take_sample(struct tracer *tracer, const struct held_thread *held)
         return;
     }
     const struct thread_stop *stop = &held->stop;
-    struct sighting sighting = {thread->seen_at,      stopped_at,    thread->seen_times,
-                                thread->times,        stop->in_call, call_is_wait(stop),
-                                call_was_asleep(stop)};
+    struct sighting sighting = thread->sighting;
+    sighting.stopped_at = stopped_at;
+    sighting.at_stop = thread->times;
+    sighting.in_call = stop->in_call;
+    sighting.in_wait = call_is_wait(stop);
+    sighting.asleep = call_was_asleep(stop);
     struct payment payment = ledger_judge(&thread->ledger, &sighting, tracer->family.interval);
     struct news news = {
         .kind = NEWS_SAMPLE, .time = stopped_at, .pid = thread->probe.pid, .tid = held->tid};
@@ -223,7 +229,7 @@ static void take_sample(struct tracer *tracer, const struct held_thread *held)
         news.sample = copy_sample(tracer, thread->process, held);
     thread->ledger.times = thread->times;
     thread->ledger.released_at = clock_now();
-    holds_release(&tracer->holds, held, 0);
+    holds_release(&tracer->holds, held, sighting_sleep(&sighting, held->asked_at));
 
     uint64_t queued = sighting.at_stop.waiting - sighting.at_tick.waiting;
     uint64_t since_asked = thread->ledger.released_at - held->asked_at;
@@ -250,6 +256,7 @@ static void plan_sample(struct tracer *tracer)
 void tracer_tick(struct tracer *tracer)
 {
     tracer->tick_at = clock_now();
+    tracer->is_late = tracer->tick_at > tracer->next_tick_at + LATENESS;
     bool samples = tracer->tick_at >= tracer->next_sample_at;
     if (samples)
         plan_sample(tracer);

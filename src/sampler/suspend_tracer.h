@@ -17,6 +17,7 @@ struct tracer {
     bool has_cut_a_write;
     struct buffer stack;
     uint64_t tick_at;
+    bool is_late;
     uint64_t next_sample_at;
     uint64_t next_tick_at;
     unsigned seed;
