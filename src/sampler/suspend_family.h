@@ -34,7 +34,8 @@ struct member {
     uint64_t reaped_at; /* when it was last seen to have waited for a child */
 
     uint64_t cpu_time;
-    uint64_t explained_time; /* the part of it that has been found in threads */
+    uint64_t clock_read_at;
+    uint64_t explained_time; /* the part of `cpu_time` that has been found in threads */
     uint64_t swept_at;
     uint64_t sweep_cost;
     uint64_t refused_until;

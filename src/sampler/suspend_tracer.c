@@ -20,6 +20,7 @@
 /* All threads are looked at in no more than one part in so many of the time. */
 #define SWEEP_THRIFT 30
 #define LAZY_SWEEP_INTERVAL (100 * MILLISECOND)
+#define CLOCK_PAUSE_A_THREAD (20 * MICROSECOND)
 #define REFUSAL_PAUSE SECOND
 /* The CPU time within which a child, or a wrapper such as env, usually execs. */
 #define YOUTH (3 * MILLISECOND)
@@ -95,7 +96,7 @@ static void ask_to_stop(struct tracer *tracer, struct member_thread *thread)
         take_refusal(tracer, thread, number);
 }
 
-static void look_at_thread(struct tracer *tracer, struct member_thread *thread, bool samples)
+static void look_at_thread(struct tracer *tracer, struct member_thread *thread)
 {
     struct family *family = &tracer->family;
     struct task_times before = thread->times;
@@ -108,15 +109,27 @@ static void look_at_thread(struct tracer *tracer, struct member_thread *thread, 
         thread->running_at_wake = thread->times.running;
         thread->watched_until = tracer->tick_at + WATCH_TIME;
     }
-    struct task_state state;
-    if (!family_read_state(family, thread, &state))
-        return;
-    thread->was_runnable = state.runnable;
-    if (samples && state.runnable && !map_get(&tracer->holds.by_tid, thread->probe.tid))
-        ask_to_stop(tracer, thread);
-    if (!map_get(&tracer->holds.by_tid, thread->probe.tid) &&
-        tracer->tick_at >= thread->process->checked_at + CHECK_INTERVAL)
+    vector_push(&tracer->stirred, thread);
+    thread->was_runnable = true;
+    if (tracer->tick_at >= thread->process->checked_at + CHECK_INTERVAL)
         family_check(family, thread, NULL);
+}
+
+/* This comes last in a tick, so that no thread waits in its stop while we read /proc. */
+static void stop_running_threads(struct tracer *tracer, bool samples)
+{
+    struct family *family = &tracer->family;
+    vector_each (entry, &tracer->stirred) {
+        struct member_thread *thread = *entry;
+        struct task_state state;
+        if (map_get(&tracer->holds.by_tid, thread->probe.tid) ||
+            !family_read_state(family, thread, &state))
+            continue;
+        thread->was_runnable = state.runnable;
+        if (samples && state.runnable)
+            ask_to_stop(tracer, thread);
+    }
+    tracer->stirred.count = 0;
 }
 
 /* The process's clock shows whether any of the threads that we do not watch has run. */
@@ -134,20 +147,28 @@ static bool is_watched(const struct tracer *tracer, const struct member_thread *
     return thread->was_runnable || tracer->tick_at < thread->watched_until;
 }
 
-/* True if any of its threads is watched. */
-static bool look_at_process(struct tracer *tracer, struct member *process, bool samples,
-                            bool at_all)
+/* The kernel adds up all threads for it. False if the process is gone. */
+static bool read_clock(const struct tracer *tracer, struct member *process)
 {
+    if (tracer->tick_at < process->clock_read_at + process->threads.count * CLOCK_PAUSE_A_THREAD)
+        return true;
     struct timespec time;
-    if (clock_gettime(process->cpu_clock, &time) == 0)
-        process->cpu_time = (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
-    else
-        at_all = true;
+    if (clock_gettime(process->cpu_clock, &time) != 0)
+        return false;
+    process->cpu_time = (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+    process->clock_read_at = tracer->tick_at;
+    return true;
+}
+
+/* True if any of its threads is watched. */
+static bool look_at_process(struct tracer *tracer, struct member *process, bool at_all)
+{
+    at_all |= !read_clock(tracer, process);
     bool watches = false;
     vector_each (thread, &process->threads) {
         if (is_watched(tracer, *thread)) {
             watches = true;
-            look_at_thread(tracer, *thread, samples);
+            look_at_thread(tracer, *thread);
         }
     }
     if (!at_all && !needs_sweep(tracer, process))
@@ -155,7 +176,7 @@ static bool look_at_process(struct tracer *tracer, struct member *process, bool 
     uint64_t cpu_before = clock_read(CLOCK_THREAD_CPUTIME_ID);
     vector_each (thread, &process->threads) {
         if (!is_watched(tracer, *thread))
-            look_at_thread(tracer, *thread, samples);
+            look_at_thread(tracer, *thread);
     }
     process->sweep_cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
     process->swept_at = tracer->tick_at;
@@ -169,7 +190,8 @@ static bool look(struct tracer *tracer, bool samples, bool at_all)
     family_grow(family, at_all);
     bool watches = false;
     vector_each (member, &family->members)
-        watches |= look_at_process(tracer, *member, samples, at_all);
+        watches |= look_at_process(tracer, *member, at_all);
+    stop_running_threads(tracer, samples);
     family_prune(family);
     suspend_queue_reach(family->queue, tracer->tick_at);
     return watches;
@@ -285,4 +307,5 @@ void tracer_close(struct tracer *tracer)
     holds_close(&tracer->holds);
     family_free(&tracer->family);
     buffer_free(&tracer->stack);
+    vector_free(&tracer->stirred);
 }
