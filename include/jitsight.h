@@ -71,7 +71,7 @@ struct jitsight_label {
 };
 
 struct jitsight_thread_ {
-    struct jitsight_label *innermost_;
+    struct jitsight_label *volatile innermost_;
     struct jitsight_label *outermost_;
 };
 
@@ -95,13 +95,14 @@ JITSIGHT_INLINE_ void jitsight_label_push(struct jitsight_label *label, jitsight
     __asm__ __volatile__("lea {0(%%rip), %0|%0, [rip]}" : "=r"(site));
 #endif
     parent = jitsight_this_thread_.innermost_;
-    /* A sample may fall between any two of these stores, so their order matters. */
+    /* A sample or a signal may fall between any two of these stores, so their order matters. */
     label->name_ = name;
     label->line_ = 0;
     label->site_ = site;
     label->child_ = NULL;
     label->parent_ = parent;
     label->check_ = (uintptr_t)label ^ JITSIGHT_CHECK_;
+    jitsight_this_thread_.innermost_ = label;
     if (parent) {
         parent->child_ = label;
     } else {
@@ -110,7 +111,6 @@ JITSIGHT_INLINE_ void jitsight_label_push(struct jitsight_label *label, jitsight
             jitsight_thread_begin_();
         jitsight_this_thread_.outermost_ = label;
     }
-    jitsight_this_thread_.innermost_ = label;
     JITSIGHT_BARRIER_();
 }
 
@@ -207,6 +207,39 @@ JITSIGHT_API_ void jitsight_mark(const struct jitsight_marker *marker);
 
 /* The process's quantity `name` has this value from now on. `unit` may be NULL. */
 JITSIGHT_API_ void jitsight_counter_set(const char *name, const char *unit, int64_t value);
+
+JITSIGHT_API_ extern const uint32_t *const jitsight_recording_;
+JITSIGHT_API_ int64_t *jitsight_counter_keep_(const char *name, const char *unit, int64_t value);
+
+JITSIGHT_INLINE_ int jitsight_recording_now_(void)
+{
+    return __builtin_expect(__atomic_load_n(jitsight_recording_, __ATOMIC_RELAXED), 0) != 0;
+}
+
+/* `place` remembers where the counter's last value is kept, unless it is NULL. */
+JITSIGHT_INLINE_ void jitsight_counter_at_(int64_t **place, const char *name, const char *unit,
+                                           int64_t value)
+{
+    int64_t *kept = place ? __atomic_load_n(place, __ATOMIC_ACQUIRE) : NULL;
+    if (kept && !jitsight_recording_now_()) {
+        __atomic_store_n(kept, value, __ATOMIC_RELAXED);
+    } else {
+        int64_t *found = jitsight_counter_keep_(name, unit, value);
+        if (place && !kept)
+            __atomic_store_n(place, found, __ATOMIC_RELEASE);
+    }
+}
+
+/* These three spare the call while there is no recorder, when `marker` is not even evaluated. */
+#define jitsight_is_recording() jitsight_recording_now_()
+#define jitsight_mark(...) (jitsight_recording_now_() ? (jitsight_mark)(__VA_ARGS__) : (void)0)
+#define jitsight_counter_set(name, unit, value)                                             \
+    do {                                                                                    \
+        static int64_t *jitsight_place_;                                                    \
+        jitsight_counter_at_(__builtin_constant_p(name) && *#name == '"' ? &jitsight_place_ \
+                                                                         : NULL,            \
+                             name, unit, value);                                            \
+    } while (0)
 
 /* JIT code */
 

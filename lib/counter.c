@@ -1,57 +1,23 @@
 /* Each counter's last value is kept, for a recorder that comes while the program is idle. */
 #include "jitsight.h"
 
-#include <link.h>
-#include <sys/auxv.h>
-
 #include "event_text.h"
 #include "kept.h"
 #include "library.h"
 #include "sender_event.h"
 
-#define TABLE_BITS 10
-#define TABLE_SIZE (1U << TABLE_BITS)
+#define TABLE_SIZE 1024
 #define PROBE_LIMIT 32
 #define FNV_PRIME 16777619U
-#define GOLDEN_RATIO 2654435761U
 
 /* The body of a kept message. Only its value ever changes, and that in one store. */
 struct counter {
     struct channel_event event;
-    alignas(CHANNEL_ALIGNMENT) _Atomic int64_t value;
+    alignas(CHANNEL_ALIGNMENT) int64_t value;
     char texts[];
 };
 
-/* A literal always has the same text, so its address is enough to find its counter. */
-struct shortcut {
-    const char *_Atomic literal;
-    struct counter *_Atomic counter;
-};
-
 static struct counter *_Atomic counters[TABLE_SIZE];
-static struct shortcut shortcuts[TABLE_SIZE];
-
-static struct shortcut *shortcut_for(const char *name)
-{
-    return &shortcuts[(uint32_t)(uintptr_t)name * GOLDEN_RATIO >> (32 - TABLE_BITS)];
-}
-
-/* Only the main program's will do: a library can be unloaded, and another take its place. */
-static bool is_literal(const char *text)
-{
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-    const ElfW(Phdr) *segments = (const void *)getauxval(AT_PHDR);
-    uintptr_t address = (uintptr_t)text;
-    for (size_t i = 0, count = getauxval(AT_PHNUM); i < count; i++) {
-        const ElfW(Phdr) *segment = &segments[i];
-        if (segment->p_type == PT_PHDR)
-            address -= (uintptr_t)segments - segment->p_vaddr;
-        if (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W) &&
-            address - segment->p_vaddr < segment->p_memsz)
-            return true;
-    }
-    return false;
-}
 
 static struct counter *counter_new(struct event_text name, struct event_text unit, int64_t value)
 {
@@ -60,7 +26,7 @@ static struct counter *counter_new(struct event_text name, struct event_text uni
     if (!counter)
         return NULL;
     counter->event = (struct channel_event){0};
-    atomic_init(&counter->value, value);
+    counter->value = value;
     event_text_put(event_text_put(counter->texts, name), unit);
     return counter;
 }
@@ -103,29 +69,20 @@ static void send_counter(struct event_text name, struct event_text unit, int64_t
     sender_commit(body, CHANNEL_COUNTER);
 }
 
-static __attribute__((noinline)) void set_slowly(const char *text, const char *unit, int64_t value)
+int64_t *jitsight_counter_keep_(const char *name, const char *unit, int64_t value)
 {
-    struct event_text name = event_text_of(text, CHANNEL_NAME_LIMIT);
-    if (!name.length)
-        return;
-    struct counter *counter = counter_get(name, unit, value);
-    if (counter) {
-        atomic_store_explicit(&counter->value, value, memory_order_relaxed);
-        struct shortcut *shortcut = shortcut_for(text);
-        struct counter *none = NULL;
-        if (!atomic_load(&shortcut->counter) && is_literal(text) &&
-            atomic_compare_exchange_strong(&shortcut->counter, &none, counter))
-            atomic_store(&shortcut->literal, text);
-    }
+    struct event_text text = event_text_of(name, CHANNEL_NAME_LIMIT);
+    if (!text.length)
+        return NULL;
+    struct counter *counter = counter_get(text, unit, value);
+    if (counter)
+        __atomic_store_n(&counter->value, value, __ATOMIC_RELAXED);
     if (library_has_recorder())
-        send_counter(name, event_text_of(unit, CHANNEL_NAME_LIMIT), value);
+        send_counter(text, event_text_of(unit, CHANNEL_NAME_LIMIT), value);
+    return counter ? &counter->value : NULL;
 }
 
-void jitsight_counter_set(const char *name, const char *unit, int64_t value)
+void(jitsight_counter_set)(const char *name, const char *unit, int64_t value)
 {
-    struct shortcut *shortcut = shortcut_for(name);
-    if (!library_has_recorder() && name && atomic_load(&shortcut->literal) == name)
-        atomic_store_explicit(&atomic_load(&shortcut->counter)->value, value, memory_order_relaxed);
-    else
-        set_slowly(name, unit, value);
+    jitsight_counter_keep_(name, unit, value);
 }

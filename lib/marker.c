@@ -5,12 +5,15 @@
 #include "sender_event.h"
 #include "tags.h"
 
+/* A pointer, since a program may be given its own copy of an exported variable. */
+const uint32_t *const jitsight_recording_ = (const uint32_t *)&library_anchor.active;
+
 uint64_t jitsight_now(void)
 {
     return sender_now();
 }
 
-int jitsight_is_recording(void)
+int(jitsight_is_recording)(void)
 {
     return library_has_recorder();
 }
@@ -52,7 +55,7 @@ static __attribute__((noinline)) void mark(const struct jitsight_marker *marker,
     send_marker(marker, with_stack ? &registers : NULL);
 }
 
-void jitsight_mark(const struct jitsight_marker *marker)
+void(jitsight_mark)(const struct jitsight_marker *marker)
 {
     if (library_has_recorder())
         mark(marker, __builtin_return_address(0));

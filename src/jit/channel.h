@@ -24,6 +24,9 @@ struct message_sink {
 /* `directory` is private to this run, or NULL if there is none. */
 struct error *channel_listener_open(const char *directory, struct channel_listener **listener);
 
+/* Listens in the network namespace of that process too, if it has another and we may enter it. */
+void channel_listener_reach(struct channel_listener *listener, pid_t pid);
+
 /* "NAME=VALUE", for the environment of what we launch. */
 const char *channel_listener_variable(const struct channel_listener *listener);
 

@@ -1,12 +1,16 @@
 #include "jit/channel_ring.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
+#include <pthread.h>
+#include <sched.h>
 #include <stddef.h>
 #include <sys/epoll.h>
 #include <sys/random.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -21,7 +25,8 @@ struct channel_listener {
     int events; /* epoll, over all the sockets below */
     int abstract;
     int named;
-    char *path; /* of `named`, or NULL */
+    int foreign; /* as `abstract`, in the network namespace of a process that we attach to */
+    char *path;  /* of `named`, or NULL */
     char *variable;
     VECTOR(int) waiting;
 };
@@ -77,13 +82,43 @@ static struct error *listen_everywhere(struct channel_listener *listener, const 
 struct error *channel_listener_open(const char *directory, struct channel_listener **listener)
 {
     struct channel_listener *opened = allocate(sizeof *opened);
-    *opened = (struct channel_listener){.events = -1, .abstract = -1, .named = -1};
+    *opened = (struct channel_listener){.events = -1, .abstract = -1, .named = -1, .foreign = -1};
     struct error *error = listen_everywhere(opened, directory);
     if (error)
         channel_listener_close(opened);
     else
         *listener = opened;
     return error;
+}
+
+struct excursion {
+    struct channel_listener *listener;
+    int network;
+};
+
+/* In a thread of its own, which need not find its way back. */
+static void *listen_abroad(void *argument)
+{
+    const struct excursion *excursion = argument;
+    const char *names = channel_listener_names(excursion->listener);
+    AUTO_FREE char *name = text_copy_n(names, strchrnul(names, CHANNEL_PATH_SEPARATOR) - names);
+    if (setns(excursion->network, CLONE_NEWNET) == 0)
+        excursion->listener->foreign = listen_at(excursion->listener, name, true);
+    return NULL;
+}
+
+void channel_listener_reach(struct channel_listener *listener, pid_t pid)
+{
+    AUTO_FREE char *path = text_format("/proc/%d/ns/net", pid);
+    AUTO_CLOSE int network = open(path, O_RDONLY | O_CLOEXEC);
+    struct stat theirs;
+    struct stat ours;
+    struct excursion excursion = {listener, network};
+    pthread_t thread;
+    if (network >= 0 && fstat(network, &theirs) == 0 && stat("/proc/self/ns/net", &ours) == 0 &&
+        theirs.st_ino != ours.st_ino &&
+        pthread_create(&thread, NULL, listen_abroad, &excursion) == 0)
+        pthread_join(thread, NULL);
 }
 
 const char *channel_listener_variable(const struct channel_listener *listener)
@@ -171,7 +206,8 @@ struct channel *channel_listener_accept(struct channel_listener *listener)
         return NULL;
     struct channel *channel = take_waiting_ring(listener);
     for (unsigned count = 0; !channel && count < ACCEPTS_PER_CALL; count++) {
-        if (!accept_from(listener, listener->abstract) && !accept_from(listener, listener->named))
+        if (!accept_from(listener, listener->abstract) && !accept_from(listener, listener->named) &&
+            !accept_from(listener, listener->foreign))
             break;
         channel = take_waiting_ring(listener);
     }
@@ -188,6 +224,7 @@ void channel_listener_close(struct channel_listener *listener)
     close_descriptor_at(&listener->events);
     close_descriptor_at(&listener->abstract);
     close_descriptor_at(&listener->named);
+    close_descriptor_at(&listener->foreign);
     if (listener->path)
         unlink(listener->path);
     free(listener->path);

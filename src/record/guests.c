@@ -81,13 +81,17 @@ static void note_missing(struct subject *subject, const char *reason, const char
     journal_note(subject->journal, cause, fix);
 }
 
+static void note_other_recorder(struct subject *subject)
+{
+    note_missing(subject, "it sends them to another recorder", "Use one recorder at a time.");
+}
+
 static bool invite(const struct visit *visit, const char *names)
 {
     enum invitation outcome = channel_anchor_invite(&visit->place, names);
     struct anchor_state state;
     if (outcome == INVITATION_TAKEN)
-        note_missing(visit->subject, "it sends them to another recorder",
-                     "Use one recorder at a time.");
+        note_other_recorder(visit->subject);
     else if (outcome == INVITATION_FAILED && channel_anchor_read(&visit->place, &state))
         note_missing(visit->subject, "its memory cannot be written", permissions_memory_fix());
     return outcome == INVITATION_MADE;
@@ -108,7 +112,10 @@ static void find_what_was_missed(const struct visit *visit, const struct anchor_
     bool sends_to_us = is_ours && state->is_active;
     if (is_ours && !state->is_active)
         note_missing(visit->subject, "it could not connect to the recorder",
-                     "Record in its network namespace, and leave it descriptors and ulimit -f 9M.");
+                     "Record in its network namespace or as root; leave it descriptors to spare, "
+                     "and no limit on file size below 9 MiB.");
+    if (!is_ours && guest->sends_to_us)
+        note_other_recorder(visit->subject);
     if (!guest->is_known) {
         guest->is_stale = !sends_to_us;
     } else if (!sends_to_us && !guest->is_stale && state->kept_version != guest->kept_version) {

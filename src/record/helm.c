@@ -9,9 +9,6 @@
 /* A program that stops often starts again soon, and that start is exact if the sampler runs. */
 #define LINGER_TIME SECOND
 
-/* A program's start takes effect only once it has been read. */
-#define PAUSED_PATIENCE (5 * MILLISECOND)
-
 static void set_sampler(struct recording *recording, bool running)
 {
     if (recording->helm.sampler_runs != running)
@@ -161,23 +158,10 @@ void helm_end_round(struct recording *recording, uint64_t time)
         set_sampler(recording, false);
 }
 
-static bool may_hear_from_programs(const struct tracker *tracker)
-{
-    map_each (entry, &tracker->subjects) {
-        if (((const struct subject *)entry->pointer)->channels.count)
-            return true;
-    }
-    return false;
-}
-
 uint64_t helm_patience(const struct recording *recording, uint64_t now)
 {
     uint64_t next = next_time(recording);
-    uint64_t patience = next - MIN(next, now);
-    if (recording->phase == RECORDING_PAUSED && !recording->helm.sampler_runs &&
-        may_hear_from_programs(&recording->tracker))
-        return MIN(patience, PAUSED_PATIENCE);
-    return patience;
+    return next - MIN(next, now);
 }
 
 /* `sampler_runs` stays as it is: the orders that are still to come are from before now. */

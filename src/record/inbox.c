@@ -94,6 +94,7 @@ void inbox_reach(struct recording *recording, uint64_t time)
         struct subject *subject = map_get_pointer(&recording->tracker.subjects, pid);
         if (!subject)
             continue;
+        tracker_place_channels(&recording->tracker, event.time);
         reach(recording, event.time);
         inbox->dropped += !event_handle(recording, subject, &event, inbox->round);
     }

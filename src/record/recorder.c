@@ -49,6 +49,14 @@ static struct error *prepare_launch(struct recorder *recorder)
     return launch_start(plan->command, plan->environment.items, &recorder->launch);
 }
 
+/* Only a program that links the library needs the listener, so a failure stops nothing. */
+static void prepare_attach(struct recorder *recorder)
+{
+    error_free(channel_listener_open(NULL, &recorder->listener));
+    if (recorder->listener)
+        channel_listener_reach(recorder->listener, recorder->options.pid);
+}
+
 static uint32_t choose_stack_size(const struct record_options *options)
 {
     struct task_stat stat = {0};
@@ -88,8 +96,8 @@ static struct error *start(struct recorder *recorder, int *exit_status)
 
     if (options->command)
         TRY(prepare_launch(recorder));
-    else /* Only a program that links the library needs it. */
-        error_free(channel_listener_open(NULL, &recorder->listener));
+    else
+        prepare_attach(recorder);
 
     TRY(signals_open(recorder->launch, &recorder->signals));
     struct sampler_options sampling = {

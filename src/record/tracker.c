@@ -193,9 +193,7 @@ struct subject *tracker_adopt(struct tracker *tracker, pid_t pid)
     return has_mappings ? subject : NULL;
 }
 
-/* Hands over the channels that were made by `time`, and so by the program that runs at that time.
- */
-static void place_channels(struct tracker *tracker, uint64_t time)
+void tracker_place_channels(struct tracker *tracker, uint64_t time)
 {
     size_t kept = 0;
     vector_each (channel, &tracker->arrivals) {
@@ -214,7 +212,7 @@ static void place_channels(struct tracker *tracker, uint64_t time)
 
 static struct thread *find_thread(struct tracker *tracker, const struct news *news)
 {
-    place_channels(tracker, news->time);
+    tracker_place_channels(tracker, news->time);
     struct thread *thread = map_get_pointer(&tracker->threads, news->tid);
     if (thread && thread->subject->process.pid == news->pid)
         return thread;
@@ -311,7 +309,7 @@ static void look_again(struct tracker *tracker)
 
 void tracker_take(struct tracker *tracker, const struct news *news)
 {
-    place_channels(tracker, news->time);
+    tracker_place_channels(tracker, news->time);
     switch (news->kind) {
     case NEWS_MAPPING: {
         struct subject *subject = tracker_thread(tracker, news)->subject;
@@ -346,7 +344,7 @@ void tracker_add_channel(struct tracker *tracker, struct channel *channel)
 
 void tracker_end_round(struct tracker *tracker, uint64_t time)
 {
-    place_channels(tracker, time);
+    tracker_place_channels(tracker, time);
     size_t kept = 0;
     vector_each (notice, &tracker->exits) {
         struct thread *thread = map_get_pointer(&tracker->threads, notice->tid);

@@ -61,6 +61,10 @@ void tracker_name_inner_thread(struct tracker *tracker, const struct subject *su
 /* Takes a channel for code. */
 void tracker_add_channel(struct tracker *tracker, struct channel *channel);
 
+/* Hands over the channels that were made by `time`, and so by the program that runs at that time.
+ */
+void tracker_place_channels(struct tracker *tracker, uint64_t time);
+
 /* After the last news of a round that reached `time`. */
 void tracker_end_round(struct tracker *tracker, uint64_t time);
 

@@ -4,14 +4,17 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+#include "jit/channel_event.h"
 #include "jit/channel_ring.h"
-#include "sender.h"
+#include "sender_event.h"
 #include "sender_socket.h"
 
 #define ADDRESS 0x10000
@@ -309,6 +312,104 @@ static void garbage_in_a_ring_yields_only_sound_code(void **state)
     assert_true(loaded > 0 && rejected > 0);
 }
 
+static bool send_event(struct sender *sender, struct sender_event *event)
+{
+    void *body = NULL;
+    if (!sender_event_reserve(sender, event, &body))
+        return false;
+    sender_commit(body, CHANNEL_MARKER);
+    return true;
+}
+
+static void count_event(void *count, uint32_t type, struct cursor body)
+{
+    struct program_event event;
+    assert_true(channel_event_read(type, body, &event));
+    assert_int_equal(event.tid, gettid());
+    ++*(size_t *)count;
+}
+
+static size_t drain_events(struct channel *channel, uint64_t time)
+{
+    size_t count = 0;
+    channel_drain_events(channel, time, &(struct message_sink){count_event, &count});
+    return count;
+}
+
+static void full_ring_of_events_is_counted_and_leaves_room_for_code(void **state)
+{
+    struct fixture *fixture = *state;
+    const size_t count = 10000;
+    for (size_t index = 0; index < count; index++)
+        send_event(&fixture->sender, &(struct sender_event){.size = 1000});
+    assert_true(send_event(&fixture->sender, &(struct sender_event){.is_control = true}));
+    struct channel *events = channel_listener_accept(fixture->listener);
+    struct channel *control = channel_listener_accept(fixture->listener);
+    size_t arrived = drain_events(events, clock_now());
+    assert_in_range(arrived, 1, count - 1);
+    assert_int_equal(arrived + channel_dropped(events), count);
+    assert_int_equal(channel_kind(control), CHANNEL_FOR_CONTROL);
+
+    sender_code_loaded(&fixture->sender,
+                       &(struct sender_code){.address = ADDRESS, .size = 3, .bytes = "abc"});
+    assert_int_equal(drain(fixture), 1);
+    assert_non_null(fixture->events.items[0].code->bytes);
+    channel_close(events);
+    channel_close(control);
+}
+
+static void event_after_the_round_waits_for_the_next(void **state)
+{
+    struct fixture *fixture = *state;
+    struct sender_event event = {0};
+    assert_true(send_event(&fixture->sender, &event));
+    fixture->channel = channel_listener_accept(fixture->listener);
+    assert_int_equal(drain_events(fixture->channel, event.time - 1), 0);
+    assert_int_equal(drain_events(fixture->channel, event.time), 1);
+}
+
+static void sender_follows_the_recorders_of_its_anchor(void **state)
+{
+    struct fixture *fixture = *state;
+    AUTO_FREE struct channel_anchor *anchor = fixture->sender.anchor =
+        aligned_alloc(alignof(struct channel_anchor), sizeof *anchor);
+    memset(anchor, 0, sizeof *anchor);
+    snprintf(anchor->recorder, sizeof anchor->recorder, "%s", getenv(CHANNEL_VARIABLE));
+    for (int turn = 0; turn < 4; turn++) {
+        anchor->invitation++;
+        anchor->active = 1;
+        sender_code_unloaded(&fixture->sender, ADDRESS, 1);
+        assert_int_equal(drain(fixture), 1);
+        channel_close(fixture->channel);
+        fixture->channel = NULL;
+        assert_false(sender_connect(&fixture->sender));
+        assert_false(anchor->active);
+    }
+}
+
+static void garbage_in_an_event_yields_only_sound_stacks(void **state)
+{
+    (void)state;
+    uint64_t seed = 1;
+    size_t sound = 0;
+    for (int round = 0; round < 20000; round++) {
+        uint32_t words[64];
+        for (size_t index = 0; index < COUNT_OF(words); index++)
+            words[index] = random_below(&seed, 2) ? 4 * random_below(&seed, 3) : random_next(&seed);
+        words[3] = random_below(&seed, sizeof words);
+        struct cursor body = cursor_over(words, random_below(&seed, sizeof words));
+        struct program_event event;
+        struct event_stack stack;
+        if (!channel_event_read(CHANNEL_MARKER, body, &event) ||
+            !channel_event_stack(&event, &stack))
+            continue;
+        assert_true(stack.bytes.at + stack.bytes.left <= body.at + body.left);
+        assert_true(registers_has(&stack.registers, X86_SP));
+        sound++;
+    }
+    assert_true(sound > 0);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -326,6 +427,10 @@ int main(void)
         TEST(ring_that_comes_after_the_connection_is_accepted),
         TEST(memory_that_could_shrink_or_has_an_odd_size_is_refused),
         TEST(garbage_in_a_ring_yields_only_sound_code),
+        TEST(full_ring_of_events_is_counted_and_leaves_room_for_code),
+        TEST(event_after_the_round_waits_for_the_next),
+        TEST(sender_follows_the_recorders_of_its_anchor),
+        TEST(garbage_in_an_event_yields_only_sound_stacks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
