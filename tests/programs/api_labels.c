@@ -117,7 +117,7 @@ static APART void fleeting(void)
 /* Leaves what earlier frames wrote below it as it is. */
 static APART void over_old_frames(void (*leaf)(unsigned), unsigned limit)
 {
-    char untouched[2048];
+    char untouched[10000];
     __asm__ volatile("" : : "r"(untouched) : "memory");
     leaf(limit);
 }
@@ -140,31 +140,34 @@ static APART void abandon(int depth, bool ends_thread)
     jitsight_label_pop(&label);
 }
 
+/* Far enough down that what runs next does not overwrite the labels. */
+static APART void abandon_far_down(bool ends_thread)
+{
+    char gap[8192];
+    __asm__ volatile("" : : "r"(gap) : "memory");
+    abandon(3, ends_thread);
+}
+
 static APART void jumps(void)
 {
     JITSIGHT_SCOPE("kept", JITSIGHT_TIER_NONE);
     JITSIGHT_LABEL(guard, 0);
     if (!setjmp(landing))
-        abandon(8, false);
+        abandon_far_down(false);
     jitsight_label_unwind(&guard);
     over_old_frames(leaf_a, 2000 * LONG);
     call_under(name_of("later", JITSIGHT_TIER_NONE), leaf_b, 2000 * LONG);
 }
 
-/* Far enough down that the end of the thread does not overwrite the labels. */
 static APART void *end_in_labels(void *unused)
 {
-    char gap[8192];
-    __asm__ volatile("" : : "r"(gap) : "memory");
-    abandon(3, true);
+    abandon_far_down(true);
     return unused;
 }
 
 static APART void *work_bare(void *unused)
 {
-    char untouched[10000];
-    __asm__ volatile("" : : "r"(untouched) : "memory");
-    leaf_bare(3000 * LONG);
+    over_old_frames(leaf_bare, 3000 * LONG);
     return unused;
 }
 

@@ -10,15 +10,23 @@ static APART void fail()
     throw 1;
 }
 
+// Far enough down that the handler does not overwrite the label.
+static APART void fail_far_down()
+{
+    char gap[8192];
+    __asm__ volatile("" : : "r"(gap) : "memory");
+    fail();
+}
+
 static APART void attempt()
 {
     JITSIGHT_SCOPE("attempting", JITSIGHT_TIER_NONE);
-    fail();
+    fail_far_down();
 }
 
 static APART void recover()
 {
-    char untouched[2048];
+    char untouched[10000];
     __asm__ volatile("" : : "r"(untouched) : "memory");
     JITSIGHT_LABEL(frame, name_of("recovering", JITSIGHT_TIER_INTERPRETER));
     jitsight_label_set_line(&frame, 12);
