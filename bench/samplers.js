@@ -37,11 +37,13 @@ function jitsight(...options) {
 function perf(...options) {
   // These only shorten its start and its end.
   const brief = ['--no-buildid', '--no-buildid-cache', '--no-bpf-event'];
+  // An unprivileged user may not ask for the kernel's frames.
+  const sampling = ['-e', 'cpu-clock', '-F', RATE, '--user-callchains'];
   return {
     title: `perf record ${options.join(' ')}`,
-    record: ['perf', 'record', ...brief, '-e', 'cpu-clock', '-F', RATE, ...options, '--'],
+    record: ['perf', 'record', '-o', 'perf.data', ...brief, ...sampling, ...options, '--'],
     count: (place) =>
-      place.output(['perf', 'script', '-G', '-F', 'tid']).match(/\d+/g)?.length ?? 0,
+      place.output(['perf', 'script', '-i', 'perf.data', '-G', '-F', 'tid']).match(/\d+/g)?.length ?? 0,
   };
 }
 
