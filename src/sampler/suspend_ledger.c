@@ -4,6 +4,8 @@
 #include "base/clock.h"
 
 #define SLACK_SAMPLES 2
+/* What is owed from before a sleep is spread over so many stops. */
+#define INSTALMENTS 6
 #define MOST_SAMPLES_OWED 16
 #define MOST_TIME_OWED (100 * MILLISECOND)
 /* What the clocks may disagree by, and what waking up takes. */
@@ -74,8 +76,11 @@ struct payment ledger_judge(const struct ledger *ledger, const struct sighting *
         !(is_fair(ledger, sighting) || is_good_enough(sighting, owed)))
         return (struct payment){0};
     owed = MAX(excess(owed, SLACK_SAMPLES), 1);
-    uint64_t samples = MIN(owed, MAX(MOST_SAMPLES_OWED, MOST_TIME_OWED / interval));
-    return samples < owed ? (struct payment){1, owed - 1} : (struct payment){samples, 0};
+    if (owed > MAX(MOST_SAMPLES_OWED, MOST_TIME_OWED / interval))
+        return (struct payment){1, owed - 1};
+    uint64_t burst = has_slept_since_stop(ledger, sighting) ? 0 : running - ledger->times.running;
+    uint64_t fresh = MIN(MAX((burst + interval / 2) / interval, 1), owed);
+    return (struct payment){fresh + (owed - fresh + INSTALMENTS / 2) / INSTALMENTS, 0};
 }
 
 uint64_t ledger_write_off(struct ledger *ledger, uint64_t running, uint64_t interval)

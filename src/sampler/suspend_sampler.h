@@ -4,10 +4,10 @@
  *
  * We attach for each sample and detach again. Staying attached would show every fork and exec, and
  * save about 9 of the 33 microseconds that a stop costs us. But every signal would wait for us,
- * which on a busy machine makes it 80 times slower, and some VMs take thousands;
- * ignored signals would break waits; set-user-ID programs would run without their rights; and no
- * debugger, crash reporter or leak checker could attach. So the news comes from /proc instead, and
- * a process that lives for less than a tick or two may be missed.
+ * which on a busy machine makes it 80 times slower, and some VMs take thousands; ignored signals
+ * would break waits; set-user-ID programs would run without their rights; and no debugger, crash
+ * reporter or leak checker could attach. So the news comes from /proc instead, and a process
+ * that lives for less than a tick or two may be missed.
  */
 #pragma once
 

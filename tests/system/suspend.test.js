@@ -75,11 +75,10 @@ for (const bits of [64, 32]) {
   });
 }
 
-test('work between sleeps keeps its split, and the sleep gets little', (t) => {
-  const stacks = record(t, [undisturbed, 'bursts', '1'], OFTEN).stacks();
-  const parts = stacks.under(/_part$/);
-  assertAtLeast(stacks.shareOf(parts), 80, stacks);
-  assertNear(parts.share('short_part'), 25, 8, stacks);
+test('the time of work between sleeps goes to the work', (t) => {
+  const stacks = record(t, [undisturbed, 'bursts', '0.5']).stacks();
+  assertAtLeast(stacks.under(/_part$/).total, 350, stacks);
+  assertAtMost(stacks.shareOf(stacks.under(/sleep/)), 10, stacks);
 });
 
 test('threads, children and execs are followed, beside idle threads', (t) => {

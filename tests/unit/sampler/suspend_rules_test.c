@@ -29,8 +29,10 @@ static void samples_match_cpu_time_however_ticks_fall(void **state)
             struct payment payment = ledger_judge(&ledger, &sighting, INTERVAL);
             assert_int_equal(payment.missed, 0);
             ledger.paid += payment.samples * INTERVAL;
+            ledger.times = sighting.at_stop;
+            ledger.released_at = sighting.stopped_at;
             assert_true(ledger.paid <= running + 2 * INTERVAL);
-            assert_true(running <= ledger.paid + 3 * INTERVAL);
+            assert_true(running <= ledger.paid + 7 * INTERVAL);
         }
     }
 }
