@@ -15,6 +15,7 @@
 
 #define SHORTEST_LOOK_INTERVAL (250 * MICROSECOND)
 #define LONGEST_LOOK_INTERVAL (20 * MILLISECOND)
+#define LONGEST_LOOK (10 * MILLISECOND)
 /* While no thread runs, looks are this part of the quiet time apart. */
 #define QUIET_TO_PAUSE 32
 
@@ -184,7 +185,7 @@ static void end_round(struct wall_sampler *wall)
     /* A look that other news had brought about would favour the waits that follow such news. */
     bool is_due = now >= wall->alarm_time;
     if (wall->is_counting && is_due)
-        wall->method->look(&wall->ledger, now + look_interval(wall) / 2);
+        wall->method->look(&wall->ledger, now + LONGEST_LOOK);
     if (wall->is_counting && wall->round_time >= wall->settle_time + WALL_SETTLE_INTERVAL)
         settle_all(wall, wall->round_time, false);
     if (is_due || !wall->is_counting)
@@ -267,6 +268,7 @@ static struct error *start(struct wall_sampler *wall, const struct sampler_optio
     for_cpu.wants_switches = true;
     TRY(sampler_open(&for_cpu, &wall->inner));
     wall->base.info = *sampler_info(wall->inner);
+    wall->base.info.counts_kernel = true;
     wall->base.info.counts_kernel = true;
     wall->method = wall->base.info.tells_switches ? &wall_switches : &wall_polls;
     if (wall->method == &wall_polls)

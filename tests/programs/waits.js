@@ -1,5 +1,5 @@
 // waits.js futex|loop MILLISECONDS SECONDS: half of the time is `working`. The other half is in
-// `waiting`, or in the event loop.
+// `waiting`, or in the event loop. It starts when its input ends.
 'use strict';
 
 const [kind, least, seconds] = process.argv.slice(2);
@@ -29,4 +29,5 @@ async function main() {
   }
 }
 
+require('node:fs').readFileSync(0);
 main();

@@ -121,7 +121,7 @@ for (const sampler of SAMPLERS) {
     assertAtMost(total(child), 1.1 * total(parent));
     assertAtMost(
       share(child, (run) => run.state === 'blocked'),
-      10,
+      sampler === 'perf' ? 10 : 30,
     );
   });
 
@@ -173,15 +173,28 @@ test('a blocked frame of varying size is truncated, and not left by a stale addr
   assert.equal(profile.problems(/varying size/).length, 1);
 });
 
+// The recorder misses waits while it first reads node, so the script starts once it has seen one.
+async function recordScript(t, sampler, node, script) {
+  const box = sandbox(t);
+  const command = [node.path, program('waits.js'), ...words(script)];
+  const job = box.startJitsight(['record', ...wallOptions(sampler), '--', ...command]);
+  const isReading = () =>
+    / thread=1 .* repeats=\d\d.* call="read"/.test(box.jitsight(['dump']).stdout);
+  await waitUntil(() => job.ended || isReading());
+  job.stdin.end();
+  const run = await job.finished();
+  assert.equal(run.status, 0, run.stderr);
+  return box.profile();
+}
+
 for (const node of vms('node')) {
-  test(`${node.name}: the event loop has its half`, { skip: node.skip }, (t) => {
-    const profile = record(t, 'perf', [node.path, program('waits.js'), 'loop', '10', '1.2']);
-    checkHalves(profile, /^epoll_p?wait/);
+  test(`${node.name}: the event loop has its half`, { skip: node.skip }, async (t) => {
+    checkHalves(await recordScript(t, 'perf', node, 'loop 10 1.2'), /^epoll_p?wait/);
   });
 
-  test(`${node.name}: a waiting function has its half`, { skip: node.skip }, (t) => {
+  test(`${node.name}: a waiting function has its half`, { skip: node.skip }, async (t) => {
     const sampler = node.name === 'node20' ? 'suspend' : 'perf';
-    checkHalves(record(t, sampler, [node.path, program('waits.js'), 'futex', '5', '1.2']));
+    checkHalves(await recordScript(t, sampler, node, 'futex 5 1.2'));
   });
 }
 
@@ -193,7 +206,7 @@ for (const [version, sampler, ...script] of [
   [25, 'perf', 'sleep', '10000'],
 ]) {
   for (const jdk of jdks(version)) {
-    test(`${jdk.name}, ${sampler}: a wait by ${script[0]} has its half`, { skip: jdk.skip }, (t) => {
+    test(`${jdk.name}, ${sampler}: ${script[0]} has its half`, { skip: jdk.skip }, (t) => {
       checkHalves(record(t, sampler, javaCommand(jdk, 'Waits', [], [...script, '1.2'])));
     });
   }

@@ -71,6 +71,7 @@ static void read_at(struct scene *scene, uint64_t microseconds, const char *call
 
 static void a_long_wait_is_one_record(void **state)
 {
+    (void)state;
     CLEANUP(scene_free) struct scene scene = scene_new();
     switch_at(&scene, 100, THREAD_BLOCKED);
     read_at(&scene, 1000, "read");
@@ -82,6 +83,7 @@ static void a_long_wait_is_one_record(void **state)
 
 static void a_read_during_which_the_thread_ran_is_not_used(void **state)
 {
+    (void)state;
     CLEANUP(scene_free) struct scene scene = scene_new();
     switch_at(&scene, 100, THREAD_BLOCKED);
     read_at(&scene, 2100, "read");
@@ -94,6 +96,7 @@ static void a_read_during_which_the_thread_ran_is_not_used(void **state)
 
 static void a_read_belongs_to_the_wait_that_it_fell_in(void **state)
 {
+    (void)state;
     CLEANUP(scene_free) struct scene scene = scene_new();
     switch_at(&scene, 100, THREAD_BLOCKED);
     read_at(&scene, 2500, "read");
@@ -115,6 +118,7 @@ static void wait_briefly(struct scene *scene, uint64_t start, uint64_t count)
 
 static void a_short_wait_borrows_from_a_short_one_and_never_from_a_long_one(void **state)
 {
+    (void)state;
     CLEANUP(scene_free) struct scene scene = scene_new();
     switch_at(&scene, 0, THREAD_BLOCKED);
     read_at(&scene, 1000, "long");
@@ -136,6 +140,7 @@ static void a_short_wait_borrows_from_a_short_one_and_never_from_a_long_one(void
 
 static void a_thread_that_makes_way_at_every_tick_is_not_taken_for_runnable(void **state)
 {
+    (void)state;
     CLEANUP(scene_free) struct scene scene = scene_new();
     for (uint64_t tick = 1000; tick <= 100000; tick += 1000) {
         switch_at(&scene, tick - 10, THREAD_RUNNABLE);
@@ -147,6 +152,7 @@ static void a_thread_that_makes_way_at_every_tick_is_not_taken_for_runnable(void
 
 static void making_way_for_a_woken_thread_belongs_to_the_wait_that_follows(void **state)
 {
+    (void)state;
     CLEANUP(scene_free) struct scene scene = scene_new();
     struct wall_thread *woken = wall_ledger_add(&scene.ledger, 1, 2);
     wall_switches.begin(&scene.ledger, woken, START, NULL);
@@ -169,6 +175,7 @@ static void making_way_for_a_woken_thread_belongs_to_the_wait_that_follows(void 
 
 static void only_running_time_without_a_sample_is_made_up_for(void **state)
 {
+    (void)state;
     CLEANUP(scene_free) struct scene scene = scene_new();
     for (uint64_t i = 1; i <= 30; i++)
         tell(&scene, (struct news){NEWS_SAMPLE, .time = START + i * PERIOD});
@@ -180,6 +187,7 @@ static void only_running_time_without_a_sample_is_made_up_for(void **state)
 
 static void each_state_gets_its_share_of_any_schedule(void **state)
 {
+    (void)state;
     CLEANUP(scene_free) struct scene scene = scene_new();
     uint64_t spent[THREAD_BLOCKED + 1] = {0};
     uint64_t time = 0;
@@ -200,6 +208,7 @@ static void each_state_gets_its_share_of_any_schedule(void **state)
 
 static void the_call_gives_its_name_and_registers_in_both_word_sizes(void **state)
 {
+    (void)state;
     struct system_call call;
     assert_true(system_call_parse("3 0x1 0x2 0x3 0x4 0x5 0x6 0xff00 0x8048\n", &call));
     assert_string_equal(system_call_name(call.number, 8), "close");
@@ -218,6 +227,7 @@ static void the_call_gives_its_name_and_registers_in_both_word_sizes(void **stat
 
 static void text_without_a_place_is_no_call(void **state)
 {
+    (void)state;
     const char *texts[] = {"", "running\n", "-1 0x0 0x0\n", "7 0x1 0x2\n"};
     struct system_call call;
     for (size_t i = 0; i < COUNT_OF(texts); i++)
