@@ -86,6 +86,10 @@ JITSIGHT_API_ jitsight_name jitsight_name_keep_(jitsight_name *kept, const char 
 #define JITSIGHT_BARRIER_() __asm__ __volatile__("" ::: "memory")
 
 /* Opens a label inside this thread's innermost one. */
+#ifdef __clang_analyzer__
+/* It would take every label for a dangling pointer. */
+void jitsight_label_push(struct jitsight_label *label, jitsight_name name);
+#else
 JITSIGHT_INLINE_ void jitsight_label_push(struct jitsight_label *label, jitsight_name name)
 {
     struct jitsight_label *parent;
@@ -113,6 +117,7 @@ JITSIGHT_INLINE_ void jitsight_label_push(struct jitsight_label *label, jitsight
     }
     JITSIGHT_BARRIER_();
 }
+#endif
 
 /*
  * Closes the labels inside this one, which stays open. Call it where a longjmp or an exception has

@@ -169,6 +169,7 @@ struct channel_order {
 #define CHANNEL_SHELF_SLOTS 2048
 
 /* Where a recorder that comes later says who it is, and finds what it has missed. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each writer has its cache line. */
 struct channel_anchor {
     alignas(CHANNEL_ALIGNMENT) _Atomic uint64_t magic; /* stored once the rest is ready */
     _Atomic uint32_t invitation;                       /* grows when `recorder` has changed */

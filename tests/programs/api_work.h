@@ -8,7 +8,11 @@
 
 #include <jitsight.h>
 
+#ifdef __clang__
+#define APART __attribute__((noinline, unused))
+#else
 #define APART __attribute__((noinline, noclone, unused))
+#endif
 #define INLINED static inline __attribute__((always_inline))
 
 static inline double cpu_seconds(void)
