@@ -54,6 +54,7 @@ enum code_flag {
     CODE_FIXED_FRAME = 16,  /* its body has `frame_size` bytes below the return address */
     CODE_PIECE = 32,        /* is entered by a jump, with its frame built */
     CODE_DESCRIBED = 64,    /* its source has said all, and no runtime reads its label */
+    CODE_CONSTANT = 128, /* its bytes never change while it lives */
 };
 
 struct code {

@@ -1,14 +1,14 @@
 /*
- * Forgets JIT code whose memory has been unmapped. Many JITs never tell of code that dies, and a
- * heap that keeps moving to new addresses would leave us its names for ever. All zero is ready.
+ * Forgets JIT code that has died: its memory has been unmapped, or holds other bytes though the
+ * code is constant. Many JITs never tell, and would leave us its names for ever. All zero is ready.
  */
 #pragma once
 
 #include "record/tracker.h"
 
 struct code_sweep {
-    struct map thresholds; /* by pid: how many pieces of code are worth another look */
-    VECTOR(struct unmapped_code) unmapped;
+    struct map processes; /* of struct swept_process, by subject id */
+    VECTOR(struct dead_code) dead;
     uint64_t look_time;
 };
 

@@ -159,7 +159,7 @@ test('rotated files stand alone, and join without a gap', (t) => {
   assert(run.stderr.includes(files.at(-1)), run.stderr);
   const profiles = files.map((file) => box.profile(file));
   profiles.slice(1).forEach((profile, at) => assert.equal(startOf(profile), endOf(profiles[at])));
-  for (const profile of profiles) if (records(profile, 'sample').length) assertSelfContained(profile);
+  profiles.filter((profile) => records(profile, 'sample').length).forEach(assertSelfContained);
 
   const whole = JSON.parse(box.jitsight(['report', '--format', 'json', ...files]).stdout);
   assert.equal(BigInt(whole.header.duration_ns), endOf(profiles.at(-1)) - startOf(profiles[0]));
@@ -185,7 +185,8 @@ test("--keep removes this run's old files, and no others", (t) => {
 test('only what runs between start and stop is sampled and counted', async (t) => {
   const box = sandbox(t);
   const pause = (word) => `second 0.2 say ${word} wait`;
-  const script = `${pause('a')} first 0.2 say b wait ${pause('c')} first 0.2 say d wait ${pause('e')}`;
+  const work = (word) => `first 0.2 say ${word} wait`;
+  const script = [pause('a'), work('b'), pause('c'), work('d'), pause('e')].join(' ');
   const recorder = startRecorder(box, '--paused', tasks(script));
   await recorder.printed(/^a /m);
   for (const [order, word] of Object.entries(['b', 'c', 'd', 'e'])) {
@@ -248,7 +249,10 @@ test('a snapshot replaces only a recording, and its failure harms nothing', asyn
 test('one recorder needs no -p, and several are listed', NEEDS_ROOT, (t) => {
   const box = sandbox(t);
   const script = `
-    start() { "$0" record -q -o "$1" -- sh -c "touch $1.up; exec sleep 100" & until [ -e "$1.up" ]; do sleep 0.01; done; }
+    start() {
+      "$0" record -q -o "$1" -- sh -c "touch $1.up; exec sleep 100" &
+      until [ -e "$1.up" ]; do sleep 0.01; done
+    }
     "$0" control stop; start one; first=$!
     "$0" control snapshot; start two
     "$0" control stop; echo $first $!; kill $first $!; wait`;
@@ -263,7 +267,8 @@ test('one recorder needs no -p, and several are listed', NEEDS_ROOT, (t) => {
 // Connects to a recorder's socket, sends the bytes of argv[2], and prints what comes back.
 const RAW_CLIENT = `
 import re, socket, sys
-name = re.search(r'@(jitsight-control-\\d+-%s-\\S+)' % sys.argv[1], open('/proc/net/unix').read())[1]
+sockets = open('/proc/net/unix').read()
+name = re.search(r'@(jitsight-control-\\d+-%s-\\S+)' % sys.argv[1], sockets)[1]
 clients = [socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) for _ in range(int(sys.argv[3]))]
 for client in clients: client.connect('\\0' + name)
 print('connected', flush=True)

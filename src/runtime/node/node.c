@@ -35,6 +35,8 @@ static bool name_code(void *state, struct code *code)
      */
     if (code->lines.count && code->lines.items[0].file)
         vector_free(&code->lines);
+    if (code->flags & CODE_BYTECODE)
+        code->flags |= CODE_CONSTANT;
     return true;
 }
 

@@ -61,11 +61,13 @@ static void the_roster_keeps_the_latest_of_the_living(void **state)
     roster_free(&roster);
 }
 
-static void load_many(struct subject *subject, const char *page)
+static void load_many(struct subject *subject, const char *page, uint32_t flags)
 {
-    for (uint64_t at = (uintptr_t)page; at < (uintptr_t)page + MANY; at++)
-        range_map_insert(&subject->process.code,
-                         (struct range){at, at + 1, code_new(at, 1, "f", 1)});
+    for (uint64_t at = (uintptr_t)page; at < (uintptr_t)page + MANY; at++) {
+        struct code *code = code_new(at, 1, "f", 1);
+        code->flags |= flags;
+        range_map_insert(&subject->process.code, (struct range){at, at + 1, code});
+    }
 }
 
 static void code_in_unmapped_memory_is_forgotten_and_no_other(void **state)
@@ -81,8 +83,8 @@ static void code_in_unmapped_memory_is_forgotten_and_no_other(void **state)
 
     size_t size = (size_t)3 * PAGE_BYTES;
     char *pages = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    load_many(subject, pages);
-    load_many(subject, pages + PAGE_BYTES);
+    load_many(subject, pages, 0);
+    load_many(subject, pages + PAGE_BYTES, 0);
     munmap(pages + PAGE_BYTES, PAGE_BYTES);
     code_sweep_run(&sweep, &tracker, clock_now());
     assert_int_equal(subject->process.code.count, 2 * MANY);
@@ -97,12 +99,40 @@ static void code_in_unmapped_memory_is_forgotten_and_no_other(void **state)
     journal_free(&journal);
 }
 
+static void only_constant_code_is_forgotten_when_its_bytes_change(void **state)
+{
+    (void)state;
+    static char heap[3][MANY];
+    struct journal journal;
+    struct tracker tracker;
+    struct code_sweep sweep = {0};
+    journal_init(&journal);
+    tracker_init(&tracker, &journal, NULL);
+    struct subject *subject = tracker_adopt(&tracker, getpid());
+    code_sweep_run(&sweep, &tracker, clock_now());
+    load_many(subject, heap[0], CODE_CONSTANT);
+    load_many(subject, heap[1], 0);
+    code_sweep_run(&sweep, &tracker, clock_now());
+
+    heap[0][7] = heap[1][7] = 1;
+    load_many(subject, heap[2], CODE_CONSTANT);
+    code_sweep_run(&sweep, &tracker, clock_now() + SECOND);
+    code_sweep_run(&sweep, &tracker, clock_now() + SECOND);
+    assert_int_equal(subject->process.code.count, 3 * MANY - 1);
+    assert_null(range_map_find(&subject->process.code, (uintptr_t)&heap[0][7]));
+
+    code_sweep_free(&sweep);
+    tracker_free(&tracker);
+    journal_free(&journal);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(notes_and_problems_stay_bounded_and_keep_distinct_ids),
         cmocka_unit_test(the_roster_keeps_the_latest_of_the_living),
         cmocka_unit_test(code_in_unmapped_memory_is_forgotten_and_no_other),
+        cmocka_unit_test(only_constant_code_is_forgotten_when_its_bytes_change),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
