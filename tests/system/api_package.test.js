@@ -84,14 +84,14 @@ function checkUser(t, user, kind) {
 for (const [language, { compilers, flags, file }] of Object.entries(LANGUAGES)) {
   // Each compiler takes one kind, since the header is the same for both.
   KINDS.forEach((kind, at) => {
-    test(`${language}, ${kind}: builds by pkg-config with ${compilers[at]}, and is profiled`, (t) => {
+    test(`${language}, ${kind}: builds by pkg-config and ${compilers[at]}, and runs`, (t) => {
       const user = path.join(FOLDER, `${kind}-${file}.out`);
       const options = [...words(`${STRICT} ${flags}`), ...pkgConfig('--cflags')];
       runTool(compilers[at], [...options, '-o', user, path.join(FOLDER, file), ...linkFlags(kind)]);
       checkUser(t, user, kind);
     });
 
-    test(`${language}, ${kind}: builds by find_package, and is profiled`, (t) => {
+    test(`${language}, ${kind}: builds by find_package, and runs`, (t) => {
       checkUser(t, builtByCMake(`${kind}-${file}`), kind);
     });
   });
@@ -99,7 +99,7 @@ for (const [language, { compilers, flags, file }] of Object.entries(LANGUAGES)) 
 
 function declaredSymbols() {
   const header = fs.readFileSync(path.join(PREFIX, 'include/jitsight.h'), 'utf8');
-  const declarations = header.matchAll(/^JITSIGHT_API_ [^;(]*?(\w+)\s*(?:\(|__attribute__)/gm);
+  const declarations = header.matchAll(/^JITSIGHT_API_ [^;(]*?(\w+)\s*(?:[(;]|__attribute__)/gm);
   const names = [...declarations].map((match) => match[1]);
   assert(names.includes('jitsight_mark'));
   return names.sort();

@@ -232,7 +232,11 @@ test('compiled code gives what the interpreter gives', (t) => {
   const source = (mode) => `
     ${mode} fn scale(a, b) { let c = a - b; return c * 3; }
     ${mode} fn sum(n) { if n < 50 { return n + 1; } else { n = scale(n, 7); } return n; }
-    fn main() { let n = 0; let all = 0; while n < 100 { all = all + sum(n); n = n + 1; } print(all); }`;
+    fn main() {
+      let n = 0; let all = 0;
+      while n < 100 { all = all + sum(n); n = n + 1; }
+      print(all);
+    }`;
   for (const mode of ['', 'interpreted']) {
     assert.equal(box.run([PEBBLE, box.write('sum.pebble', source(mode))]).stdout, '11400\n');
   }
