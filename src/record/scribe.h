@@ -40,7 +40,7 @@ struct parcel {
 struct scribe;
 
 /* The store is the scribe's from its first batch until it has finished. */
-struct error *scribe_start(struct store *store, struct scribe **scribe);
+struct error *scribe_start(struct store *store, struct scribe **result);
 
 /* Takes over what the parcel holds, and leaves it empty. */
 void scribe_send(struct scribe *scribe, struct parcel *parcel);
