@@ -50,7 +50,7 @@ static void collect(struct inbox *inbox, enum channel_kind kind, uint64_t budget
     vector_each (ring, &inbox->rings)
         left += channel_kind(ring->channel) == kind;
     vector_each (ring, &inbox->rings) {
-        if (channel_kind(ring->channel) != kind)
+        if (!left || channel_kind(ring->channel) != kind)
             continue;
         uint64_t share = budget / left--;
         struct collection collection = {inbox, channel_pid(ring->channel), share};

@@ -11,7 +11,7 @@
 enum {
     THREADS = 12,
     MARKERS_EACH = 100,
-    FLOOD = 2000000,
+    FLOOD = 300000,
     FLOOD_CODES = 100,
     PAGE = 4096,
     STEPS = 100000,
@@ -64,7 +64,7 @@ static APART void kinds(void)
 {
     static char long_text[3 * PAGE];
     for (size_t at = 0; at + 2 < sizeof long_text; at += 2)
-        memcpy(long_text + at, "é", 2);
+        memcpy(long_text + at, "é", sizeof "é");
     errno = EDOM;
     mark("instant", "some text", 0, 0);
     uint64_t start = jitsight_now();

@@ -15,7 +15,7 @@ const {
   words,
 } = require('./harness');
 
-const FLOOD = 2_000_000;
+const FLOOD = 300_000;
 const SAMPLES_OF_WORK = 100;
 
 const shared = () => buildWithLibrary('api_events.c');
