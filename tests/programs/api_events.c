@@ -11,7 +11,7 @@
 enum {
     THREADS = 12,
     MARKERS_EACH = 100,
-    FLOOD = 300000,
+    FLOOD = 1000000,
     FLOOD_CODES = 100,
     PAGE = 4096,
     STEPS = 100000,

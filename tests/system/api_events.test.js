@@ -9,13 +9,12 @@ const {
   assertAtLeast,
   assertAtMost,
   buildWithLibrary,
-  jitsightPath,
   sandbox,
   waitUntil,
   words,
 } = require('./harness');
 
-const FLOOD = 300_000;
+const FLOOD = 1_000_000;
 const SAMPLES_OF_WORK = 100;
 
 const shared = () => buildWithLibrary('api_events.c');
@@ -118,12 +117,13 @@ test('the marker of a child that execs at once is its own', (t) => {
 });
 
 test('a flood of markers is counted, and costs no names of code', (t) => {
-  const box = sandbox(t);
-  const profile = box.record([shared(), 'flood'], { options: ['--quiet'] });
+  const numberIn = (text) => Number(text.replace(/\D/g, ''));
+  const profile = sandbox(t).record([shared(), 'flood'], { options: ['--quiet'] });
   const { jit, quality } = profile.json('--sections', 'jit,quality');
-  const kept = box.run(['sh', '-c', '"$0" dump | grep -c ^marker', jitsightPath()]).stdout;
+  // The JSON would list every one.
+  const [, kept] = profile.text('--sections', 'marker').match(/^Markers +([\d,]+)/m);
   const note = quality.problems.find(({ cause }) => /events were dropped/.test(cause));
-  assert.equal(Number(kept) + Number(note?.cause.replace(/\D/g, '') ?? 0), FLOOD);
+  assert.equal(numberIn(kept) + numberIn(note?.cause ?? '0'), FLOOD);
   assert.equal(jit.compiled_methods, 100);
   assertAtLeast(profile.stacks().under('compiled_in_flood').total, 5, profile.stacks());
   assertAtMost(quality.lost, quality.total / 10);
