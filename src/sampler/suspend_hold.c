@@ -121,13 +121,13 @@ static void restart_call(struct holds *holds, struct hold *hold, int signal)
     escort(hold, HOLD_BEFORE_CALL, signal);
 }
 
-void holds_release(struct holds *holds, const struct held_thread *held, uint64_t slept)
+void holds_release(struct holds *holds, const struct held_thread *held)
 {
     struct hold *hold = map_get_pointer(&holds->by_tid, held->tid);
     hold->call_ends_at = NEVER;
     if (call_was_broken(&held->stop)) {
         if (call_find_timeout(&held->stop, hold->pid, hold->tid, &hold->timeout))
-            hold->call_ends_at = hold->asked_at - slept + hold->timeout.length;
+            hold->call_ends_at = held->asked_at + hold->timeout.length;
         restart_call(holds, hold, held->signal);
     } else if (!held->signal && call_can_be_redone(&held->stop, hold->tid)) {
         /* The escort keeps the next sample from cutting it short again. */
@@ -256,7 +256,7 @@ void holds_leave(struct holds *holds)
     holds->leaving = true;
     uint64_t deadline = clock_now() + LEAVING_PATIENCE;
     for (struct held_thread held; holds_wait(holds, deadline, &held);)
-        holds_release(holds, &held, 0);
+        holds_release(holds, &held);
     holds->leaving = false;
 }
 

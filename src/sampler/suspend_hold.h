@@ -35,8 +35,11 @@ int holds_ask(struct holds *holds, pid_t pid, pid_t tid, uint64_t deadline);
 /* Looks after the escorted calls until a thread stops as asked. False if none has by `deadline`. */
 bool holds_wait(struct holds *holds, uint64_t deadline, struct held_thread *held);
 
-/* `slept` is how long the thread is known to have been in its call before it was asked. */
-void holds_release(struct holds *holds, const struct held_thread *held, uint64_t slept);
+/*
+ * A caught call's timeout counts from `asked_at`. The thread was running a moment before that, and
+ * any guess at an earlier start could end the call too soon.
+ */
+void holds_release(struct holds *holds, const struct held_thread *held);
 
 /* Lets every thread go, but for any that does not stop soon: those go when this thread ends. */
 void holds_leave(struct holds *holds);

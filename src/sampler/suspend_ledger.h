@@ -18,7 +18,6 @@ struct ledger {
 /* A thread as it was seen at a tick, and then at the stop that followed. */
 struct sighting {
     uint64_t tick_at;
-    uint64_t seen_at; /* when `at_tick` had been read, and it was runnable */
     uint64_t stopped_at;
     struct task_times at_tick;
     struct task_times at_stop;
@@ -40,9 +39,6 @@ bool ledger_wants_stop(const struct ledger *ledger, const struct task_times *tim
 /* What the stop is worth. Nothing is booked. */
 struct payment ledger_judge(const struct ledger *ledger, const struct sighting *sighting,
                             uint64_t interval);
-
-/* For how long the thread surely slept between being seen and `time`. */
-uint64_t sighting_sleep(const struct sighting *sighting, uint64_t time);
 
 /* Books all that is still owed, and returns how many samples of it are more than chance. */
 uint64_t ledger_write_off(struct ledger *ledger, uint64_t running, uint64_t interval);

@@ -87,13 +87,16 @@ static void ask_to_stop(struct tracer *tracer, struct member_thread *thread)
         !ledger_wants_stop(&thread->ledger, &thread->times, tracer->family.interval) ||
         may_soon_exec(tracer, thread))
         return;
-    thread->sighting = (struct sighting){.tick_at = tracer->tick_at,
-                                         .seen_at = clock_now(),
-                                         .is_late = tracer->is_late,
-                                         .at_tick = thread->times};
+    thread->sighting = (struct sighting){
+        .tick_at = tracer->tick_at, .is_late = tracer->is_late, .at_tick = thread->times};
     int number = holds_ask(&tracer->holds, process->pid, thread->probe.tid, tracer->next_tick_at);
     if (number)
         take_refusal(tracer, thread, number);
+}
+
+static bool is_crowded(const struct member_thread *thread)
+{
+    return thread->times.waiting > thread->times.running / 4;
 }
 
 static void look_at_thread(struct tracer *tracer, struct member_thread *thread)
@@ -102,8 +105,10 @@ static void look_at_thread(struct tracer *tracer, struct member_thread *thread)
     struct task_times before = thread->times;
     if (!family_read_times(family, thread))
         return;
-    if (!thread->was_runnable && thread->times.turns == before.turns &&
-        thread->times.running == before.running)
+    /* One that is runnable but has not moved is waiting for a CPU, and a stop would cost it its
+     * turn. */
+    if (thread->times.turns == before.turns && thread->times.running == before.running &&
+        (!thread->was_runnable || is_crowded(thread)))
         return;
     if (thread->times.running - thread->running_at_wake >= WATCH_THRESHOLD) {
         thread->running_at_wake = thread->times.running;
@@ -234,7 +239,7 @@ static void take_sample(struct tracer *tracer, const struct held_thread *held)
     struct member_thread *thread = map_get_pointer(&tracer->family.threads, held->tid);
     uint64_t stopped_at = clock_now();
     if (!thread || !family_read_times(&tracer->family, thread)) {
-        holds_release(&tracer->holds, held, 0);
+        holds_release(&tracer->holds, held);
         return;
     }
     const struct thread_stop *stop = &held->stop;
@@ -251,7 +256,7 @@ static void take_sample(struct tracer *tracer, const struct held_thread *held)
         news.sample = copy_sample(tracer, thread->process, held);
     thread->ledger.times = thread->times;
     thread->ledger.released_at = clock_now();
-    holds_release(&tracer->holds, held, sighting_sleep(&sighting, held->asked_at));
+    holds_release(&tracer->holds, held);
 
     uint64_t queued = sighting.at_stop.waiting - sighting.at_tick.waiting;
     uint64_t since_asked = thread->ledger.released_at - held->asked_at;

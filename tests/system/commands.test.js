@@ -99,7 +99,8 @@ test('doctor fails for a process that has ended, and where sampling is denied', 
   assert.equal(ended.status, 1);
   assert.match(ended.stdout, /cannot record this process/);
   const wrapper = [PERF_EVENT_OPEN, PTRACE].flatMap((call) => [buildNative('deny.c'), call]);
-  const denied = box.jitsight(['doctor'], { wrapper });
+  // The leak checker needs ptrace too.
+  const denied = box.jitsight(['doctor'], { wrapper, env: { LSAN_OPTIONS: 'detect_leaks=0' } });
   assert.equal(denied.status, 1);
   assert.match(denied.stdout, /seccomp[^]*cannot record here/);
 });

@@ -21,7 +21,8 @@ const deny = buildNative('deny.c');
 const tasks = buildNative('tasks.c');
 const undisturbed = buildNative('undisturbed.c');
 const wrapper = [deny, '298'];
-const NO_PTRACE = [...wrapper, deny, '101'];
+// The leak checker needs ptrace too.
+const NO_PTRACE = { wrapper: [...wrapper, deny, '101'], env: { LSAN_OPTIONS: 'detect_leaks=0' } };
 const OFTEN = ['-F', '5000'];
 
 function record(t, command, options = [], rest = {}) {
@@ -47,7 +48,7 @@ test('the fallback is announced, and samples match CPU time', (t) => {
 });
 
 test('with ptrace denied too, the error names the setting for each sampler', (t) => {
-  const run = sandbox(t).jitsight(words('record -- echo ran'), { wrapper: NO_PTRACE });
+  const run = sandbox(t).jitsight(words('record -- echo ran'), NO_PTRACE);
   assertFailure(run, 125, /perf sampler: .*PERFMON.*suspend sampler: .*SYS_PTRACE/);
 });
 

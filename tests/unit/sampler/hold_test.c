@@ -91,7 +91,8 @@ static void stop_once(struct sleeper *sleeper, uint64_t remaining)
     struct held_thread held;
     assert_true(holds_wait(&sleeper->holds, deadline, &held));
     assert_int_equal(held.stop.result, -EINTR);
-    holds_release(&sleeper->holds, &held, TIMEOUT_SECONDS * SECOND - remaining);
+    held.asked_at -= TIMEOUT_SECONDS * SECOND - remaining;
+    holds_release(&sleeper->holds, &held);
 }
 
 static void escort_for(struct sleeper *sleeper, uint64_t time)
