@@ -56,6 +56,7 @@ void id_census_init(struct id_census *census)
 {
     *census = (struct id_census){.load_file = open("/proc/loadavg", O_RDONLY | O_CLOEXEC)};
     census->last_id = read_last_id(census);
+    census->taken_at = clock_now();
     count_all(census, NULL);
 }
 
@@ -65,12 +66,10 @@ static void try_awaited(struct id_census *census, const struct id_census_sink *s
     size_t kept = 0;
     vector_each (awaited, &census->awaited) {
         if (now >= awaited->next_try || is_last) {
-            if (report(sink, awaited->id))
+            if (report(sink, awaited->id) ||
+                sink->missed(sink->context, awaited->id, awaited->since) ||
+                now - awaited->since >= LONGEST_WAIT)
                 continue;
-            if (now - awaited->since >= LONGEST_WAIT || is_last) {
-                sink->missed(sink->context, awaited->id, awaited->since);
-                continue;
-            }
             awaited->next_try = now + (now - awaited->since);
         }
         census->awaited.items[kept++] = *awaited;
@@ -84,8 +83,9 @@ bool id_census_take(struct id_census *census, const struct id_census_sink *sink,
     pid_t last_id = read_last_id(census);
     bool in_order = last_id >= census->last_id && last_id - census->last_id <= MOST_NEW_IDS;
     for (pid_t id = census->last_id + 1; in_order && id <= last_id; id++)
-        vector_push(&census->awaited, (struct awaited_id){id, now, now});
+        vector_push(&census->awaited, (struct awaited_id){id, census->taken_at, now});
     census->last_id = last_id;
+    census->taken_at = now;
     try_awaited(census, sink, is_last);
     if (in_order && now < census->next_full_count)
         return false;

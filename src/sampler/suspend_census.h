@@ -17,6 +17,7 @@ struct awaited_id {
 struct id_census {
     int load_file;
     pid_t last_id;
+    uint64_t taken_at;
     VECTOR(struct awaited_id) awaited; /* given out, but not in /proc: not yet, or no longer */
     struct map listed;                 /* the processes of the last full count */
     uint64_t next_full_count;
@@ -25,8 +26,8 @@ struct id_census {
 struct id_census_sink {
     /* May be called for a task more than once. */
     void (*found)(void *context, pid_t id, const struct task_rights *task);
-    /* It ended before it could be seen. */
-    void (*missed)(void *context, pid_t id, uint64_t since);
+    /* It started after `since`, and may have ended unseen. True if that settles it. */
+    bool (*missed)(void *context, pid_t id, uint64_t since);
     void *context;
 };
 
@@ -35,7 +36,7 @@ void id_census_init(struct id_census *census);
 
 /*
  * True after a full count, which is made now and then in case ids are not given out in order. That
- * finds processes only. With `is_last`, ids that are still awaited are given up.
+ * finds processes only. With `is_last`, ids that are still awaited are all tried.
  */
 bool id_census_take(struct id_census *census, const struct id_census_sink *sink, bool is_last);
 

@@ -33,7 +33,10 @@ static void end_thread(struct family *family, struct member_thread *thread)
     if (thread->has_ended)
         return;
     family_write_off(family, thread);
-    tell(family, thread, (struct news){.kind = NEWS_EXIT});
+    if (thread->probe.tid == thread->process->pid)
+        family->has_untold_exit = true;
+    else
+        tell(family, thread, (struct news){.kind = NEWS_EXIT});
     thread->has_ended = true;
     probe_close(&thread->probe);
     map_remove(&family->threads, thread->probe.tid);
@@ -230,25 +233,35 @@ static bool has_perf_map(pid_t pid)
     return access(path, F_OK) == 0;
 }
 
+/* One that has ended meanwhile can no longer say. */
+static bool may_have_reaped(struct member *process, uint64_t since)
+{
+    struct member_thread *thread = any_thread(process);
+    struct task_state state;
+    return !thread || process->reaped_at >= since || !probe_state(&thread->probe, &state) ||
+           state.reaped_faults != process->reaped_faults;
+}
+
 /*
  * A brief fork of a runtime leaves a perf map, which the recorder deletes only if it hears of the
  * child. It is taken for ours if a member that has such a map has reaped a child meanwhile.
  */
-static void take_missed(void *context, pid_t id, uint64_t since)
+static bool take_missed(void *context, pid_t id, uint64_t since)
 {
     struct family *family = context;
     if (!family->adopts_orphans || !has_perf_map(id))
-        return;
+        return false;
     vector_each (member, &family->members) {
         pid_t pid = (*member)->pid;
-        if ((*member)->reaped_at < since || !any_thread(*member) || !has_perf_map(pid))
+        if (!has_perf_map(pid) || !may_have_reaped(*member, since))
             continue;
         struct news news = {.kind = NEWS_FORK, .pid = id, .tid = id, .parent = {pid, pid}};
         suspend_queue_add(family->queue, &news);
         news.kind = NEWS_EXIT;
         suspend_queue_add(family->queue, &news);
-        return;
+        return true;
     }
+    return false;
 }
 
 static void list_threads(struct family *family, struct member *process, bool are_news)
@@ -307,10 +320,12 @@ static void free_member(struct member *process)
     free(process);
 }
 
-static void prune_threads(struct member *process)
+static void prune_threads(struct family *family, struct member *process)
 {
     size_t kept = 0;
     vector_each (thread, &process->threads) {
+        if ((*thread)->has_ended && (*thread)->probe.tid == process->pid)
+            tell(family, *thread, (struct news){.kind = NEWS_EXIT});
         if ((*thread)->has_ended)
             free(*thread);
         else
@@ -321,9 +336,13 @@ static void prune_threads(struct member *process)
 
 void family_prune(struct family *family)
 {
+    /* A process's last children must be told of before its end is. */
+    if (family->has_untold_exit)
+        family_grow(family, true);
+    family->has_untold_exit = false;
     size_t kept = 0;
     vector_each (member, &family->members) {
-        prune_threads(*member);
+        prune_threads(family, *member);
         /* Its last thread may have started another that we have not met yet. */
         if (!(*member)->threads.count)
             list_threads(family, *member, true);

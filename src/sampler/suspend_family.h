@@ -48,6 +48,7 @@ struct family {
     struct map threads; /* by tid */
     bool adopts_orphans;
     bool is_sampling;
+    bool has_untold_exit;
     uint64_t interval;
 };
 
