@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "runtime/hotspot/methods.h"
 #include "runtime/hotspot/scopes.h"
+#include "runtime/hotspot/turnover.h"
 
 #define NAME_BYTES 128
 #define BLOB_LIMIT (256 * MIB)
@@ -172,6 +173,7 @@ struct blob *blob_new(struct jvm *jvm, const struct blob_header *header, enum bl
 {
     struct blob blob = {.header = *header, .kind = kind, .first_seen = clock_now()};
     if (header->method) {
+        turnover_catch_up(jvm);
         const struct method *method = methods_find(jvm, header->method, time);
         if (!method)
             return NULL;

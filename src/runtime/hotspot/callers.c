@@ -94,6 +94,7 @@ static bool is_sound(struct jvm *jvm, struct walk *walk, uint64_t pc, enum calle
         return is_deopt_handler(blob, pc) ||
                blob_has_return_at(jvm, blob, pc - blob->header.code_start) ||
                (callee == CALLEE_STUB && follows_call(jvm, pc));
+    case BLOB_INTERPRETER:
     case BLOB_CONTINUATIONS:
         return true;
     case BLOB_ROUTINES:

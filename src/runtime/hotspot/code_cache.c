@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "runtime/hotspot/methods.h"
+#include "runtime/hotspot/scopes.h"
 #include "runtime/hotspot/stubs.h"
 #include "runtime/hotspot/turnover.h"
 
@@ -86,19 +88,28 @@ struct blob *code_cache_known(const struct code_cache *cache, uint64_t address)
     return range ? range->value : NULL;
 }
 
+struct blob *code_cache_owner(const struct code_cache *cache, const struct code *code)
+{
+    struct blob *known = code_cache_known(cache, code->address);
+    if (known && known->code == code)
+        return known;
+    vector_each (blob, &cache->retired) {
+        if ((*blob)->code == code)
+            return *blob;
+    }
+    return NULL;
+}
+
 static void tell(struct jvm *jvm, struct code_event event)
 {
     jvm->host->code.take(jvm->host->code.context, &event);
 }
 
-/* True if a compiled method was among them. */
-static bool retire(struct jvm *jvm, uint64_t start, uint64_t end)
+static void retire(struct jvm *jvm, uint64_t start, uint64_t end)
 {
-    bool any_method = false;
     struct range taken;
     while (range_map_take(&jvm->code_cache->blobs, start, end, &taken)) {
         struct blob *blob = taken.value;
-        any_method |= blob->header.method != 0;
         if (blob->header.method)
             turnover_note_code_end(jvm, MAX(blob->alive_at, blob->first_seen));
         vector_push(&jvm->code_cache->retired, blob);
@@ -107,12 +118,22 @@ static bool retire(struct jvm *jvm, uint64_t start, uint64_t end)
                                       .address = blob->code->address,
                                       .size = blob->code->size});
     }
-    return any_method;
 }
 
 void code_cache_forget(struct jvm *jvm, uint64_t start, uint64_t end)
 {
     retire(jvm, start, end);
+}
+
+/* The census retires code whose block has been merged before it comes to what stands there now. */
+static bool overlaps_retired_method(const struct code_cache *cache, uint64_t start, uint64_t end)
+{
+    vector_each (blob, &cache->retired) {
+        const struct blob_header *header = &(*blob)->header;
+        if (header->method && header->start < end && start < header->start + header->size)
+            return true;
+    }
+    return false;
 }
 
 enum blob_state code_cache_visit(struct jvm *jvm, uint64_t block, uint64_t time)
@@ -129,7 +150,8 @@ enum blob_state code_cache_visit(struct jvm *jvm, uint64_t block, uint64_t time)
     bool is_new = state == BLOB_READY;
     if (!is_new && blob && jvm_has_ended(jvm))
         return BLOB_READY;
-    if (retire(jvm, start, start + (is_new ? header.size : 1)) && is_new)
+    retire(jvm, start, start + (is_new ? header.size : 1));
+    if (is_new && overlaps_retired_method(jvm->code_cache, start, start + header.size))
         turnover_note_code_reuse(jvm);
     if (!is_new || kind == BLOB_SCRATCH)
         return is_new ? BLOB_UNFINISHED : state;
@@ -193,6 +215,17 @@ struct blob *code_cache_find(struct jvm *jvm, uint64_t address, uint64_t time)
     if (blob->checked_round == jvm->remote.round)
         blob->alive_at = MAX(blob->alive_at, time);
     return blob;
+}
+
+void code_cache_renew_functions(struct jvm *jvm)
+{
+    range_map_each (range, &jvm->code_cache->blobs) {
+        struct blob *blob = range->value;
+        blob_scopes_free(blob->scopes);
+        blob->scopes = NULL;
+        if (blob->function)
+            blob->function = methods_keep_function(jvm->methods, &blob->code->function);
+    }
 }
 
 void code_cache_free(struct code_cache *cache)

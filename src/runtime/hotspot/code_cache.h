@@ -48,4 +48,10 @@ void code_cache_forget(struct jvm *jvm, uint64_t start, uint64_t end);
 /* Our copy, unchecked. */
 struct blob *code_cache_known(const struct code_cache *cache, uint64_t address);
 
+/* The blob that `code` belongs to, even if it was retired after a walk went through it; or NULL. */
+struct blob *code_cache_owner(const struct code_cache *cache, const struct code *code);
+
+/* For when the methods have been forgotten, and with them the functions that blobs point at. */
+void code_cache_renew_functions(struct jvm *jvm);
+
 void code_cache_free(struct code_cache *cache);

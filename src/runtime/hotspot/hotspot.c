@@ -146,8 +146,9 @@ static void poll(void *state, uint64_t now)
         start(hotspot);
     if (hotspot->readiness != JVM_READY)
         return;
-    methods_begin_round(jvm->methods);
     code_cache_begin_round(jvm);
+    if (methods_begin_round(jvm->methods))
+        code_cache_renew_functions(jvm);
     turnover_poll(jvm);
     stub_names_poll(jvm);
     threads_poll(hotspot->threads);
@@ -189,8 +190,9 @@ static size_t describe(void *state, const struct code *code, uint32_t offset,
                        struct source_scope scopes[SOURCE_SCOPE_LIMIT], struct code_span *span)
 {
     struct hotspot *hotspot = state;
-    struct blob *blob = code_cache_known(hotspot->jvm.code_cache, code->address);
-    if (!blob || blob->code != code || blob->kind != BLOB_COMPILED)
+    struct blob *blob =
+        code->flags & CODE_BYTECODE ? NULL : code_cache_owner(hotspot->jvm.code_cache, code);
+    if (!blob || blob->kind != BLOB_COMPILED)
         return 0;
     struct scope_site site = blob_scope_at(&hotspot->jvm, blob, offset, blob->alive_at);
     *span = site.span;

@@ -13,6 +13,7 @@
  */
 struct turnover {
     uint64_t collections;
+    uint64_t poll_time;
     uint64_t collection_time; /* when we noticed the latest */
     /* When we last found a new one in the place of one that we knew. */
     uint64_t method_reuse_time;

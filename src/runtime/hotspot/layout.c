@@ -87,7 +87,7 @@ static const struct wanted_field wanted[] = {
     WANT(pool_source_index, "ConstantPool::_source_file_name_index", OPTIONAL),
     WANT(class_source_index, "InstanceKlass::_source_file_name_index", OR_PREVIOUS),
     WANT(class_name, "Klass::_name", NEEDED),
-    WANT(symbol_length, "Symbol::_length", NEEDED),
+    WANT(symbol_length, "Symbol::_length|Symbol::_length_and_refcount", NEEDED),
     WANT(symbol_body, "Symbol::_body", NEEDED),
 
     WANT(interpreter, "AbstractInterpreter::_code", NEEDED),
@@ -143,6 +143,11 @@ struct error *layout_resolve(struct layout *layout, const struct vm_tables *tabl
     if (layout->pc_desc_bytes > PC_DESC_LIMIT || layout->pc_offset.offset > PC_DESC_LIMIT ||
         layout->pc_scope.offset > PC_DESC_LIMIT)
         return error_new("its PcDesc is of a form that we do not know");
+    /* JDK 12 to 14 keep a symbol's length in the upper half of a word. */
+    if (!vm_tables_field(tables, "Symbol::_length").present) {
+        layout->symbol_length.offset += sizeof(uint16_t);
+        layout->symbol_length.width = sizeof(uint16_t);
+    }
     layout->version = read_version(layout, tables, remote);
     return NULL;
 }

@@ -14,11 +14,25 @@
 #define LINE_ESCAPE 0xff
 #define LINE_STEP_BITS 3
 
+#define CLASS_SLOTS 4093
+
+/* What the methods of one class share. It stays valid for as long as a method would. */
+struct known_class {
+    uint64_t pool;
+    uint64_t holder;
+    uint64_t alive_at;
+    uint64_t read_round;
+    struct buffer symbols; /* its name, then its source file's */
+    size_t source_file;
+};
+
 struct methods {
     struct map by_address;
     VECTOR(struct code *) replaced; /* frames of this round may still point at them */
     struct interner texts;
     struct interner functions;
+    size_t new_count; /* since all were forgotten */
+    struct known_class classes[CLASS_SLOTS];
 
     /* The method being read. */
     struct buffer symbols;
@@ -111,24 +125,53 @@ static void read_lines(struct jvm *jvm, uint64_t address)
     methods->lines.count = 0;
 }
 
-static bool read_method(struct jvm *jvm, uint64_t address, struct raw_method *raw)
+static bool is_current(const struct jvm *jvm, uint64_t alive_at, uint64_t read_round)
+{
+    return alive_at > jvm->turnover.collection_time || read_round == jvm->remote.round;
+}
+
+/* Starts `symbols` anew. Redefinition can free a pool at any time, so its holder is always read. */
+static bool read_class(struct jvm *jvm, uint64_t pool, uint64_t time, struct raw_method *raw)
 {
     const struct layout *layout = &jvm->layout;
-    jvm->methods->symbols.size = 0;
-    jvm->methods->lines.count = 0;
-    uint64_t fixed = address % sizeof(uint64_t) ? 0 : jvm_read(jvm, address, layout->const_method);
-    uint64_t pool = fixed ? jvm_read(jvm, fixed, layout->constants) : 0;
-    uint64_t holder = pool ? jvm_read(jvm, pool, layout->pool_holder) : 0;
-    if (!holder || !read_symbol(jvm, jvm_read(jvm, holder, layout->class_name), &raw->class_name) ||
-        !read_pool_symbol(jvm, pool, jvm_read(jvm, fixed, layout->name_index), &raw->name) ||
-        !read_pool_symbol(jvm, pool, jvm_read(jvm, fixed, layout->signature_index),
-                          &raw->descriptor) ||
-        jvm->methods->symbols.bytes[raw->descriptor] != '(')
+    struct buffer *symbols = &jvm->methods->symbols;
+    struct known_class *known = &jvm->methods->classes[pool / sizeof(uint64_t) % CLASS_SLOTS];
+    uint64_t holder = jvm_read(jvm, pool, layout->pool_holder);
+    symbols->size = 0;
+    if (!holder)
+        return false;
+    if (known->pool == pool && known->holder == holder &&
+        is_current(jvm, known->alive_at, known->read_round)) {
+        buffer_add(symbols, known->symbols.bytes, known->symbols.size);
+        raw->class_name = 0;
+        raw->source_file = known->source_file;
+        return true;
+    }
+    if (!read_symbol(jvm, jvm_read(jvm, holder, layout->class_name), &raw->class_name))
         return false;
     uint64_t source = layout->pool_source_index.present
                           ? jvm_read(jvm, pool, layout->pool_source_index)
                           : jvm_read(jvm, holder, layout->class_source_index);
     read_pool_symbol(jvm, pool, source, &raw->source_file);
+    *known = (struct known_class){pool,           holder,          time, jvm->remote.round,
+                                  known->symbols, raw->source_file};
+    known->symbols.size = 0;
+    buffer_add(&known->symbols, symbols->bytes, symbols->size);
+    return true;
+}
+
+static bool read_method(struct jvm *jvm, uint64_t address, uint64_t time, struct raw_method *raw)
+{
+    const struct layout *layout = &jvm->layout;
+    jvm->methods->lines.count = 0;
+    uint64_t fixed = address % sizeof(uint64_t) ? 0 : jvm_read(jvm, address, layout->const_method);
+    uint64_t pool = fixed ? jvm_read(jvm, fixed, layout->constants) : 0;
+    if (!pool || !read_class(jvm, pool, time, raw) ||
+        !read_pool_symbol(jvm, pool, jvm_read(jvm, fixed, layout->name_index), &raw->name) ||
+        !read_pool_symbol(jvm, pool, jvm_read(jvm, fixed, layout->signature_index),
+                          &raw->descriptor) ||
+        jvm->methods->symbols.bytes[raw->descriptor] != '(')
+        return false;
     raw->bytecodes = fixed + layout->const_method_bytes;
     raw->size = (uint16_t)jvm_read(jvm, fixed, layout->code_size);
     if (jvm_read(jvm, fixed, layout->method_flags) & layout->has_lines_flag)
@@ -149,7 +192,22 @@ static const char *keep_text(struct methods *methods, const char *text)
     return text ? interner_text(&methods->texts, interner_add_text(&methods->texts, text)) : NULL;
 }
 
-static const struct source_function *keep_function(struct methods *methods,
+const struct source_function *methods_keep_function(struct methods *methods,
+                                                    const struct source_function *function)
+{
+    struct source_function kept;
+    memset(&kept, 0, sizeof kept); /* its padding is a part of the key */
+    kept.name = keep_text(methods, function->name);
+    kept.signature = keep_text(methods, function->signature);
+    kept.module = keep_text(methods, function->module);
+    kept.file = keep_text(methods, function->file);
+    kept.line = function->line;
+    kept.flags = function->flags;
+    uint32_t number = interner_add(&methods->functions, &kept, sizeof kept, NULL);
+    return (const void *)interner_text(&methods->functions, number);
+}
+
+static const struct source_function *name_function(struct methods *methods,
                                                    const struct raw_method *raw)
 {
     const char *symbols = (const char *)methods->symbols.bytes;
@@ -158,26 +216,19 @@ static const struct source_function *keep_function(struct methods *methods,
                                methods->lines.count ? methods->lines.items[0].line : 0};
     CLEANUP(arena_free) struct arena arena = {0};
     struct source_function named = java_name_method(&java, &arena);
-    struct source_function kept;
-    memset(&kept, 0, sizeof kept); /* its padding is a part of the key */
-    kept.name = keep_text(methods, named.name);
-    kept.signature = keep_text(methods, named.signature);
-    kept.module = keep_text(methods, named.module);
-    kept.file = keep_text(methods, named.file);
-    kept.line = named.line;
-    kept.flags = named.flags;
-    uint32_t number = interner_add(&methods->functions, &kept, sizeof kept, NULL);
-    return (const void *)interner_text(&methods->functions, number);
+    return methods_keep_function(methods, &named);
 }
 
 static void fill(struct methods *methods, struct method *method, const struct raw_method *raw)
 {
     if (method->bytecode)
         vector_push(&methods->replaced, method->bytecode);
-    method->function = keep_function(methods, raw);
+    methods->new_count++;
+    method->function = name_function(methods, raw);
     method->first_seen = clock_now();
 
-    /* No map of the process holds this code, so it cannot outlive the strings that it shares. */
+    /* No map of the process holds this code, so its strings are read only in a round that uses it.
+     */
     struct code *code = method->bytecode = code_new(raw->bytecodes, MAX(raw->size, 1), "", 0);
     code->function = *method->function;
     code->kind = HOTSPOT_CODE;
@@ -193,11 +244,10 @@ const struct method *methods_find(struct jvm *jvm, uint64_t address, uint64_t ti
 {
     struct methods *methods = jvm->methods;
     struct method *method = map_get_pointer(&methods->by_address, address);
-    if (method && (method->alive_at > jvm->turnover.collection_time ||
-                   method->read_round == jvm->remote.round))
+    if (method && is_current(jvm, method->alive_at, method->read_round))
         return method;
     struct raw_method raw;
-    if (!address || !read_method(jvm, address, &raw))
+    if (!address || !read_method(jvm, address, time, &raw))
         return method && jvm_has_ended(jvm) ? method : NULL;
     uint64_t found = fingerprint(methods, &raw);
     if (method && method->fingerprint != found)
@@ -227,24 +277,36 @@ uint32_t method_line(const struct method *method, uint32_t index)
     return line ? line->line : 0;
 }
 
-void methods_begin_round(struct methods *methods)
+static void forget_all(struct methods *methods)
 {
-    vector_each (code, &methods->replaced)
-        code_release(*code);
-    methods->replaced.count = 0;
-}
-
-void methods_free(struct methods *methods)
-{
-    methods_begin_round(methods);
     map_each (entry, &methods->by_address) {
         code_release(((struct method *)entry->pointer)->bytecode);
         free(entry->pointer);
     }
     map_free(&methods->by_address);
-    vector_free(&methods->replaced);
     interner_free(&methods->texts);
     interner_free(&methods->functions);
+    methods->new_count = 0;
+}
+
+bool methods_begin_round(struct methods *methods)
+{
+    vector_each (code, &methods->replaced)
+        code_release(*code);
+    methods->replaced.count = 0;
+    if (methods->new_count < METHOD_LIMIT)
+        return false;
+    forget_all(methods);
+    return true;
+}
+
+void methods_free(struct methods *methods)
+{
+    methods_begin_round(methods);
+    forget_all(methods);
+    for (size_t i = 0; i < CLASS_SLOTS; i++)
+        buffer_free(&methods->classes[i].symbols);
+    vector_free(&methods->replaced);
     buffer_free(&methods->symbols);
     buffer_free(&methods->table);
     vector_free(&methods->lines);

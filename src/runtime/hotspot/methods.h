@@ -3,8 +3,11 @@
 
 #include "runtime/hotspot/jvm.h"
 
+/* Each takes about half a kilobyte. */
+#define METHOD_LIMIT 131072
+
 struct method {
-    const struct source_function *function; /* lives as long as the JVM's state */
+    const struct source_function *function; /* lives until all methods are forgotten */
     struct code *bytecode;                  /* its offsets are bytecode indexes, with their lines */
     uint64_t first_seen;
 
@@ -27,7 +30,15 @@ void methods_doubt(struct jvm *jvm, uint64_t address);
 /* The line of a bytecode index, or 0. */
 uint32_t method_line(const struct method *method, uint32_t index);
 
-/* Drops the bytecode of methods that were replaced in the round before. */
-void methods_begin_round(struct methods *methods);
+/* The one copy of an equal function, so that functions can be compared by address. */
+const struct source_function *methods_keep_function(struct methods *methods,
+                                                    const struct source_function *function);
+
+/*
+ * Drops the bytecode of methods that were replaced in the round before. We are not told of unloaded
+ * classes, so after METHOD_LIMIT new methods it forgets all methods and functions, and returns
+ * true.
+ */
+bool methods_begin_round(struct methods *methods);
 
 void methods_free(struct methods *methods);

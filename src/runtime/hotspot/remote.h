@@ -1,6 +1,6 @@
 /*
  * The JVM's memory, through a cache of pages that lasts for one round of samples. All that is in it
- * was therefore read after those samples were taken.
+ * was therefore read after those samples were taken. Noticing a collection starts a new round.
  */
 #pragma once
 

@@ -12,6 +12,9 @@
 #define FIRST_VERSION_WITHOUT_SWEEPER 20
 #define QUICKEST_SWEEP (10 * MILLISECOND)
 
+/* It takes longer than this to unload a class, load another in its place, and compile that. */
+#define QUICKEST_RELOAD MILLISECOND
+
 /* We learn late that code is gone, so the sweeper is quicker than we see it be. */
 #define SWEEP_MARGIN 8
 
@@ -32,6 +35,7 @@ void turnover_poll(struct jvm *jvm)
     const struct layout *layout = &jvm->layout;
     uint64_t heap = jvm_read(jvm, 0, layout->collected_heap);
     uint64_t collections = 0;
+    jvm->turnover.poll_time = clock_now();
     /* Not through the cache: this must be younger than all that was read before. */
     if (heap &&
         memory_read(jvm->remote.memory, heap + layout->total_collections.offset, &collections,
@@ -40,7 +44,14 @@ void turnover_poll(struct jvm *jvm)
         jvm->turnover.collections = collections;
         jvm->turnover.collection_time = clock_now();
         jvm->host->process->epoch++;
+        remote_begin_round(&jvm->remote);
     }
+}
+
+void turnover_catch_up(struct jvm *jvm)
+{
+    if (clock_now() - jvm->turnover.poll_time > QUICKEST_RELOAD)
+        turnover_poll(jvm);
 }
 
 void turnover_note_method_reuse(struct jvm *jvm)

@@ -9,6 +9,9 @@ extern const struct problem problem_replaced_code;
 /* Looks for new collections. */
 void turnover_poll(struct jvm *jvm);
 
+/* Before a name is taken for good: we may have been held up since the round began. */
+void turnover_catch_up(struct jvm *jvm);
+
 void turnover_note_method_reuse(struct jvm *jvm);
 void turnover_note_code_reuse(struct jvm *jvm);
 
