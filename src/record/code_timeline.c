@@ -211,6 +211,18 @@ void code_timeline_advance(struct subject *subject, uint64_t time)
     }
 }
 
+const char *code_timeline_tags_ahead(const struct code_timeline *timeline, uint32_t tid,
+                                     uint64_t time)
+{
+    const struct waiting_event *last = NULL;
+    vector_each (waiting, &timeline->heap) {
+        if (waiting->event.kind == CODE_TAGS_SET && waiting->event.tid == tid &&
+            waiting->due <= time && (!last || comes_before(last, waiting)))
+            last = waiting;
+    }
+    return last ? last->event.text : NULL;
+}
+
 void code_timeline_free(struct code_timeline *timeline)
 {
     vector_each (waiting, &timeline->heap) {

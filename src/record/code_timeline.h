@@ -22,6 +22,10 @@ void code_timeline_add(struct subject *subject, const struct code_event *event);
 /* Applies the events up to and including `time`. */
 void code_timeline_advance(struct subject *subject, uint64_t time);
 
+/* The tags that events which still wait will have given the thread by `time`; NULL if none do. */
+const char *code_timeline_tags_ahead(const struct code_timeline *timeline, uint32_t tid,
+                                     uint64_t time);
+
 /* Ends at once whatever overlaps the range. `time` 0 is the present. */
 void code_timeline_unload(struct subject *subject, uint64_t start, uint64_t end, uint64_t time);
 

@@ -162,14 +162,58 @@ static void refresh_tags(struct thread *thread, uint64_t time)
     thread->tags = tags ? text_copy(tags) : NULL;
 }
 
+/* A wait that was read after the round's time may have begun after it too, under other tags. */
+static void look_ahead_for_tags(struct thread *thread, uint64_t time)
+{
+    struct subject *subject = thread->subject;
+    if (!subject->guests.all.count)
+        return;
+    subject_drain_channels(subject);
+    if (!thread->inner_tid)
+        thread->inner_tid = subject_inner_tid(subject, thread->tid);
+    const char *tags = code_timeline_tags_ahead(&subject->timeline, thread->inner_tid, time);
+    if (tags) {
+        free(thread->tags);
+        thread->tags = text_copy(tags);
+    }
+}
+
+/*
+ * A sampler that polls books time once the thread has moved on, perhaps to other tags. So a stack
+ * that it hands over again has the tags that came with it, which are `kept`.
+ */
+static const char *find_tags(struct sample_taker *taker, struct thread *thread,
+                             const struct news *news, uint32_t kept)
+{
+    const struct raw_sample *sample = &news->sample;
+    if (!kept && (!sample->is_unchanged || sample->origin != STACK_OWN))
+        refresh_tags(thread, news->time);
+    if (!sample->memo || sampler_info(taker->sampler)->tells_switches)
+        return thread->tags;
+    if (sample->is_preview)
+        look_ahead_for_tags(thread, sample->read_time);
+    sample->memo->tags =
+        kept ? kept : interner_add_text(&taker->memo_tags, thread->tags ? thread->tags : "");
+    return interner_text(&taker->memo_tags, sample->memo->tags);
+}
+
+static uint32_t find_kept_tags(struct sample_taker *taker, const struct raw_sample *sample)
+{
+    uint32_t segment = taker->tracker->journal->segment;
+    if (taker->memo_tags_segment != segment)
+        interner_free(&taker->memo_tags);
+    taker->memo_tags_segment = segment;
+    return sample->is_unchanged && sample->memo->segment == segment ? sample->memo->tags : 0;
+}
+
 void sample_taker_take(struct sample_taker *taker, const struct news *news, uint64_t round)
 {
     struct journal *journal = taker->tracker->journal;
     struct thread *thread = tracker_thread(taker->tracker, news);
     const struct raw_sample *sample = &news->sample;
+    uint32_t kept_tags = find_kept_tags(taker, sample);
     struct stack_memo found = find_stack(taker, thread, news, round);
-    if (!sample->is_unchanged || sample->origin != STACK_OWN)
-        refresh_tags(thread, news->time);
+    const char *tags = find_tags(taker, thread, news, kept_tags);
     if (sample->is_preview)
         return;
     struct sample_record record = {
@@ -183,7 +227,7 @@ void sample_taker_take(struct sample_taker *taker, const struct news *news, uint
         .repeats = sample->repeats,
         .state = sample->state,
         .call = sample->call,
-        .tags = thread->tags,
+        .tags = tags,
     };
     journal_add(journal, &(struct record){RECORD_SAMPLE, .sample = record});
     taker->samples += 1 + sample->repeats;
@@ -244,4 +288,5 @@ void sample_taker_free(struct sample_taker *taker)
     if (taker->unwinder)
         unwinder_free(taker->unwinder);
     vector_free(&taker->locations.ids);
+    interner_free(&taker->memo_tags);
 }

@@ -1,6 +1,7 @@
 /* Turns the sampler's samples, and its losses, into records. The stack bytes are thrown away. */
 #pragma once
 
+#include "base/interner.h"
 #include "jit/channel_event.h"
 #include "record/stack_locations.h"
 #include "record/tracker.h"
@@ -17,6 +18,8 @@ struct sample_taker {
     uint64_t lost;
     uint64_t last_deep_time; /* of the latest sample that needed the running process's stack */
     uint64_t deep_run;
+    struct interner memo_tags;
+    uint32_t memo_tags_segment;
 };
 
 void sample_taker_init(struct sample_taker *taker, struct tracker *tracker,

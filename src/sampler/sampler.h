@@ -25,6 +25,7 @@ struct stack_memo {
     uint32_t stack;
     uint32_t flags;
     uint32_t problem;
+    uint32_t tags; /* 0 if they are not kept with the stack */
 };
 
 struct raw_sample {
@@ -42,6 +43,7 @@ struct raw_sample {
     const char *call;    /* the system call that a blocked thread is in, or NULL */
     uint64_t repeats;    /* how many more like it follow, a period apart */
     uint64_t first_time; /* of the first of them, if that is before the news; or 0 */
+    uint64_t read_time;  /* of a preview's stack, which may be after the news */
     enum stack_origin origin;
     struct stack_memo *memo; /* or NULL */
     bool is_unchanged;       /* the stack has been handed over before, with this `memo` */
@@ -107,7 +109,7 @@ struct sampler_info {
     uint32_t stack_size;
     size_t ring_size; /* for each CPU's samples */
     bool tells_switches;
-    size_t ring_use; /* of the fullest of them, when this round began */
+    size_t ring_use;    /* of the fullest of them, when this round began */
     bool is_fallback;   /* perf events were denied, as the caveat says */
     bool counts_kernel; /* time in the kernel is sampled, though without its frames */
     bool sees_kernel;

@@ -77,6 +77,7 @@ void wall_ledger_accept(struct wall_ledger *ledger, struct wall_thread *thread,
     struct raw_sample sample = sample_of_snapshot(snapshot);
     sample.state = THREAD_BLOCKED;
     sample.is_preview = true;
+    sample.read_time = snapshot->end_time;
     enqueue(ledger, thread, &sample);
 }
 

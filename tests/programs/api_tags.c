@@ -69,6 +69,16 @@ static APART void forks(void)
     wait(NULL);
 }
 
+static APART void dozes(void)
+{
+    FOR_SECONDS (0.6) {
+        jitsight_tag_set("phase", "work");
+        leaf_a(100 * SHORT);
+        jitsight_tag_set("phase", "rest");
+        usleep(1500);
+    }
+}
+
 static APART void waits(void)
 {
     jitsight_tag_set("user", "bob");
@@ -79,7 +89,8 @@ static APART void waits(void)
 int main(int count, char **arguments)
 {
     static const struct situation situations[] = {
-        SITUATION(changes), SITUATION(mistakes), SITUATION(forks), SITUATION(waits), {0},
+        SITUATION(changes), SITUATION(mistakes), SITUATION(forks),
+        SITUATION(dozes),   SITUATION(waits),    {0},
     };
     return situation_run(situations, count == 2 ? arguments[1] : "");
 }

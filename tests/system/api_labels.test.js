@@ -187,6 +187,14 @@ for (const [situation, what] of [
   });
 }
 
+test('wall-clock time that is found by polling has the tags that go with its stack', (t) => {
+  const options = ['--event', 'wall', '--sampler', 'suspend'];
+  const profile = sandbox(t).record([buildWithLibrary('api_tags.c'), 'dozes'], { options });
+  const [work, rest] = ['work', 'rest'].map((phase) => profile.stacks('--label', `phase=${phase}`));
+  assertAtLeast(rest.under('usleep').total, 20, rest);
+  assert.deepEqual([work.under('usleep').total, rest.under('leaf_a').total], [0, 0]);
+});
+
 test('a recorder that comes later knows the tags', async (t) => {
   const box = sandbox(t);
   const job = box.start([buildWithLibrary('api_tags.c'), 'waits']);
