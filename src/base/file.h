@@ -10,6 +10,9 @@
 #define KIB ((size_t)1024)
 #define MIB (KIB * KIB)
 
+/* For EMFILE. */
+#define FILE_LIMIT_FIX "Raise the limit on open files (ulimit -n)."
+
 /* Appends the file to `contents`. One longer than `limit` is an error. */
 struct error *file_read(const char *path, size_t limit, struct buffer *contents);
 

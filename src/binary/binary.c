@@ -47,7 +47,8 @@ static struct binary *binary_new(struct elf_file *file, const char *path, int ro
 {
     struct binary *binary = allocate_zeroed(1, sizeof *binary);
     atomic_init(&binary->references, 1);
-    binary->location = (struct located_file){file, text_copy(path), keep_root(root)};
+    binary->location =
+        (struct located_file){.file = file, .path = text_copy(path), .root = keep_root(root)};
     binary->dynamic = dynamic_read(file);
     binary->soname =
         binary->dynamic.soname

@@ -1,6 +1,7 @@
 #include "binary/debug_file.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <limits.h>
 #include <lzma.h>
 #include <zlib.h>
@@ -60,6 +61,8 @@ static void try_descriptor(int descriptor, const char *path, const struct proof 
     struct elf_file *file = NULL;
     if (descriptor >= 0)
         error_free(elf_file_open(descriptor, &file));
+    else if (errno == EMFILE)
+        found->lacked_descriptor = true;
     if (file && belongs(file, proof)) {
         found->file = file;
         found->path = text_copy(path);

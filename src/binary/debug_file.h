@@ -11,6 +11,7 @@ struct located_file {
     struct elf_file *file; /* NULL if none was found */
     char *path;
     int root;
+    bool lacked_descriptor; /* so the search may have missed it */
 };
 
 /* An installed debug file, by build id or `.gnu_debuglink`: below the binary's root, then ours. */

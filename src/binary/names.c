@@ -1,5 +1,8 @@
 #include "binary/names.h"
 
+#include <errno.h>
+
+#include "base/file.h"
 #include "base/map.h"
 #include "binary/binary_parts.h"
 #include "binary/plt.h"
@@ -63,7 +66,11 @@ static void load(struct names *names)
     const struct located_file *with_dwarf = own;
     if (!elf_file_section(own->file, ".debug_info")) {
         names->debug = debug_file_find(own);
-        if (!names->debug.file)
+        if (!names->debug.file && names->debug.lacked_descriptor)
+            note_trouble(names,
+                         error_with_fix(error_from_errno(EMFILE, "cannot seek its debug file"),
+                                        FILE_LIMIT_FIX));
+        else if (!names->debug.file)
             names->debug = debug_file_download(&own->file->build_id);
         with_dwarf = &names->debug;
     }

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
+#include "base/file.h"
 #include "record/control_protocol.h"
 
 /* So many clients may be silent at once; one more, and the oldest is hung up on. */
@@ -54,7 +55,9 @@ struct error *control_socket_open(pid_t target, struct control_socket **control)
     }
     struct error *error = error_from_errno(errno, "cannot listen for 'jitsight control'");
     control_socket_close(opened);
-    return error_with_fix(error, "Allow the recorder to use Unix sockets.");
+    return error_with_fix(error, error->number == EMFILE
+                                     ? FILE_LIMIT_FIX
+                                     : "Allow the recorder to use Unix sockets.");
 }
 
 int control_socket_descriptor(const struct control_socket *control)

@@ -1,5 +1,6 @@
 #include "record/native_namer.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -94,16 +95,25 @@ static struct named_image *find_names(struct native_namer *namer,
     return named;
 }
 
+static const char *missing_symbols_fix(const struct image *image, const struct names *names)
+{
+    const struct error *trouble = names_trouble(names);
+    if (text_starts_with(image->path, "["))
+        return "None: the kernel does not name this code.";
+    if (image->open_failure == EMFILE || (trouble && trouble->number == EMFILE))
+        return FILE_LIMIT_FIX;
+    if (image->open_failure == EACCES)
+        return "Make it readable to the user who records.";
+    return "Install its debug symbols, set DEBUGINFOD_URLS, or do not strip it.";
+}
+
 static uint32_t missing_symbols_problem(struct catalog *catalog, enum problem_kind kind,
-                                        const char *path)
+                                        const char *path, const char *fix)
 {
     AUTO_FREE char *cause = text_format(
         kind == PROBLEM_UNNAMED ? "code in %s has neither a symbol nor an unwind entry"
                                 : "functions in %s have no symbols, and show as offsets",
         path);
-    const char *fix = text_starts_with(path, "[")
-                          ? "None: the kernel does not name this code."
-                          : "Install its debug symbols, set DEBUGINFOD_URLS, or do not strip it.";
     return catalog_problem(catalog, &(struct problem){kind, cause, fix});
 }
 
@@ -233,14 +243,15 @@ static void name_in_binary(struct native_namer *namer, const struct native_reque
     }
     if (!location.id)
         return;
+    const char *fix = missing_symbols_fix(request->image, named->names);
     if (!location.scopes.count && !request->part.from_site) {
         AUTO_FREE char *name = text_format("[unknown in %s]", path_basename(info->path));
-        location.problem = missing_symbols_problem(catalog, PROBLEM_UNNAMED, info->path);
+        location.problem = missing_symbols_problem(catalog, PROBLEM_UNNAMED, info->path, fix);
         catalog_unknown_location(catalog, location, name, module);
         return;
     }
     if (!namer->name.scope_count)
-        location.problem = missing_symbols_problem(catalog, PROBLEM_NO_SYMBOLS, info->path);
+        location.problem = missing_symbols_problem(catalog, PROBLEM_NO_SYMBOLS, info->path, fix);
     location.scopes = cut_part(location.scopes, request->part, &from, &until);
     catalog_add(catalog, &(struct record){RECORD_LOCATION, .location = location});
 }

@@ -53,7 +53,7 @@ static struct error *describe_denial(const struct perf_policy *policy, int numbe
         return error_with_fix(error, "A security module such as SELinux denies it: allow "
                                      "perf_event for this program in its policy.");
     if (number == EMFILE)
-        return error_with_fix(error, "Raise the limit on open files (ulimit -n).");
+        return error_with_fix(error, FILE_LIMIT_FIX);
     return error_with_fix(error, "Use Linux 4.1 or later with CONFIG_PERF_EVENTS, outside "
                                  "sandboxes that imitate the kernel.");
 }

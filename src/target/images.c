@@ -119,6 +119,7 @@ static struct image *find_unopened_file(struct images *images, struct process *p
     image = find_image(images, raw, "unopened", &added);
     if (!added)
         return image;
+    image->open_failure = number;
     CLEANUP(buffer_free) struct buffer file = {0};
     AUTO_FREE char *path = path_without_deletion(raw->path);
     if (loaded_elf_rebuild(&process->memory, raw, &file))
@@ -129,8 +130,9 @@ static struct image *find_unopened_file(struct images *images, struct process *p
                              : error_with_fix(error_new("the file was deleted or replaced"),
                                               "Keep it in place while the program runs.");
     else
-        image->trouble = error_with_fix(error_from_errno(number, "cannot open the file"),
-                                        "Make it readable to the user who records.");
+        image->trouble = error_with_fix(
+            error_from_errno(number, "cannot open the file"),
+            number == EMFILE ? FILE_LIMIT_FIX : "Make it readable to the user who records.");
     return image;
 }
 

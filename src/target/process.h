@@ -13,6 +13,7 @@ struct image {
     char *path;            /* "//anon", "[vdso]" and the like too */
     struct binary *binary; /* NULL unless it is an ELF file that we could open */
     struct error *trouble; /* why a file has no binary */
+    int open_failure;      /* the errno, if the binary had to be made from memory */
     uint32_t number;       /* among all images, from 1 */
     uint64_t device;
     uint64_t inode;

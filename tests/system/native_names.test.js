@@ -7,6 +7,7 @@ const path = require('node:path');
 const { test } = require('node:test');
 const {
   assertAtLeast,
+  assertAtMost,
   assertNear,
   assertStacks,
   buildNative,
@@ -80,6 +81,25 @@ test('the debug file of another build is not believed', (t) => {
   runTool('objcopy', ['--strip-all', `--add-gnu-debuglink=${box.path('plugin.debug')}`, library]);
   runTool('objcopy', ['--only-keep-debug', other, box.path('plugin.debug')]);
   assertThrough(recordPlugin(box, library), /^libplugin\.so\+0x/);
+});
+
+test('a recorder that runs out of descriptors says so, and blames no symbols', (t) => {
+  const box = sandbox(t);
+  const command = [buildNative('tasks.c'), 'first', '0.1'];
+  const fixes = new Set();
+  // From too few to start, up to enough for everything.
+  for (let limit = 8, isShort = true; isShort; limit++) {
+    const wrapper = ['prlimit', `--nofile=${limit}`];
+    const options = ['--sampler', 'perf', '-o', `${limit}.jitsight`];
+    if (box.jitsight(['record', ...options, '--', ...command], { wrapper }).status !== 0) {
+      assertAtMost(limit, 2000);
+      continue;
+    }
+    const problems = box.profile(`${limit}.jitsight`).problems(/tasks.* no symbols|open files/);
+    for (const { fix } of problems) fixes.add(fix);
+    isShort = problems.length > 0;
+  }
+  assert.deepEqual([...fixes], ['Raise the limit on open files (ulimit -n).']);
 });
 
 test('MiniDebugInfo gives names', (t) => {
