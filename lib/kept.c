@@ -112,13 +112,19 @@ void *kept_find(uint64_t id, enum channel_type type)
 void kept_show(void *body)
 {
     uint64_t version = atomic_fetch_add(&library_anchor.kept_version, 1) + 1;
-    atomic_store(&slot_of(head_of(body)->number)->version, version);
+    atomic_store_explicit(&slot_of(head_of(body)->number)->version, version, memory_order_release);
     atomic_fetch_add(&library_anchor.kept_version, 1);
+}
+
+void kept_begin_change(void *body)
+{
+    atomic_store_explicit(&slot_of(head_of(body)->number)->version, 0, memory_order_relaxed);
+    atomic_thread_fence(memory_order_release);
 }
 
 void kept_hide(void *body)
 {
-    atomic_store(&slot_of(head_of(body)->number)->version, 0);
+    kept_begin_change(body);
     atomic_fetch_add(&library_anchor.kept_version, 1);
 }
 

@@ -27,5 +27,8 @@ void *kept_find(uint64_t id, enum channel_type type);
 void kept_show(void *body);
 void kept_hide(void *body);
 
+/* Hides it more cheaply, for a caller that shows it again at once. */
+void kept_begin_change(void *body);
+
 /* Hides it too. Takes NULL. */
 void kept_free(void *body);

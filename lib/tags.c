@@ -138,7 +138,7 @@ int jitsight_tag_set(const char *key, const char *value)
     struct api_tags *tags = thread_tags ? thread_tags : tags_new();
     if (!tags)
         return ENOMEM;
-    kept_hide(tags);
+    kept_begin_change(tags);
     memcpy(tags->text, text, length + 1);
     tags_publish(tags, length);
     return status;
