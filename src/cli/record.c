@@ -281,8 +281,8 @@ static const struct command_option sampling_options[] = {
      set_frequency},
     {"interval", 0, "TIME", "The same, as the time between samples (from 25us).", set_interval},
     {"event", 'e', "NAME",
-     "cpu (the default) or page-faults; with hardware counters also cycles, instructions, "
-     "cache-misses, cache-references, branches or branch-misses.",
+     "cpu (the default), wall (waits too) or page-faults; with hardware counters also cycles, "
+     "instructions, cache-misses, cache-references, branches or branch-misses.",
      set_event},
     {"stack-size", 0, "SIZE",
      "How much stack each sample copies (at most 63K). By default it suits the runtime and the "
