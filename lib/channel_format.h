@@ -14,6 +14,9 @@
 #define CHANNEL_PATH_SEPARATOR ':'
 #define CHANNEL_NAME_PREFIX "jitsight-"
 
+/* Set for a recorder that its target has started. */
+#define CHANNEL_OWN_VARIABLE "JITSIGHT_OWN_RECORDER"
+
 #define CHANNEL_MAGIC UINT64_C(0x31676e697274696a) /* "jitring1" */
 #define CHANNEL_CACHE_LINE 64
 #define CHANNEL_ALIGNMENT 8

@@ -91,8 +91,12 @@ static char **make_environment(void)
     size_t count = 0;
     while (environ && environ[count])
         count++;
-    char **entries = calloc(count + 1, sizeof *entries);
-    for (size_t from = 0, to = 0; entries && from < count; from++) {
+    static char own[] = CHANNEL_OWN_VARIABLE "=1";
+    char **entries = calloc(count + 2, sizeof *entries);
+    if (!entries)
+        return NULL;
+    entries[0] = own;
+    for (size_t from = 0, to = 1; from < count; from++) {
         if (!own_entry_sets(environ[from], "LD_PRELOAD") &&
             !own_entry_sets(environ[from], OWN_STARTUP_VARIABLE))
             entries[to++] = environ[from];

@@ -78,7 +78,7 @@ static void choose_usual_sections(struct report_settings *settings)
     sections[SECTION_THREAD] = sections[SECTION_SAMPLE] = sections[SECTION_JIT] = tables;
     sections[SECTION_MARKER] = sections[SECTION_COUNTER] = tables;
     sections[SECTION_OVERHEAD] = settings->json || settings->options.verbose;
-    settings->options.skips_empty = true;
+    settings->options.by_default = true;
 }
 
 static bool shows_samples(const bool *sections)

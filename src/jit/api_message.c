@@ -91,7 +91,7 @@ static uint32_t flags_of(const struct api_code *head, enum tier tier)
 {
     bool is_piece = head->flags & JITSIGHT_CODE_PIECE;
     return CODE_DESCRIBED | (is_piece ? CODE_PIECE : 0) |
-           (!is_piece && api_tier_is_managed(tier) ? CODE_COUNTED : 0) |
+           (api_tier_is_managed(tier) ? CODE_COUNTED : 0) |
            (head->flags & JITSIGHT_CODE_OSR ? CODE_OSR : 0);
 }
 

@@ -47,14 +47,14 @@ struct code_span {
 };
 
 enum code_flag {
-    CODE_COUNTED = 1,  /* a compilation, for the `jit` section: no stub, bytecode or repetition */
+    CODE_COUNTED = 1,  /* for the `jit` section: no stub, bytecode or repetition */
     CODE_BYTECODE = 2, /* not for the processor; a runtime's step puts it in stacks */
     CODE_OSR = 4,
     CODE_FRAME_POINTER = 8, /* has linked its frame by the time that it calls */
     CODE_FIXED_FRAME = 16,  /* its body has `frame_size` bytes below the return address */
     CODE_PIECE = 32,        /* is entered by a jump, with its frame built */
     CODE_DESCRIBED = 64,    /* its source has said all, and no runtime reads its label */
-    CODE_CONSTANT = 128, /* its bytes never change while it lives */
+    CODE_CONSTANT = 128,    /* its bytes never change while it lives */
 };
 
 struct code {

@@ -41,6 +41,7 @@ static struct report start_report(struct view *view, const struct report_options
                             .selection = view->selection,
                             .view = view,
                             .verbose = options->verbose,
+                            .lists_markers = !options->by_default,
                             .sections = options->sections,
                             .may_fold =
                                 for_people && !options->verbose && !options->has_min_percent};
@@ -55,8 +56,8 @@ static struct report start_report(struct view *view, const struct report_options
 static bool is_shown(const struct report *report, const struct report_options *options,
                      enum section section)
 {
-    return options->sections[section] && !(options->skips_empty && writers[section].is_empty &&
-                                           writers[section].is_empty(report));
+    return options->sections[section] &&
+           !(options->by_default && writers[section].is_empty && writers[section].is_empty(report));
 }
 
 void report_write_text(FILE *out, struct view *view, const struct report_options *options)

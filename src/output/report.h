@@ -24,7 +24,7 @@ extern const char *const section_names[];
 
 struct report_options {
     bool sections[SECTION_COUNT];
-    bool skips_empty; /* of markers, counters and overhead */
+    bool by_default; /* the user has not named the sections, so those that are empty are skipped */
     bool verbose;
     bool has_min_percent;
     double min_percent;

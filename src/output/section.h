@@ -12,6 +12,7 @@ struct report {
     const struct selection *selection;
     struct view *view;
     bool verbose;
+    bool lists_markers;   /* there may be millions, so only if their section was named */
     const bool *sections; /* by enum section: which are shown */
     uint64_t least;       /* rows with a lighter total are hidden */
     double min_percent;

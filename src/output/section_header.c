@@ -20,10 +20,11 @@ static const struct profile_run *first_run(const struct report *report)
 
 static void write_command(const struct report *report, struct terminal *terminal)
 {
-    const char *command = *first_run(report)->command ? first_run(report)->command : UNKNOWN_NAME;
+    const struct profile_run *run = first_run(report);
+    const char *command = *run->command ? run->command : UNKNOWN_NAME;
     AUTO_FREE char *shown =
         fit_text(command, LONGEST_COMMAND, report->verbose ? FIT_NEVER : FIT_START);
-    terminal_title(terminal, first_run(report)->attached ? "Attached" : "Command");
+    terminal_title(terminal, run->attached && !run->from_inside ? "Attached" : "Command");
     terminal_words(terminal, STYLE_PLAIN, "%s", shown);
     terminal_end_line(terminal);
 }
@@ -88,6 +89,7 @@ void header_write_json(const struct report *report, struct json *json)
         json_text(json, NULL, profile->events.items[i].name);
     json_close_list(json);
     json_bool(json, "attached", run->attached);
+    json_bool(json, "from_inside", run->from_inside);
     json_number(json, "start_unix_ms", run->wall_time / MILLISECOND);
     json_number(json, "user_ns", profile->user_ns);
     json_number(json, "kernel_ns", profile->kernel_ns);

@@ -126,6 +126,8 @@ void marker_write_json(const struct report *report, struct json *json)
     vector_each (kind, &markers.kinds)
         write_kind(json, kind);
     json_close_list(json);
+    if (!report->lists_markers)
+        return;
     json_open_list(json, "markers");
     for (size_t i = 0; i < markers.all.count && !ferror(json->out); i++)
         write_marker(json, report->profile, &markers.all.items[i]);

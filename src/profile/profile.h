@@ -192,6 +192,7 @@ struct profile_run {
     uint64_t cpus;
     uint64_t stack_size;
     bool attached;
+    bool from_inside;
     uint64_t start;
     uint64_t end;
     uint32_t boot;               /* the first run that has the same clock */

@@ -2,6 +2,11 @@
 
 #include <string.h>
 
+static uint64_t methods_in(const struct profile_code *code)
+{
+    return code->flags & CODE_RECORD_PIECE ? 0 : code->compilations;
+}
+
 static void count_compiler(struct compilations *compilations, struct interner *keys,
                            const struct profile_code *code)
 {
@@ -12,9 +17,9 @@ static void count_compiler(struct compilations *compilations, struct interner *k
         vector_push(&compilations->compilers,
                     (struct compiler_total){.tier = code->tier, .compiler = code->compiler});
     struct compiler_total *total = &compilations->compilers.items[number - 1];
-    total->methods += code->compilations;
+    total->methods += methods_in(code);
     total->bytes += code->compilations * code->size;
-    compilations->methods += code->compilations;
+    compilations->methods += methods_in(code);
     compilations->bytes += code->compilations * code->size;
 }
 
@@ -29,8 +34,8 @@ static void count_function(struct compilations *compilations, struct map *places
         map_put(places, key, compilations->recompiled.count);
     }
     struct recompiled *entry = &compilations->recompiled.items[map_get(places, key) - 1];
-    entry->compilations += code->compilations;
-    entry->by_tier[code->tier] += code->compilations;
+    entry->compilations += methods_in(code);
+    entry->by_tier[code->tier] += methods_in(code);
     entry->bytes += code->compilations * code->size;
 }
 

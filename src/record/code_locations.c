@@ -74,7 +74,8 @@ static struct code_use *write_code(struct subject *subject, struct code *code, u
         .compiler = code->compiler,
         .flags = (code->flags & CODE_COUNTED && !code->was_counted ? CODE_RECORD_COUNTED : 0) |
                  (code->flags & CODE_BYTECODE ? CODE_RECORD_BYTECODE : 0) |
-                 (code->flags & CODE_OSR ? CODE_RECORD_OSR : 0),
+                 (code->flags & CODE_OSR ? CODE_RECORD_OSR : 0) |
+                 (code->flags & CODE_PIECE ? CODE_RECORD_PIECE : 0),
     };
     code->was_counted = true;
     struct code_use *use = allocate(sizeof *use);

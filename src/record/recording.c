@@ -55,6 +55,13 @@ struct error *recording_open(struct recording *recording, const struct record_op
     return scribe_start(recording->store, &recording->journal.scribe);
 }
 
+static uint64_t run_flags(const struct record_options *options)
+{
+    if (options->command)
+        return 0;
+    return RUN_ATTACHED | (getenv(CHANNEL_OWN_VARIABLE) ? RUN_FROM_INSIDE : 0);
+}
+
 static void commit(struct recording *recording)
 {
     const struct sampler_info *info = sampler_info(recording->sampler);
@@ -68,7 +75,7 @@ static void commit(struct recording *recording)
         .system = recording->system,
         .cpus = sysconf(_SC_NPROCESSORS_ONLN),
         .stack_size = info->stack_size,
-        .flags = recording->options->command ? 0 : RUN_ATTACHED,
+        .flags = run_flags(recording->options),
     };
     store_commit(recording->store, &run);
 }

@@ -52,6 +52,7 @@ struct id_list {
 
 enum run_flag {
     RUN_ATTACHED = 1,
+    RUN_FROM_INSIDE = 2, /* the program started the recorder, which then attached */
 };
 
 struct run_record {
@@ -170,7 +171,8 @@ struct function_record {
 enum code_record_flag {
     CODE_RECORD_COUNTED = 1, /* a compilation that the `jit` section counts; set once for each */
     CODE_RECORD_BYTECODE = 2,
-    CODE_RECORD_OSR = 4, /* entered from a running loop */
+    CODE_RECORD_OSR = 4,   /* entered from a running loop */
+    CODE_RECORD_PIECE = 8, /* a further piece of a compilation: only its bytes are counted */
 };
 
 /* One compilation, or one native function. Native code has no process, and its file's addresses. */

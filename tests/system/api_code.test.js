@@ -53,6 +53,8 @@ test('a function in two pieces is one function, and one compilation', (t) => {
   assert.equal(jit.compiled_methods, 1);
   const pieces = profile.dump().samples.map(({ frames }) => frames.at(-1).code);
   assert.equal(new Set(pieces.filter((code) => code?.name === 'split')).size, 2);
+  // The hot piece has 12 bytes, and the cold one 18.
+  assert.deepEqual([jit.code_bytes, jit.recompiled], [12 + 18, []]);
   assertStacks(profile.stacks().under('split'), (frames) => entered(frames) === 'split');
 });
 

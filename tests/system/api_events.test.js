@@ -119,11 +119,10 @@ test('the marker of a child that execs at once is its own', (t) => {
 test('a flood of markers is counted, and costs no names of code', (t) => {
   const numberIn = (text) => Number(text.replace(/\D/g, ''));
   const profile = sandbox(t).record([shared(), 'flood'], { options: ['--quiet'] });
-  const { jit, quality } = profile.json('--sections', 'jit,quality');
-  // The JSON would list every one.
-  const [, kept] = profile.text('--sections', 'marker').match(/^Markers +([\d,]+)/m);
+  const { jit, marker, quality } = profile.json();
+  assert.deepEqual(Object.keys(marker), ['total', 'kinds']);
   const note = quality.problems.find(({ cause }) => /events were dropped/.test(cause));
-  assert.equal(numberIn(kept) + numberIn(note?.cause ?? '0'), FLOOD);
+  assert.equal(marker.total + numberIn(note?.cause ?? '0'), FLOOD);
   assert.equal(jit.compiled_methods, 100);
   assertAtLeast(profile.stacks().under('compiled_in_flood').total, 5, profile.stacks());
   assertAtMost(quality.lost, quality.total / 10);

@@ -132,6 +132,8 @@ test('the start-up file and a later recording read as one timeline', async (t) =
   const both = later.stacks('--threads', 'start.jitsight');
   assert.equal(both.total, early.total + later.stacks().total);
   assertWorked(both, 'second_part');
+  assert.match(later.text('--sections', 'header'), /^Attached /);
+  assert.match(later.text('--sections', 'header', 'start.jitsight'), /^Command /);
   assert.equal(new Set(both.rows.map(({ frames }) => frames.slice(0, 2).join())).size, 1);
   const first = later.stacks('start.jitsight', '--time', '0s-2s');
   assert.equal(first.under('before_main').total, early.under('before_main').total);
