@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "base/search.h"
 #include "base/vector.h"
 
 #define LINE_LIMIT 1024
@@ -92,14 +93,7 @@ const char *kernel_symbols_find(const struct kernel_symbols *symbols, uint64_t a
                                 struct symbol *bounds)
 {
     const struct kernel_symbol *all = symbols->all.items;
-    size_t next = 0;
-    for (size_t high = symbols->all.count; next < high;) {
-        size_t middle = next + (high - next) / 2;
-        if (all[middle].address <= address)
-            next = middle + 1;
-        else
-            high = middle;
-    }
+    size_t next = search_count_up_to(all, symbols->all.count, address, address);
     if (next == 0 || !all[next - 1].name)
         return NULL;
     /* The file gives no sizes. Unlisted code may follow a module's last function, a page on. */

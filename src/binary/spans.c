@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/search.h"
 
 #define DIGIT_VALUES 256
 #define KEY_DIGITS (sizeof(uint32_t) + sizeof(uint64_t))
@@ -72,15 +73,7 @@ void spans_sort(struct spans *spans)
 
 size_t spans_count_up_to(const struct spans *spans, uint64_t address)
 {
-    size_t low = 0;
-    for (size_t high = spans->all.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (spans->all.items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return search_count_up_to(spans->all.items, spans->all.count, start, address);
 }
 
 const struct span *spans_find(const struct spans *spans, uint64_t address)

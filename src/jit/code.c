@@ -1,5 +1,7 @@
 #include "jit/code.h"
 
+#include "base/search.h"
+
 struct code *code_new(uint64_t address, uint32_t size, const char *label, size_t label_length)
 {
     struct code *code = allocate_zeroed(1, sizeof *code);
@@ -37,14 +39,6 @@ void code_release(struct code *code)
 
 const struct code_line *code_line_at(const struct code *code, uint32_t offset)
 {
-    size_t low = 0;
-    size_t high = code->lines.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (code->lines.items[middle].offset <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? &code->lines.items[low - 1] : NULL;
+    size_t next = search_count_up_to(code->lines.items, code->lines.count, offset, offset);
+    return next ? &code->lines.items[next - 1] : NULL;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/search.h"
 #include "base/vector.h"
 #include "binary/x86.h"
 #include "unwind/instruction.h"
@@ -254,16 +255,9 @@ struct frame_shapes *frame_shapes_analyse(const uint8_t *bytes, size_t size, uns
 
 struct frame_shape frame_shapes_at(const struct frame_shapes *shapes, uint64_t offset)
 {
-    size_t low = 0;
-    size_t high = shapes->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (shapes->runs[middle].offset <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? shapes->runs[low - 1].shape : (struct frame_shape){.return_register = NO_REGISTER};
+    size_t next = search_count_up_to(shapes->runs, shapes->count, offset, offset);
+    return next ? shapes->runs[next - 1].shape
+                : (struct frame_shape){.return_register = NO_REGISTER};
 }
 
 /* The return address is at sp + `slot`; the caller's rbp at sp + `bp_slot`, or in rbp if negative.

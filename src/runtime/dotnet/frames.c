@@ -3,6 +3,8 @@
 #include <Zydis/Zydis.h>
 #include <string.h>
 
+#include "base/search.h"
+
 #define WORD 8
 #define DEPTH_LIMIT (1 << 24)
 
@@ -220,14 +222,5 @@ const struct frame_row *dotnet_frame_row(struct code *code, uint32_t offset)
     if (!code->detail)
         code->detail = find_rows(code);
     const struct frame_rows *all = code->detail;
-    size_t low = 1;
-    size_t high = all->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (all->rows[middle].offset <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return &all->rows[low - 1];
+    return &all->rows[search_count_up_to(all->rows + 1, all->count - 1, offset, offset)];
 }

@@ -6,37 +6,17 @@
 
 #include "base/units.h"
 #include "output/fit.h"
-#include "output/folded.h"
-#include "output/report.h"
+#include "output/rendering.h"
 #include "output/stream.h"
 
 #define DEEP 100000
-
-enum form {
-    TEXT,
-    JSON,
-    FOLDED,
-    FOLDED_THREADS
-};
 
 static char *render_by(const struct story *story, enum form form, enum grouping by)
 {
     struct query query = {.by = by};
     CLEANUP(selection_free) struct selection selection;
     assert_ok(selection_make(&story->profile, &query, &selection));
-    CLEANUP(view_free) struct view view;
-    view_make(&selection, &view);
-    struct report_options options = {0};
-    memset(options.sections, true, sizeof options.sections);
-    char *text;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
-    if (form >= FOLDED)
-        folded_write(out, &view, form == FOLDED_THREADS);
-    else
-        (form == TEXT ? report_write_text : report_write_json)(out, &view, &options);
-    fclose(out);
-    return text;
+    return render_selection(&selection, form);
 }
 
 static char *render(const struct story *story, enum form form)

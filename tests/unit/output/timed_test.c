@@ -3,17 +3,10 @@
 
 #include <string.h>
 
-#include "output/folded.h"
-#include "output/report.h"
+#include "output/rendering.h"
 
 #define PERIOD UINT64_C(1000)
 #define STEPS 200
-
-enum form {
-    TEXT,
-    JSON,
-    FOLDED
-};
 
 static char *render(const struct story *story, const struct query *query, enum form form)
 {
@@ -24,19 +17,7 @@ static char *render(const struct story *story, const struct query *query, enum f
         error_free(error);
         return message;
     }
-    CLEANUP(view_free) struct view view;
-    view_make(&selection, &view);
-    struct report_options options = {0};
-    memset(options.sections, true, sizeof options.sections);
-    char *text;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
-    if (form == FOLDED)
-        folded_write(out, &view, false);
-    else
-        (form == TEXT ? report_write_text : report_write_json)(out, &view, &options);
-    fclose(out);
-    return text;
+    return render_selection(&selection, form);
 }
 
 static void assert_shows(const struct story *story, struct query query, enum form form,
