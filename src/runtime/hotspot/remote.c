@@ -5,8 +5,8 @@
 
 #include "base/alloc.h"
 
-/* A read costs mostly its system call, so small ones take their neighbours along. */
-#define PAGE_BYTES 1024
+/* Up to this size a read costs only its system call, so small ones take their neighbours along. */
+#define PAGE_BYTES 2048
 #define PAGE_COUNT 256
 
 struct remote_page {
