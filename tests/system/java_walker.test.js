@@ -31,7 +31,9 @@ function record(t, jdk, flags, seconds) {
 
 // The callers of `probe`, as `name:line`.
 function pathOf(frames) {
-  const shown = frames.map(bareName).filter((frame) => !HIDDEN.test(frame));
+  const shown = frames
+    .map((frame) => bareName(frame).replace(/ at \S+:/, ':'))
+    .filter((frame) => !HIDDEN.test(frame));
   const [first, last] = ['Walked.main:', 'Walked.probe:'].map((start) =>
     shown.findIndex((frame) => frame.startsWith(start)),
   );
