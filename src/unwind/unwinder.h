@@ -23,8 +23,8 @@ struct unwind_request {
     size_t stack_size;
     bool may_read_live; /* the sample is fresh enough to go on beyond its copy */
     struct unwind_history *history;
-    uint64_t epoch; /* changes whenever the caller can no longer reuse the last walk's frames */
-    bool has_labels;        /* the process uses those of jitsight.h */
+    uint64_t epoch;  /* changes whenever the caller can no longer reuse the last walk's frames */
+    bool has_labels; /* the process uses those of jitsight.h */
     bool jumps_over_labels; /* so that its stacks may hold some that were never popped */
 
     /* The runtimes' own rules, or NULL. */

@@ -39,8 +39,7 @@ INLINED double cpu_seconds(void)
 
 INLINED void burn_seconds(double seconds)
 {
-    FOR_SECONDS(seconds)
-    {
+    FOR_SECONDS (seconds) {
         burn_steps(BATCH_STEPS);
     }
 }

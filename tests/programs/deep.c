@@ -44,8 +44,7 @@ static FRAME void right_top(double seconds)
 static FRAME void alternate(char **turn_and_seconds)
 {
     double turn = atof(turn_and_seconds[0]);
-    FOR_SECONDS(atof(turn_and_seconds[1]))
-    {
+    FOR_SECONDS (atof(turn_and_seconds[1])) {
         left_top(turn);
         right_top(turn);
     }

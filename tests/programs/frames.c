@@ -33,8 +33,7 @@ static FRAME void tiny_outer(void)
 
 static FRAME void call_tiny(char **seconds)
 {
-    FOR_SECONDS(atof(*seconds))
-    {
+    FOR_SECONDS (atof(*seconds)) {
         for (int i = 0; i < CALLS_PER_BATCH; i++)
             tiny_outer();
     }
@@ -43,8 +42,7 @@ static FRAME void call_tiny(char **seconds)
 /* Build with -fno-builtin. */
 static FRAME void call_library(char **seconds)
 {
-    FOR_SECONDS(atof(*seconds))
-    {
+    FOR_SECONDS (atof(*seconds)) {
         for (long i = 0; i < CALLS_PER_BATCH; i++)
             __asm__ volatile("" : : "r"(labs(i)));
     }
@@ -53,8 +51,7 @@ static FRAME void call_library(char **seconds)
 static FRAME void call_vdso(char **seconds)
 {
     struct timespec now;
-    FOR_SECONDS(atof(*seconds))
-    {
+    FOR_SECONDS (atof(*seconds)) {
         for (int i = 0; i < CALLS_PER_BATCH; i++)
             clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
     }

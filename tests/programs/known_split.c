@@ -28,8 +28,7 @@ static FRAME void caller20(uint32_t unit)
 int main(int argc, char **argv)
 {
     uint32_t seed = 1;
-    FOR_SECONDS(argc > 1 ? atof(argv[1]) : 1)
-    {
+    FOR_SECONDS (argc > 1 ? atof(argv[1]) : 1) {
         uint32_t unit = jitter(&seed, LEAST_UNIT);
         caller50(unit);
         caller30(unit);

@@ -65,8 +65,7 @@ static FRAME void read_zeros(char **seconds)
 {
     static char zeros[256 * PAGE_BYTES];
     int device = open("/dev/zero", O_RDONLY);
-    FOR_SECONDS(atof(*seconds))
-    {
+    FOR_SECONDS (atof(*seconds)) {
         require(read(device, zeros, sizeof zeros) > 0, "read");
     }
     close(device);

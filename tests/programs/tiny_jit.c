@@ -206,8 +206,7 @@ static FRAME void run_slot(char **slot_and_seconds)
 {
     void (*code)(uint32_t) = (void *)slot_address(slot_and_seconds[0]);
     uint32_t seed = 1;
-    FOR_SECONDS(atof(slot_and_seconds[1]))
-    {
+    FOR_SECONDS (atof(slot_and_seconds[1])) {
         code(jitter(&seed, BATCH_STEPS));
     }
 }
