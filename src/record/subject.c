@@ -124,6 +124,9 @@ void subject_map(struct subject *subject, struct images *images, const struct ra
     const struct mapping *added = process_map(process, mapping);
     guests_see_mapping(&subject->guests, added);
     jit_files_saw_mapping(subject->files, raw->path);
+    /* It may be a jitdump, which this round's poll did not know of. */
+    if (raw->inode && !mapping.image->binary)
+        subject->polled_at = 0;
     for (const struct runtime *const *runtime = runtimes; *runtime && added->image->binary;
          runtime++)
         try_runtime(subject, *runtime, added);
