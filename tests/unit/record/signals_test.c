@@ -63,6 +63,7 @@ static _Noreturn void be_recorder(char *habit)
     while (!launch_reap(launch)) {
         poll(&(struct pollfd){.fd = signals_descriptor(signals), .events = POLLIN}, 1, -1);
         signals_handle(signals);
+        signals_follow_stop(signals);
     }
     signals_close(signals);
     _exit(launch_exit_status(launch));
