@@ -5,6 +5,7 @@ const assert = require('node:assert/strict');
 const { spawnSync } = require('node:child_process');
 const { test } = require('node:test');
 const {
+  IS_SANITIZED,
   NEEDS_NAMESPACES,
   assertAtLeast,
   assertAtMost,
@@ -125,7 +126,8 @@ test('a flood of markers is counted, and costs no names of code', (t) => {
   assert.equal(marker.total + numberIn(note?.cause ?? '0'), FLOOD);
   assert.equal(jit.compiled_methods, 100);
   assertAtLeast(profile.stacks().under('compiled_in_flood').total, 5, profile.stacks());
-  assertAtMost(quality.lost, quality.total / 10);
+  // A sanitized recorder is too slow to keep up.
+  if (!IS_SANITIZED) assertAtMost(quality.lost, quality.total / 10);
 });
 
 test('start, clear, save and stop profile one region', (t) => {
