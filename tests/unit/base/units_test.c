@@ -30,6 +30,7 @@ static struct error *parse_digit(const char *text, uint64_t *value)
 
 static void times_and_sizes_take_units_and_fractions(void **state)
 {
+    (void)state;
     assert_int_equal(parsed(units_parse_time, "25us"), 25000);
     assert_int_equal(parsed(units_parse_time, "0.025ms"), 25000);
     assert_int_equal(parsed(units_parse_time, "1.5"), 1500 * MILLISECOND);
@@ -44,6 +45,7 @@ static void times_and_sizes_take_units_and_fractions(void **state)
 
 static void what_is_no_quantity_is_refused(void **state)
 {
+    (void)state;
     const char *texts[] = {"", "s", "-1s", "1 s", "1.s", "1e3", "0x10", "1ss", "1.2.3", "nan"};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         assert_refused(units_parse_time, texts[i], "is not a time");
@@ -54,6 +56,7 @@ static void what_is_no_quantity_is_refused(void **state)
 
 static void overflow_never_wraps_round(void **state)
 {
+    (void)state;
     assert_refused(units_parse_time, "18446744073709551617ns", "too large");
     assert_refused(units_parse_time, "18446744074s", "too large");
     assert_refused(units_parse_size, "17179869184G", "too large");
@@ -62,6 +65,7 @@ static void overflow_never_wraps_round(void **state)
 
 static void a_count_includes_both_bounds(void **state)
 {
+    (void)state;
     assert_int_equal(parsed(parse_digit, "1"), 1);
     assert_int_equal(parsed(parse_digit, "9"), 9);
     assert_refused(parse_digit, "0", "from 1 to 9");
@@ -70,6 +74,7 @@ static void a_count_includes_both_bounds(void **state)
 
 static void quantities_are_shown_to_three_figures(void **state)
 {
+    (void)state;
     assert_string_equal(units_time(25000).text, "25 us");
     assert_string_equal(units_time(1500 * MILLISECOND).text, "1.50 s");
     assert_string_equal(units_size(0).text, "0 B");

@@ -62,18 +62,21 @@ static void assert_outcome(const struct command *command, char **words, const ch
 
 static void values_may_be_joined_or_apart(void **state)
 {
+    (void)state;
     assert_outcome(&reader, WORDS("--output=a=b", "--output", "-q", "-oc", "-o", "d", "--output="),
                    "[a=b][-q][c][d][]");
 }
 
 static void options_stand_before_or_after_operands(void **state)
 {
+    (void)state;
     assert_outcome(&reader, WORDS("one", "-q", "-", "-o", "x", "--", "-q", "--"),
                    "[flag][x] one - -q --");
 }
 
 static void a_program_keeps_its_own_options(void **state)
 {
+    (void)state;
     struct command runner = reader;
     runner.runs_program = true;
     assert_outcome(&runner, WORDS("-q", "ls", "-o", "--", "--help"), "[flag] ls -o -- --help");
@@ -83,6 +86,7 @@ static void a_program_keeps_its_own_options(void **state)
 
 static void help_is_not_seen_in_a_value_or_an_operand(void **state)
 {
+    (void)state;
     assert_true(command_asks_help(&reader, WORDS("file", "--wrong", "-h")));
     assert_false(command_asks_help(&reader, WORDS("-o", "--help")));
     assert_false(command_asks_help(&reader, WORDS("--", "--help")));
@@ -90,6 +94,7 @@ static void help_is_not_seen_in_a_value_or_an_operand(void **state)
 
 static void a_slip_gets_a_suggestion_and_nonsense_gets_none(void **state)
 {
+    (void)state;
     assert_outcome(&reader, WORDS("--ouptut=x"),
                    "read has no option '--ouptut'. Did you mean --output?");
     assert_outcome(&reader, WORDS("-quiet"), "read has no option '-quiet'. Did you mean --quiet?");
@@ -99,6 +104,7 @@ static void a_slip_gets_a_suggestion_and_nonsense_gets_none(void **state)
 
 static void a_wrong_value_names_its_option(void **state)
 {
+    (void)state;
     assert_outcome(&reader, WORDS("-o"), "-o needs a value (FILE). ");
     assert_outcome(&reader, WORDS("--quiet=1"), "--quiet takes no value. ");
     assert_outcome(&reader, WORDS("--colour-of-the-background", "gren"),
@@ -108,6 +114,7 @@ static void a_wrong_value_names_its_option(void **state)
 
 static void help_shows_every_option_within_eighty_columns(void **state)
 {
+    (void)state;
     AUTO_FREE char *text = NULL;
     size_t size;
     FILE *out = open_memstream(&text, &size);

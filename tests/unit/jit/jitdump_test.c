@@ -88,6 +88,7 @@ static void add_everything(struct buffer *dump)
 
 static void loads_and_moves_arrive_whatever_the_pieces(void **state)
 {
+    (void)state;
     READING(reading);
     add_everything(&reading.dump);
     for (size_t piece = 1; piece <= reading.dump.size; piece++) {
@@ -110,6 +111,7 @@ static void loads_and_moves_arrive_whatever_the_pieces(void **state)
 
 static void a_cut_off_tail_costs_one_record(void **state)
 {
+    (void)state;
     READING(reading);
     add_everything(&reading.dump);
     reading.dump.size--;
@@ -120,6 +122,7 @@ static void a_cut_off_tail_costs_one_record(void **state)
 
 static void the_header_decides_version_and_clock(void **state)
 {
+    (void)state;
     for (uint32_t version = 0; version < 4; version++) {
         CLEANUP(reading_free) struct reading reading = {0};
         dump_add_header(&reading.dump, version, 1);
@@ -134,6 +137,7 @@ static void the_header_decides_version_and_clock(void **state)
 
 static void an_impossible_size_stops_the_reading(void **state)
 {
+    (void)state;
     READING(reading);
     dump_add(&reading.dump, uint64_t, 0, 0);
     dump_add_load(&reading.dump, 1, BASE, 1, "f");
@@ -144,6 +148,7 @@ static void an_impossible_size_stops_the_reading(void **state)
 
 static void lines_outside_the_code_are_clamped_or_dropped(void **state)
 {
+    (void)state;
     READING(reading);
     const struct entry entries[] = {
         {-50, 1, "a.erl"}, {-48, 2, "\xff"}, {20, 4, "b.erl"}, {10, 3, "a.erl"}, {999, 5, "a.erl"}};
@@ -160,6 +165,7 @@ static void lines_outside_the_code_are_clamped_or_dropped(void **state)
 
 static void lines_shifted_by_an_elf_header_are_put_back(void **state)
 {
+    (void)state;
     for (int shift = 0; shift <= 0x40; shift += 0x40) {
         READING(reading);
         add_lines(&reading.dump, (struct entry[]){{shift + 4, 1, "a"}, {shift + 30, 2, "a"}}, 2);
@@ -174,6 +180,7 @@ static void lines_shifted_by_an_elf_header_are_put_back(void **state)
 
 static void a_garbage_file_name_costs_only_the_lines(void **state)
 {
+    (void)state;
     READING(reading);
     add_lines(&reading.dump, (struct entry[]){{0, 1, "a.js"}, {4, 2, "\x01\x9c"}}, 2);
     dump_add_load(&reading.dump, 1, BASE, 32, "f");
@@ -184,6 +191,7 @@ static void a_garbage_file_name_costs_only_the_lines(void **state)
 
 static void an_unwind_table_stands_just_after_its_code(void **state)
 {
+    (void)state;
     READING(reading);
     add_unwind(&reading.dump, 16);
     dump_add_load(&reading.dump, 1, BASE, 11, "f");
@@ -200,6 +208,7 @@ static void an_unwind_table_stands_just_after_its_code(void **state)
 
 static void damage_never_yields_impossible_code(void **state)
 {
+    (void)state;
     uint64_t seed = 2;
     for (int round = 0; round < 5000; round++) {
         READING(reading);
@@ -216,6 +225,7 @@ static void damage_never_yields_impossible_code(void **state)
 
 static void real_dumps_give_their_known_totals(void **state)
 {
+    (void)state;
     static const struct {
         const char *path;
         size_t loads;

@@ -35,11 +35,11 @@ static void assert_reads(const char *text, const char *expected)
 
 static void untidy_files_read_like_clean_ones(void **state)
 {
+    (void)state;
     static const char *const forms[] = {
         "a0 1f int f(a, b)\nb0 2 g\n",
         "0xa0 1f int f(a, b)\n0x00000000000000B0 0X0002 g\n",
-        "\xef\xbb\xbf"
-        "a0 1f int f(a, b)\r\n\r\nb0 2 g\r\n",
+        "\357\273\277a0 1f int f(a, b)\r\n\r\nb0 2 g\r\n",
         "# note\n  a0\t1f   int f(a, b) \n\n \nc0 0 empty\nb0 2 g\n",
         "a0 1f int f(a, b)\rb0 2 g\r",
     };
@@ -49,6 +49,7 @@ static void untidy_files_read_like_clean_ones(void **state)
 
 static void a_bad_line_costs_only_itself(void **state)
 {
+    (void)state;
     static const char *const lines[] = {
         " Script:~ a.js:1",
         "a0",
@@ -72,11 +73,13 @@ static void a_bad_line_costs_only_itself(void **state)
 
 static void an_unfinished_line_names_nothing(void **state)
 {
+    (void)state;
     assert_reads("1 1 a\n2 1 half a na", "1+1=a|0 cut");
 }
 
 static void loads_are_untimed_and_bad_lines_are_placed(void **state)
 {
+    (void)state;
     CLEANUP(code_log_free) struct code_log log = {0};
     CLEANUP(perf_map_reader_free) struct perf_map_reader reader = {.time = 9, .since = 5};
     const char text[] = "1 1 a\r\n\r\n3 1 b\0c\r\nodd\r\n";
@@ -91,6 +94,7 @@ static void loads_are_untimed_and_bad_lines_are_placed(void **state)
 
 static void the_result_never_depends_on_the_pieces(void **state)
 {
+    (void)state;
     static const char alphabet[] = "0af9x  \n\r#g";
     uint64_t seed = 1;
     for (int round = 0; round < 500; round++) {
@@ -105,6 +109,7 @@ static void the_result_never_depends_on_the_pieces(void **state)
 
 static void real_maps_give_their_known_totals(void **state)
 {
+    (void)state;
     static const struct {
         const char *path;
         size_t loads;

@@ -45,18 +45,21 @@ static char *write_script(const char *text, mode_t mode)
 
 static void the_status_is_the_commands(void **state)
 {
+    (void)state;
     assert_int_equal(run(COMMAND("sh", "-c", "exit 127"), environ), 127);
     assert_int_equal(run(COMMAND("sh", "-c", "kill -KILL $$"), environ), 128 + SIGKILL);
 }
 
 static void a_command_that_cannot_run_fails_as_with_env(void **state)
 {
+    (void)state;
     assert_int_equal(run(COMMAND("no-such-program"), COMMAND("PATH=/bin")), -LAUNCH_NOT_FOUND);
     assert_int_equal(run(COMMAND("/tmp"), environ), -LAUNCH_NOT_EXECUTABLE);
 }
 
 static void a_bare_script_is_found_in_the_commands_own_path(void **state)
 {
+    (void)state;
     AUTO_FREE char *script = write_script("exit $ANSWER\n", 0700);
     int status = run(COMMAND(strrchr(script, '/') + 1), COMMAND("PATH=/tmp", "ANSWER=42"));
     unlink(script);
@@ -65,6 +68,7 @@ static void a_bare_script_is_found_in_the_commands_own_path(void **state)
 
 static void a_child_that_was_never_released_never_runs(void **state)
 {
+    (void)state;
     AUTO_FREE char *path = write_script("", 0600);
     struct launch *launch;
     assert_ok(launch_start(COMMAND("rm", path), environ, &launch));
@@ -76,6 +80,7 @@ static void a_child_that_was_never_released_never_runs(void **state)
 
 static void an_orphan_stays_our_descendant(void **state)
 {
+    (void)state;
     AUTO_FREE char *script = text_format("sh -c 'sleep 60 & echo $!' >$0; read orphan <$0; grep -q "
                                          "'^PPid:.%d$' /proc/$orphan/status; "
                                          "found=$?; kill $orphan; exit $found",
@@ -118,6 +123,7 @@ static char *output_of(char *const *command, bool launched)
 
 static void signals_limits_descriptors_and_group_are_as_without_us(void **state)
 {
+    (void)state;
     char *const *commands[] = {
         COMMAND("grep", "-E", "^(Sig(Blk|Ign)|NSpgid|NSsid|Umask|Max )", "/proc/self/status",
                 "/proc/self/limits"),

@@ -133,6 +133,7 @@ static void hold(const struct job *job)
 
 static void signals_to_the_recorder_are_passed_on(void **state)
 {
+    (void)state;
     JOB(job, "plain", false);
     const int numbers[] = {SIGTERM, SIGINT, SIGHUP, SIGUSR1, SIGQUIT};
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
@@ -145,6 +146,7 @@ static void signals_to_the_recorder_are_passed_on(void **state)
 /* The recorder is held until the first has arrived, since two pending signals would merge. */
 static void ctrl_c_arrives_once(void **state)
 {
+    (void)state;
     JOB(job, "plain", true);
     hold(&job);
     assert_int_equal(write(job.keyboard, "\003", 1), 1);
@@ -155,6 +157,7 @@ static void ctrl_c_arrives_once(void **state)
 
 static void a_signal_to_the_group_arrives_once(void **state)
 {
+    (void)state;
     JOB(job, "plain", false);
     hold(&job);
     kill(-job.recorder, SIGTERM);
@@ -167,6 +170,7 @@ static void a_signal_to_the_group_arrives_once(void **state)
 
 static void ctrl_c_reaches_a_program_that_made_its_own_group(void **state)
 {
+    (void)state;
     JOB(job, "own-group", true);
     assert_int_equal(write(job.keyboard, "\003", 1), 1);
     assert_int_equal(hear(&job), SIGINT);
@@ -175,6 +179,7 @@ static void ctrl_c_reaches_a_program_that_made_its_own_group(void **state)
 
 static void a_hang_up_that_only_we_are_told_of_is_passed_on(void **state)
 {
+    (void)state;
     JOB(job, "plain", true);
     close_descriptor_at(&job.keyboard);
     assert_int_equal(hear(&job), SIGHUP);
@@ -182,12 +187,14 @@ static void a_hang_up_that_only_we_are_told_of_is_passed_on(void **state)
 
 static void what_the_program_sends_its_parent_does_not_come_back(void **state)
 {
+    (void)state;
     JOB(job, "signals-parent", false);
     assert_nothing_more(&job);
 }
 
 static void the_job_stops_and_continues_as_one(void **state)
 {
+    (void)state;
     JOB(job, "plain", false);
     for (int time = 0; time < 2; time++) {
         kill(time ? job.recorder : -job.recorder, SIGTSTP);
@@ -201,6 +208,7 @@ static void the_job_stops_and_continues_as_one(void **state)
 
 static void the_recorder_does_not_stop_if_the_program_does_not(void **state)
 {
+    (void)state;
     JOB(job, "catches-stop", false);
     kill(-job.recorder, SIGTSTP);
     assert_int_equal(hear(&job), SIGTSTP);
@@ -209,6 +217,7 @@ static void the_recorder_does_not_stop_if_the_program_does_not(void **state)
 
 static void the_program_outlives_a_killed_recorder(void **state)
 {
+    (void)state;
     JOB(job, "plain", false);
     kill(job.recorder, SIGKILL);
     siginfo_t ended;
@@ -219,6 +228,7 @@ static void the_program_outlives_a_killed_recorder(void **state)
 
 static void a_reader_sees_the_program_close_its_output(void **state)
 {
+    (void)state;
     JOB(job, "closes-output", false);
     struct pollfd wait = {.fd = job.heard};
     int hung_up = poll(&wait, 1, PATIENCE_MILLISECONDS);
@@ -228,6 +238,7 @@ static void a_reader_sees_the_program_close_its_output(void **state)
 
 static void after_an_attach_an_interrupt_means_stop_and_a_resize_does_not(void **state)
 {
+    (void)state;
     struct signals *signals;
     assert_ok(signals_open(NULL, &signals));
     raise(SIGWINCH);

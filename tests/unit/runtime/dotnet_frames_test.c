@@ -43,6 +43,7 @@ static void assert_frames(const struct line *lines, size_t count)
 
 static void a_method_without_frame_pointer_is_left_by_sp(void **state)
 {
+    (void)state;
     static const struct line lines[] = {
         {"53", "sp+0"},              /* push rbx */
         {"55", "sp+8"},              /* push rbp */
@@ -60,6 +61,7 @@ static void a_method_without_frame_pointer_is_left_by_sp(void **state)
 
 static void a_funclet_has_a_frame_of_its_own(void **state)
 {
+    (void)state;
     static const struct line lines[] = {
         {"55", "sp+0"},                /* push rbp */
         {"53", "sp+8 saved"},          /* push rbx */
@@ -79,6 +81,7 @@ static void a_funclet_has_a_frame_of_its_own(void **state)
 
 static void an_osr_epilogue_takes_down_the_tier0_frame_too(void **state)
 {
+    (void)state;
     static const struct line lines[] = {
         {"488b4500", "sp+0 osr"},          /* mov rax, [rbp] */
         {"50", "sp+0 osr"},                /* push rax */
@@ -95,6 +98,7 @@ static void an_osr_epilogue_takes_down_the_tier0_frame_too(void **state)
 
 static void a_large_frame_is_probed_before_it_is_made(void **state)
 {
+    (void)state;
     static const struct line lines[] = {
         {"55", "sp+0"},                         /* push rbp */
         {"4c8d9c2400c0ffff", "sp+8 saved"},     /* lea r11, [rsp-0x4000] */

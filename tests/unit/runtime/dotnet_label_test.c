@@ -13,6 +13,7 @@ static struct code *read_label(const char *label)
 
 static void methods_read_as_in_csharp(void **state)
 {
+    (void)state;
     static const char *const cases[][4] = {
         {"int32[] [Hot] Hot::leaf(int32)[QuickJitted]", "Hot", "Hot.leaf", "(int)"},
         {"class [System.Runtime]System.Action`1<int32> [A.B] N.P::F(class N.I[],bool&)", "A.B",
@@ -38,6 +39,7 @@ static void methods_read_as_in_csharp(void **state)
 
 static void labels_give_tier_and_flags(void **state)
 {
+    (void)state;
     enum {
         GENERATED = FUNCTION_MANAGED | FUNCTION_GENERATED
     };
@@ -67,6 +69,7 @@ static void labels_give_tier_and_flags(void **state)
 
 static void a_damaged_label_is_read_or_left_alone(void **state)
 {
+    (void)state;
     static const char marks[] = "[]()<>`+,/ :9";
     uint64_t seed = 3;
     for (int round = 0; round < 20000; round++) {

@@ -26,6 +26,7 @@ static enum step leave_once(void *context, struct walk *walk, const struct place
 
 static void each_instruction_finds_the_caller(void **state)
 {
+    (void)state;
     static const uint64_t stack[] = {0xa0, 0xa1};
     struct probe probes[] = {
         {11, 0, 0xa0, LIVE_BP},  {11, 4, 0xa1, LIVE_BP}, {11, 6, 0xa1, LIVE_BP},

@@ -46,6 +46,7 @@ static enum outcome in_epoll(int socket)
 
 static enum outcome in_sigtimedwait(int socket)
 {
+    (void)socket;
     sigset_t none;
     sigemptyset(&none);
     return outcome_of(sigtimedwait(&none, NULL, &(struct timespec){TIMEOUT_SECONDS, 0}));
@@ -120,6 +121,7 @@ static void finish(struct sleeper *sleeper, enum outcome expected)
 
 static void a_caught_call_waits_only_its_remaining_time(void **state)
 {
+    (void)state;
     enum outcome (*const calls[])(int) = {in_epoll, in_sigtimedwait, in_recv};
     for (size_t i = 0; i < COUNT_OF(calls); i++) {
         struct sleeper sleeper;
@@ -133,6 +135,7 @@ static void a_caught_call_waits_only_its_remaining_time(void **state)
 
 static void an_ignored_signal_does_not_break_an_escorted_call(void **state)
 {
+    (void)state;
     struct sleeper sleeper;
     start(&sleeper, in_epoll);
     stop_once(&sleeper, 4 * REMAINING);
@@ -145,6 +148,7 @@ static void an_ignored_signal_does_not_break_an_escorted_call(void **state)
 
 static void a_handled_signal_still_does(void **state)
 {
+    (void)state;
     struct sleeper sleeper;
     start(&sleeper, in_epoll);
     stop_once(&sleeper, 300 * SECOND);
@@ -155,6 +159,7 @@ static void a_handled_signal_still_does(void **state)
 
 static void a_call_goes_on_when_its_escort_leaves(void **state)
 {
+    (void)state;
     struct sleeper sleeper;
     start(&sleeper, in_epoll);
     stop_once(&sleeper, 300 * SECOND);
@@ -174,6 +179,7 @@ static void *escort_and_vanish(void *sleeper)
 
 static void a_call_goes_on_when_its_escort_dies(void **state)
 {
+    (void)state;
     struct sleeper sleeper;
     start(&sleeper, in_epoll);
     pthread_t thread;

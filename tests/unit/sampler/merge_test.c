@@ -71,6 +71,7 @@ static void assert_round_ends(struct perf_merge *merge)
 
 static void every_sample_arrives_once_whole_and_in_order(void **state)
 {
+    (void)state;
     CLEANUP(perf_merge_free) struct perf_merge merge = merge_new();
     uint64_t seed = 2;
     uint64_t written = 0;
@@ -95,6 +96,7 @@ static void every_sample_arrives_once_whole_and_in_order(void **state)
 
 static void a_record_is_kept_from_the_kernel_until_the_next_is_asked_for(void **state)
 {
+    (void)state;
     CLEANUP(perf_merge_free) struct perf_merge merge = merge_new();
     const struct perf_event_mmap_page *control = merge.streams.items[1].ring.control;
     put_sample(&merge, 1, 5, 10, ID, 0);
@@ -107,6 +109,7 @@ static void a_record_is_kept_from_the_kernel_until_the_next_is_asked_for(void **
 
 static void a_late_record_does_not_turn_time_back(void **state)
 {
+    (void)state;
     CLEANUP(perf_merge_free) struct perf_merge merge = merge_new();
     perf_merge_begin_round(&merge, 50);
     assert_round_ends(&merge);
@@ -117,6 +120,7 @@ static void a_late_record_does_not_turn_time_back(void **state)
 
 static void lost_samples_are_counted_and_lost_news_is_a_gap(void **state)
 {
+    (void)state;
     CLEANUP(perf_merge_free) struct perf_merge merge = merge_new();
     PUT(&merge, 1, PERF_RECORD_LOST, ID, 12, 0, 10, ID);
     PUT(&merge, NEWS_STREAM, PERF_RECORD_LOST, ID, 3, 0, 11, ID);
@@ -130,6 +134,7 @@ static void lost_samples_are_counted_and_lost_news_is_a_gap(void **state)
 
 static void throttling_is_estimated_but_not_for_time_asleep(void **state)
 {
+    (void)state;
     CLEANUP(perf_merge_free) struct perf_merge merge = merge_new();
     PUT(&merge, 1, PERF_RECORD_THROTTLE, 100, ID, ID, 0, 100, ID);
     PUT(&merge, 1, PERF_RECORD_UNTHROTTLE, 450, ID, ID, 0, 450, ID);
@@ -142,6 +147,7 @@ static void throttling_is_estimated_but_not_for_time_asleep(void **state)
 
 static void a_thread_with_two_events_is_heard_once(void **state)
 {
+    (void)state;
     CLEANUP(perf_merge_free) struct perf_merge merge = merge_new();
     merge.may_repeat = true;
     uint64_t thread = map_pair(5, 1);
@@ -172,6 +178,7 @@ static void put_exec(struct perf_merge *merge, pid_t tid, uint64_t time, uint64_
 
 static void a_thread_that_execs_is_heard_under_the_main_threads_id(void **state)
 {
+    (void)state;
     CLEANUP(perf_merge_free) struct perf_merge merge = merge_new();
     merge.may_repeat = true;
     put_sample(&merge, 1, 1, 10, ID, 0);
@@ -187,6 +194,7 @@ static void a_thread_that_execs_is_heard_under_the_main_threads_id(void **state)
 
 static void the_later_stack_pointer_looks_past_the_round_at_one_thread(void **state)
 {
+    (void)state;
     CLEANUP(perf_merge_free) struct perf_merge merge = merge_new();
     put_sample(&merge, 1, 5, 10, ID, 9000);
     perf_merge_begin_round(&merge, 10);

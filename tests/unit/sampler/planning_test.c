@@ -26,6 +26,7 @@ static struct perf_event_attr attributes_of(const char *name, bool with_kernel)
 
 static void each_hardware_event_asks_for_its_own_counter(void **state)
 {
+    (void)state;
     /* In the order of the kernel's enum perf_hw_id. */
     const char *names[] = {"cycles",       "instructions", "cache-references",
                            "cache-misses", "branches",     "branch-misses"};
@@ -43,12 +44,14 @@ static void each_hardware_event_asks_for_its_own_counter(void **state)
 
 static void the_highest_rate_samples_every_page_fault(void **state)
 {
+    (void)state;
     assert_int_equal(event_period(event_find("page-faults"), EVENT_SHORTEST_INTERVAL), 1);
     assert_int_equal(attributes_of("cpu", false).sample_period, MILLISECOND);
 }
 
 static void only_the_kernels_part_of_a_call_chain_is_asked_for(void **state)
 {
+    (void)state;
     struct perf_event_attr with = attributes_of("cpu", true);
     assert_true(with.sample_type & PERF_SAMPLE_CALLCHAIN);
     assert_true(with.exclude_callchain_user && !with.exclude_callchain_kernel &&
@@ -60,6 +63,7 @@ static void only_the_kernels_part_of_a_call_chain_is_asked_for(void **state)
 
 static void rings_fit_the_budget_of_any_machine_and_hold_a_sample(void **state)
 {
+    (void)state;
     uint64_t seed = 1;
     for (int trial = 0; trial < 5000; trial++) {
         size_t cpus = 1 + random_below(&seed, 512);
@@ -77,6 +81,7 @@ static void rings_fit_the_budget_of_any_machine_and_hold_a_sample(void **state)
 
 static void the_stack_copy_shrinks_with_rate_and_ring_unless_fixed(void **state)
 {
+    (void)state;
     assert_int_equal(perf_fit_stack(64 * KIB, false, MILLISECOND, 4 * MIB), 63 * KIB);
     assert_int_equal(perf_fit_stack(64 * KIB, false, 100 * MICROSECOND, 4 * MIB), 12 * KIB);
     assert_int_equal(perf_fit_stack(64 * KIB, false, 25 * MICROSECOND, 8 * MIB), 4 * KIB);
@@ -87,6 +92,7 @@ static void the_stack_copy_shrinks_with_rate_and_ring_unless_fixed(void **state)
 
 static void a_rate_is_lowered_only_when_the_kernel_would_throttle_it(void **state)
 {
+    (void)state;
     assert_int_equal(perf_fit_interval(25000, 100000), 25000);
     assert_int_equal(perf_fit_interval(25000, 0), 25000);
     assert_in_range(perf_fit_interval(25000, 1000), MILLISECOND + 1, 2 * MILLISECOND);
@@ -94,6 +100,7 @@ static void a_rate_is_lowered_only_when_the_kernel_would_throttle_it(void **stat
 
 static void offline_cpus_are_left_out(void **state)
 {
+    (void)state;
     CLEANUP(cpu_list_free) struct cpu_list list = {0};
     assert_true(cpu_list_parse("0-1,4,254-255\n", &list));
     const int expected[] = {0, 1, 4, 254, 255};
@@ -117,6 +124,7 @@ static void assert_denial(int64_t paranoid, bool filtered, int number, const cha
 
 static void a_denial_names_the_setting_and_the_least_change(void **state)
 {
+    (void)state;
     assert_denial(3, false, EACCES, "perf_event_paranoid is 3", "perf_event_paranoid=2");
     assert_denial(4, true, EACCES, "perf_event_paranoid is 4", "perf_event_paranoid=2");
     assert_denial(2, true, EPERM, "seccomp", "PERFMON).");
@@ -128,6 +136,7 @@ static void a_denial_names_the_setting_and_the_least_change(void **state)
 
 static void refused_memory_names_yama_only_where_it_applies(void **state)
 {
+    (void)state;
     assert_says(permissions_memory_fix_for(1, true), "ptrace_scope=0");
     assert_says(permissions_memory_fix_for(2, false), "ptrace_scope=1");
     assert_says(permissions_memory_fix_for(3, false), "reboot");

@@ -79,6 +79,7 @@ static struct error *sample_under_filter(void)
 
 static void a_seccomp_filter_is_named(void **state)
 {
+    (void)state;
     assert_trial(sample_under_filter, "a seccomp filter denies perf_event_open");
 }
 
@@ -101,6 +102,7 @@ static struct error *sample_zombie(void)
 
 static void a_dead_process_is_named(void **state)
 {
+    (void)state;
     assert_trial(sample_reaped_child, "there is no process");
     assert_trial(sample_zombie, "has ended");
 }
@@ -112,6 +114,7 @@ static struct error *sample_parent(void)
 
 static void another_users_process_is_named(void **state)
 {
+    (void)state;
     if (getuid() != 0)
         skip();
     assert_trial(sample_parent, "belongs to another user (uid 0). Run jitsight as that user");
@@ -129,6 +132,7 @@ static struct error *sample_hidden_child(void)
 
 static void a_process_that_is_not_dumpable_is_named(void **state)
 {
+    (void)state;
     assert_trial(sample_hidden_child, "is not dumpable");
 }
 
@@ -156,6 +160,7 @@ static struct error *sample_twice_without_locked_memory(void)
 
 static void two_samplers_share_a_budget_without_a_memlock_limit(void **state)
 {
+    (void)state;
     /* Other tests may be using an ordinary user's budget. */
     if (getuid() != 0)
         skip();
@@ -173,6 +178,7 @@ static struct error *sample_with_few_descriptors(void)
 
 static void a_low_soft_limit_on_descriptors_is_raised(void **state)
 {
+    (void)state;
     assert_trial(sample_with_few_descriptors, "success");
 }
 

@@ -88,6 +88,7 @@ static void run_shell(void)
 
 static void samples_follow_cpu_time_and_carry_a_stack(void **state)
 {
+    (void)state;
     FIXTURE(f, NULL, spin);
     follow(&f, (struct sampler_options){0});
     finish(&f);
@@ -99,6 +100,7 @@ static void samples_follow_cpu_time_and_carry_a_stack(void **state)
 
 static void news_of_brief_children_flows_while_sampling_is_paused(void **state)
 {
+    (void)state;
     FIXTURE(f, NULL, run_shell);
     follow(&f, (struct sampler_options){.before_exec = true, .paused = true, .interval = 25000});
     finish(&f);
@@ -111,6 +113,7 @@ static void news_of_brief_children_flows_while_sampling_is_paused(void **state)
 
 static void nothing_is_sampled_before_the_exec(void **state)
 {
+    (void)state;
     FIXTURE(f, NULL, spin);
     follow(&f, (struct sampler_options){.before_exec = true});
     finish(&f);
@@ -119,6 +122,7 @@ static void nothing_is_sampled_before_the_exec(void **state)
 
 static void resuming_starts_the_samples(void **state)
 {
+    (void)state;
     FIXTURE(f, NULL, spin);
     follow(&f, (struct sampler_options){.paused = true});
     sampler_set_running(f.sampler, true);
@@ -134,6 +138,7 @@ static void fault_then_run_shell(void)
 
 static void a_full_ring_loses_no_news_and_counts_its_last_losses(void **state)
 {
+    (void)state;
     struct perf_request request = {.event = &events[0], .period = MILLISECOND, .stack_size = 8};
     assert_ok(perf_machine_probe(&request));
     if (!request.counts_lost)
@@ -154,6 +159,7 @@ static void a_full_ring_loses_no_news_and_counts_its_last_losses(void **state)
 
 static void kernel_frames_come_where_they_are_allowed(void **state)
 {
+    (void)state;
     FIXTURE(f, NULL, fault);
     follow(&f, (struct sampler_options){.interval = 50 * MICROSECOND});
     finish(&f);
@@ -206,6 +212,7 @@ static void let_all_fault(void)
 
 static void threads_born_during_an_attach_are_each_sampled_once(void **state)
 {
+    (void)state;
     int checked = 0;
     for (int trial = 0; trial < 100 && checked < 5; trial++) {
         FIXTURE(f, start_breeding, let_all_fault);
@@ -243,6 +250,7 @@ static void end_this_thread(void)
 
 static void an_ended_thread_wakes_the_recorder_and_then_lets_it_sleep(void **state)
 {
+    (void)state;
     FIXTURE(f, start_idler, end_this_thread);
     follow(&f, (struct sampler_options){.paused = true});
     subject_release(&f.subject);
@@ -287,6 +295,7 @@ static void run_i386_program(void)
 
 static void a_32_bit_program_has_32_bit_registers(void **state)
 {
+    (void)state;
     FIXTURE(f, NULL, run_i386_program);
     follow(&f, (struct sampler_options){.before_exec = true});
     finish(&f);
@@ -303,6 +312,7 @@ static void a_32_bit_program_has_32_bit_registers(void **state)
 
 static void cycles_are_sampled_or_the_lack_of_counters_is_explained(void **state)
 {
+    (void)state;
     FIXTURE(f, NULL, spin);
     struct sampler_options options = {
         .event = "cycles", .interval = MILLISECOND, .pid = f.subject.pid};

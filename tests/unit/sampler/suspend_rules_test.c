@@ -19,6 +19,7 @@ static struct sighting on_a_cpu(uint64_t running)
 
 static void samples_match_cpu_time_however_ticks_fall(void **state)
 {
+    (void)state;
     for (uint64_t seed = 1, run = 0; run < 100; run++) {
         struct ledger ledger = {0};
         uint64_t longest_gap = 1 + random_below(&seed, 10 * INTERVAL);
@@ -39,6 +40,7 @@ static void samples_match_cpu_time_however_ticks_fall(void **state)
 
 static void an_old_debt_is_lost_and_not_given_to_one_stack(void **state)
 {
+    (void)state;
     struct sighting sighting = on_a_cpu(5 * SECOND);
     struct payment payment = ledger_judge(&(struct ledger){0}, &sighting, INTERVAL);
     assert_int_equal(payment.samples, 1);
@@ -47,6 +49,7 @@ static void an_old_debt_is_lost_and_not_given_to_one_stack(void **state)
 
 static void a_thread_that_has_just_woken_gives_no_sample(void **state)
 {
+    (void)state;
     struct sighting sighting = on_a_cpu(10 * INTERVAL);
     sighting.in_call = sighting.in_wait = true;
     assert_true(ledger_judge(&(struct ledger){0}, &sighting, INTERVAL).samples);
@@ -64,6 +67,7 @@ static void assert_fix(struct ptrace_policy policy, const char *words)
 
 static void each_denial_names_its_setting(void **state)
 {
+    (void)state;
     assert_fix((struct ptrace_policy){.scope = 1}, "record -- COMMAND");
     assert_fix((struct ptrace_policy){.scope = 2}, "ptrace_scope=1");
     assert_fix((struct ptrace_policy){.scope = 3, .is_privileged = true}, "reboot");
