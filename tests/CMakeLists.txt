@@ -18,6 +18,8 @@ foreach(file ${system_tests})
 endforeach()
 # The kernel's allowance of locked memory is shared by all of one user's recorders.
 set_tests_properties(system_sampling PROPERTIES RUN_SERIAL ON)
+# These samplers work from the recorder's own thread, so a busy processor skews their shares.
+set_tests_properties(system_suspend system_suspend_split system_wall PROPERTIES RUN_SERIAL ON)
 
 foreach(check format includes shell eslint types tidy)
   add_test(NAME lint_${check} COMMAND ${PROJECT_SOURCE_DIR}/scripts/lint --only ${check})
