@@ -9,7 +9,7 @@ const {
   assertAtLeast, assertStacks, jitsightPath, lineOf, program, runTool, sandbox, vm, vms,
 } = require('./harness');
 
-const FAST = { options: ['-F', '4999'] };
+const FAST = { options: ['-F', '4999', '--stack-size', '32K'] };
 const NO_INLINING = ['--no-turbo-inlining', '--no-maglev-inlining'];
 const PERF_FLAGS = [['--perf-basic-prof'], ['--perf-prof', '--interpreted-frames-native-stack']];
 const TIERS = {

@@ -127,7 +127,7 @@ static void read_lines(struct jvm *jvm, uint64_t address)
 
 static bool is_current(const struct jvm *jvm, uint64_t alive_at, uint64_t read_round)
 {
-    return alive_at > jvm->turnover.collection_time || read_round == jvm->remote.round;
+    return turnover_spares_method(jvm, alive_at) || read_round == jvm->remote.round;
 }
 
 /* Starts `symbols` anew. Redefinition can free a pool at any time, so its holder is always read. */

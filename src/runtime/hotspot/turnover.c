@@ -104,8 +104,19 @@ bool turnover_doubts_code(struct jvm *jvm, uint64_t sample_time, uint64_t first_
     return first_seen - sample_time > MAX(QUICKEST_SWEEP, turnover->quickest_end / SWEEP_MARGIN);
 }
 
+/*
+ * A stale register or stack word can make a dead method pass for one in use, since freed memory
+ * stays readable. So while the JVM is reusing that memory, nothing is trusted beyond its round.
+ */
+bool turnover_spares_method(const struct jvm *jvm, uint64_t time)
+{
+    const struct turnover *turnover = &jvm->turnover;
+    return time > turnover->collection_time &&
+           !is_recent(turnover->method_reuse_time, turnover->poll_time);
+}
+
 bool turnover_spares_code(const struct jvm *jvm, uint64_t time)
 {
     return jvm->layout.version >= FIRST_VERSION_WITHOUT_SWEEPER &&
-           time > jvm->turnover.collection_time;
+           turnover_spares_method(jvm, time);
 }

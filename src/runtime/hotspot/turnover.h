@@ -22,5 +22,6 @@ void turnover_note_code_end(struct jvm *jvm, uint64_t alive_at);
 bool turnover_doubts_method(struct jvm *jvm, uint64_t sample_time, uint64_t first_seen);
 bool turnover_doubts_code(struct jvm *jvm, uint64_t sample_time, uint64_t first_seen);
 
-/* Whether compiled code that ran at `time` cannot have been freed since. */
+/* Whether a method, and compiled code, that ran at `time` cannot have been freed since. */
+bool turnover_spares_method(const struct jvm *jvm, uint64_t time);
 bool turnover_spares_code(const struct jvm *jvm, uint64_t time);
