@@ -1,6 +1,7 @@
 #include "runtime/hotspot/scopes.h"
 
 #include "base/file.h"
+#include "base/search.h"
 #include "runtime/hotspot/methods.h"
 #include "runtime/hotspot/unsigned5.h"
 
@@ -51,16 +52,7 @@ static struct blob_scopes *read_descs(struct jvm *jvm, struct blob *blob)
 /* The index of the first that ends after `offset`. */
 static size_t find_desc(const struct blob_scopes *scopes, uint32_t offset)
 {
-    size_t low = 0;
-    size_t high = scopes->descs.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (scopes->descs.items[middle].end <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return search_count_up_to(scopes->descs.items, scopes->descs.count, end, offset);
 }
 
 struct scope_record {
