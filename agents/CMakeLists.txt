@@ -1,12 +1,19 @@
 # What is loaded into a VM. Each agent has a folder of its own below JITSIGHT_AGENT_DIR.
 
+file(GLOB common_sources CONFIGURE_DEPENDS common/*.c)
+add_library(jitsight_agent_common STATIC ${common_sources})
+target_include_directories(jitsight_agent_common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(jitsight_agent_common PUBLIC jitsight_sender PRIVATE jitsight_warnings)
+set_target_properties(jitsight_agent_common PROPERTIES
+  POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+
 # jitsight_agent(NAME FILE source...) makes the target jitsight_agent_NAME. It exports only what
 # asks for it, and is never unloaded, since the VM keeps its callbacks.
 function(jitsight_agent name file)
   set(target jitsight_agent_${name})
   add_library(${target} MODULE ${ARGN})
   target_link_libraries(${target} PRIVATE
-    jitsight_sender jitsight_warnings Threads::Threads ${CMAKE_DL_LIBS})
+        jitsight_agent_common jitsight_warnings Threads::Threads ${CMAKE_DL_LIBS})
   target_link_options(${target} PRIVATE LINKER:-z,nodelete LINKER:-z,defs LINKER:-z,now)
   set_target_properties(${target} PROPERTIES
     OUTPUT_NAME ${file} PREFIX "" SUFFIX "" C_VISIBILITY_PRESET hidden

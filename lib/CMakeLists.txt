@@ -13,6 +13,8 @@ set_target_properties(jitsight_sender PROPERTIES
 # libjitsight is one object file, so that a static link takes its constructors too, and none of its
 # inner names can clash with the program's.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "sender_(activity|request)[.]c$") # only agents need these
+
 add_library(jitsight_objects OBJECT ${sources})
 target_include_directories(jitsight_objects PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(jitsight_objects PRIVATE -fno-lto)

@@ -8,6 +8,8 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
+#include "activity_kind.h"
+
 /* "NAME" or "NAME:PATH": the recorder's socket in the abstract namespace, and in the file system.
  */
 #define CHANNEL_VARIABLE "JITSIGHT_CHANNEL"
@@ -31,6 +33,14 @@ enum channel_kind {
     CHANNEL_FOR_CODE = 0,
     CHANNEL_FOR_CONTROL = 1, /* events that are few, and that must not be lost */
     CHANNEL_FOR_EVENTS = 2,
+    CHANNEL_FOR_ACTIVITY = 3, /* an agent's events, whose sender may wait for room */
+};
+
+/* Each counts up. The recorder moves the first; the agent the others, as it starts and ends. */
+struct channel_wish {
+    _Atomic uint32_t wished;
+    _Atomic uint32_t taken;
+    _Atomic uint32_t granted;
 };
 
 /* Positions count bytes since the start, and never wrap. Times are CLOCK_MONOTONIC nanoseconds. */
@@ -48,6 +58,11 @@ struct channel_header {
     alignas(CHANNEL_CACHE_LINE) _Atomic uint64_t dropped;
     _Atomic uint64_t first_drop_time; /* since the recorder last set it to 0 */
     _Atomic uint64_t last_drop_time;
+    /* The rest is only for CHANNEL_FOR_ACTIVITY. */
+    _Atomic uint64_t stalled_at;   /* 1 + `released`, when a sender last gave up waiting */
+    _Atomic uint32_t heard_wishes; /* a bit for each that the agent listens for */
+    _Atomic uint32_t bell;         /* a futex, which the recorder moves and wakes */
+    struct channel_wish wishes[WISH_COUNT];
 };
 
 /*
@@ -71,6 +86,11 @@ enum channel_type {
     CHANNEL_COUNTER = 65,
     CHANNEL_THREAD_NAME = 66,
     CHANNEL_ORDER = 67,
+    CHANNEL_ACTIVITY = 68, /* activity_format.h has the fields of these five */
+    CHANNEL_COVERAGE = 69,
+    CHANNEL_FUNCTION = 70,
+    CHANNEL_PATH = 71,
+    CHANNEL_NOTE = 72,
 };
 
 /* Starts every message. A message never wraps, and free space is all zero. */

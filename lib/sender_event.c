@@ -17,6 +17,8 @@
 #define NANOSECONDS_BETWEEN_LOOKS 100000
 #define LOOKS_BETWEEN_KNOCKS 20
 #define NANOSECONDS_TO_WAIT UINT64_C(5000000000)
+#define LOOKS_BETWEEN_KNOCKS_FOR_ROOM 200
+#define NANOSECONDS_TO_WAIT_FOR_ROOM UINT64_C(3000000000)
 
 struct this_thread {
     uint32_t turn; /* at the lanes, from 1 */
@@ -86,18 +88,48 @@ static size_t stack_bytes_from(uintptr_t start)
     return size < CHANNEL_STACK_LIMIT ? size - size % CHANNEL_ALIGNMENT : CHANNEL_STACK_LIMIT;
 }
 
+static void nap(void)
+{
+    int saved_errno = errno;
+    nanosleep(&(struct timespec){.tv_nsec = NANOSECONDS_BETWEEN_LOOKS}, NULL);
+    errno = saved_errno;
+}
+
+/* Once one wait was in vain, no sender waits again until the recorder has moved. */
+static bool await_release(struct sender *sender, struct channel_header *ring, uint64_t released)
+{
+    uint64_t deadline = sender_now() + NANOSECONDS_TO_WAIT_FOR_ROOM;
+    for (unsigned looks = 0; atomic_load(&ring->released) == released; looks++) {
+        if (atomic_load(&ring->stalled_at) == released + 1 ||
+            (looks % LOOKS_BETWEEN_KNOCKS_FOR_ROOM == 0 && !sender_link_knock(sender)))
+            return false;
+        if (sender_now() > deadline)
+            atomic_store(&ring->stalled_at, released + 1);
+        nap();
+    }
+    return sender_link_ring(sender, SENDER_LANE_ACTIVITY) == ring;
+}
+
 void *sender_event_reserve(struct sender *sender, struct sender_event *event, void **body)
 {
-    enum sender_lane lane = event->is_control ? SENDER_LANE_CONTROL : lane_of_thread();
+    enum sender_lane lane = event->is_activity  ? SENDER_LANE_ACTIVITY
+                            : event->is_control ? SENDER_LANE_CONTROL
+                                                : lane_of_thread();
     struct channel_header *ring = sender_link_ring(sender, lane);
     if (!ring)
         return NULL;
     const struct channel_stack *stack = event->registers;
     uintptr_t stack_start = stack && stack->known ? stack->registers[SENDER_SP] : 0;
     size_t stack_size = stack_start ? sizeof *stack + stack_bytes_from(stack_start) : 0;
-    event->time = sender_now();
-    struct channel_event *head = *body = sender_ring_reserve(
-        ring, lane, sizeof *head + stack_size + event->size, sender_lane_capacity(lane));
+    struct channel_event *head;
+    uint64_t released;
+    do {
+        event->time = sender_now();
+        released = event->is_patient ? atomic_load(&ring->released) : 0;
+        head = *body = sender_ring_reserve(ring, lane, sizeof *head + stack_size + event->size,
+                                           sender_lane_capacity(lane));
+    } while (!head && event->is_patient && await_release(sender, ring, released));
+
     if (!head) {
         atomic_fetch_add(&ring->dropped, 1);
         sender_link_suspect(sender, event->time);
@@ -124,9 +156,7 @@ int sender_event_await(struct sender *sender, bool *save_failed)
             return ENOTCONN;
         if (sender_now() > deadline)
             return ETIMEDOUT;
-        int saved_errno = errno;
-        nanosleep(&(struct timespec){.tv_nsec = NANOSECONDS_BETWEEN_LOOKS}, NULL);
-        errno = saved_errno;
+        nap();
     }
     *save_failed = atomic_load(&ring->save_failed);
     return 0;

@@ -11,6 +11,8 @@ struct sender_event {
     size_t size;                           /* of its own fields */
     const struct channel_stack *registers; /* from a function that has not returned; or NULL */
     bool is_control;                       /* one of the few that others must not crowd out */
+    bool is_activity;                      /* for the ring of sender_activity.h */
+    bool is_patient;                       /* may wait for room there */
     uint64_t time;                         /* the result: when it happened */
 };
 

@@ -112,9 +112,10 @@ static bool ring_publish(struct sender_link *link, enum sender_lane lane, uint64
     ring->magic = CHANNEL_MAGIC;
     ring->start_time = sender_now();
     ring->invitation = invitation;
-    ring->kind = lane == SENDER_LANE_CODE      ? CHANNEL_FOR_CODE
-                 : lane == SENDER_LANE_CONTROL ? CHANNEL_FOR_CONTROL
-                                               : CHANNEL_FOR_EVENTS;
+    ring->kind = lane == SENDER_LANE_CODE       ? CHANNEL_FOR_CODE
+                 : lane == SENDER_LANE_CONTROL  ? CHANNEL_FOR_CONTROL
+                 : lane == SENDER_LANE_ACTIVITY ? CHANNEL_FOR_ACTIVITY
+                                                : CHANNEL_FOR_EVENTS;
     bool is_first = atomic_compare_exchange_strong(&rings->ring, &old, ring);
     struct channel_header *unused = is_first ? old : ring;
     if (unused) {

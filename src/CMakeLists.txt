@@ -2,7 +2,7 @@
 jitsight_part(base LIBRARIES lib::xxhash Threads::Threads)
 jitsight_part(binary USES base LIBRARIES lib::dw lib::elf lib::iberty lib::lzma lib::z lib::deflate
   lib::zstd ${CMAKE_DL_LIBS})
-jitsight_part(trace USES base LIBRARIES lib::zstd)
+jitsight_part(trace USES base LIBRARIES lib::zstd jitsight_channel_format)
 jitsight_part(jit USES binary trace LIBRARIES jitsight_channel_format)
 jitsight_part(target USES jit)
 jitsight_part(unwind USES target LIBRARIES lib::Zydis)

@@ -58,7 +58,7 @@ struct channel *channel_open(int memory, pid_t pid)
         .ring = (uint8_t *)header + CHANNEL_HEADER_SIZE,
         .capacity = capacity,
     };
-    if (header->magic == CHANNEL_MAGIC && channel->kind <= CHANNEL_FOR_EVENTS)
+    if (header->magic == CHANNEL_MAGIC && channel->kind <= CHANNEL_FOR_ACTIVITY)
         return channel;
     channel_close(channel);
     return NULL;

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 #include "base/vector.h"
+#include "runtime/activity.h"
 
 struct launch_note {
     char *cause;
@@ -14,7 +15,8 @@ struct launch_plan {
     char *const *command;
     const char *agent_directory;   /* absolute */
     const char *scratch_directory; /* private, and deleted with all in it afterwards; or NULL */
-    VECTOR(char *) environment;    /* "NAME=VALUE" each, and then NULL */
+    const struct trace_options *tracing; /* agents find it in ACTIVITY_VARIABLE */
+    VECTOR(char *) environment;          /* "NAME=VALUE" each, and then NULL */
     VECTOR(struct launch_note) notes;
     const char **failure_hint; /* the recorder's place for launch_plan_hint; or NULL */
 };

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "runtime/activity.h"
 #include "runtime/launch_plan.h"
 #include "unwind/walk.h"
 
@@ -14,8 +15,16 @@ struct runtime_host {
     struct code_sink code;          /* for code that the runtime finds by itself */
     /* Says something about the whole run in the report's `quality`, once. */
     void (*note)(struct runtime_host *host, const char *cause, const char *fix);
+    const struct trace_options *tracing;
+    /* Texts are copied. Times may lie in the past. While sampling is paused, `tell` is ignored. */
+    void (*tell)(struct runtime_host *host, const struct runtime_activity *activity);
+    void (*cover)(struct runtime_host *host, enum activity_kind kind, uint32_t flags,
+                  const char *method);
+    void (*count)(struct runtime_host *host, const struct counter_record *counter);
+    const char *channel_names; /* what an injected agent needs as CHANNEL_VARIABLE; or NULL */
     /* These are set by `recognise`, or by a later hook. */
     char version[32];
+    bool needs_polls;     /* in every round, whether or not the process was sampled */
     bool has_more_code;   /* the last `poll` stopped short of all the code that there is */
     bool caused_perf_map; /* the map exists only because we asked for it, so we delete it */
 };
@@ -41,6 +50,9 @@ struct thread_identity {
 
 struct runtime {
     const char *name; /* in lower case: "node" */
+
+    const char *title; /* for people: "Node" */
+    struct trace_offer offer;
 
     /* Called for every launch, since the VM may start below a wrapper. */
     void (*prepare_launch)(struct launch_plan *plan);
@@ -88,6 +100,18 @@ struct runtime {
      */
     bool (*identify_thread)(void *state, const struct thread_query *query,
                             struct thread_identity *identity);
+
+    /*
+     * After an attach, before sampling starts: switches on what `host->tracing` asks for, which is
+     * within the offer. An error ends the attach.
+     */
+    struct error *(*begin_tracing)(void *state);
+
+    /*
+     * For a wish that no agent in the process listens for. False if the VM has no way. It may wait
+     * a few seconds for WISH_COLLECT, which comes while nothing is sampled.
+     */
+    bool (*grant)(void *state, enum wish wish);
 
     /* What would give names to this VM's unnamed code: a sentence. */
     const char *(*unnamed_fix)(void *state);

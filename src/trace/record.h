@@ -10,6 +10,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "activity_kind.h"
 #include "trace/tier.h"
 
 enum record_type {
@@ -38,6 +39,8 @@ enum record_type {
     RECORD_MARKER = 23,
     RECORD_COUNTER = 24,
     RECORD_OVERHEAD = 25,
+    RECORD_ACTIVITY = 26,
+    RECORD_COVERAGE = 27,
 };
 
 struct byte_span {
@@ -319,7 +322,32 @@ struct overhead_record {
     uint64_t maximum;
 };
 
+/* Something that a runtime did, `count` times: activity_kind.h tells what the fields mean. */
+struct activity_record {
+    uint64_t time; /* of its start */
+    uint64_t process;
+    uint64_t thread; /* or 0 */
+    uint64_t kind;
+    const char *name;
+    const char *detail;
+    uint64_t count;
+    uint64_t duration;
+    uint64_t bytes;
+    uint64_t stack; /* or 0 */
+    uint64_t flags; /* of enum sample_flag */
+    uint64_t address;
+};
+
+/* One kind of activity is watched in a process, so if none is recorded, none happened. */
+struct coverage_record {
+    uint64_t process;
+    uint64_t kind;
+    uint64_t flags;     /* of enum coverage_flag */
+    const char *method; /* how it is seen: "one sample in 512 KiB" */
+};
+
 struct record {
+
     enum record_type type;
     union {
         struct run_record run;
@@ -345,5 +373,7 @@ struct record {
         struct marker_record marker;
         struct counter_record counter;
         struct overhead_record overhead;
+        struct activity_record activity;
+        struct coverage_record coverage;
     };
 };

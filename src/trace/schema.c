@@ -82,6 +82,17 @@ static const struct schema schemas[RECORD_TYPE_LIMIT] = {
                          {TEXT(overhead, name), TEXT(overhead, unit), NUMBER(overhead, count),
                           NUMBER(overhead, minimum), NUMBER(overhead, total),
                           NUMBER(overhead, maximum)}},
+    [RECORD_ACTIVITY] = {"activity",
+                         {DELTA(activity, time), NUMBER(activity, process),
+                          NUMBER(activity, thread), NUMBER(activity, kind), TEXT(activity, name),
+                          TEXT(activity, detail), NUMBER(activity, count),
+                          NUMBER(activity, duration), NUMBER(activity, bytes),
+                          DELTA(activity, stack), NUMBER(activity, flags),
+                          ADDRESS(activity, address)}},
+    [RECORD_COVERAGE] = {"coverage",
+                         {NUMBER(coverage, process), NUMBER(coverage, kind),
+                          NUMBER(coverage, flags), TEXT(coverage, method)}},
+
 };
 
 const struct schema *schema_find(uint64_t type)

@@ -6,7 +6,7 @@
 
 #include "trace/record.h"
 
-#define RECORD_TYPE_LIMIT (RECORD_OVERHEAD + 1)
+#define RECORD_TYPE_LIMIT (RECORD_COVERAGE + 1)
 #define RECORD_FIELD_LIMIT 12
 
 /* The type that starts a batch, and so sets all `deltas` to zero. */
