@@ -28,4 +28,5 @@ function(jitsight_agent_file name file)
   install(FILES ${file} DESTINATION ${JITSIGHT_AGENT_DIR}/${name})
 endfunction()
 
+add_subdirectory(mono)
 add_subdirectory(node)

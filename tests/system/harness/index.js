@@ -16,6 +16,7 @@ module.exports = {
   ...require('./assertions'),
   ...require('./java'),
   ...require('./library'),
+  ...require('./mono'),
   ...require('./profile'),
   ...require('./programs'),
   ...require('./sandbox'),

@@ -1,0 +1,20 @@
+#include "agent.h"
+
+static MonoProfiler profiler;
+
+struct sender *agent_sender(void)
+{
+    return &profiler.sender;
+}
+
+__attribute__((visibility("default"))) void mono_profiler_init_jitsight(const char *options);
+
+void mono_profiler_init_jitsight(const char *options)
+{
+    /* Under two recorders, the option is there twice. */
+    static bool has_started;
+    (void)options;
+    if (has_started || !sender_connect(&profiler.sender))
+        return;
+    has_started = true;
+}

@@ -1,0 +1,39 @@
+#include "runtime/mono/launch.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+#define OPTIONS "MONO_ENV_OPTIONS"
+#define LIBRARY_PATH "LD_LIBRARY_PATH"
+
+const char *mono_launch_obstacle(const struct launch_plan *plan)
+{
+    AUTO_FREE char *module = text_format("%s/mono/" MONO_MODULE_FILE, plan->agent_directory);
+    if (access(module, R_OK) != 0)
+        return "Build jitsight with Mono's headers (libmono-2.0-dev), and install it whole.";
+    if (strpbrk(module, ":;$"))
+        return "Move jitsight to a folder without ':', ';' or '$' in its path.";
+    return NULL;
+}
+
+/* Mono takes no path for a module. The folder comes last and holds nothing else. */
+static void add_library_folder(struct launch_plan *plan)
+{
+    const char *own = getenv(LIBRARY_PATH);
+    AUTO_FREE char *folders =
+        text_format("%s%s%s/mono", own ? own : "", own && *own ? ":" : "", plan->agent_directory);
+    launch_plan_set(plan, LIBRARY_PATH, folders);
+}
+
+void mono_prepare_launch(struct launch_plan *plan)
+{
+    if (mono_launch_obstacle(plan))
+        return;
+    /* Ours comes first: the user's options may end with a program and its arguments. */
+    const char *own = getenv(OPTIONS);
+    AUTO_FREE char *options = text_format("--profile=jitsight%s%s", own ? " " : "", own ? own : "");
+    launch_plan_set(plan, OPTIONS, options);
+    add_library_folder(plan);
+}
