@@ -43,6 +43,14 @@ static inline const uint8_t *cursor_bytes(struct cursor *in, uint64_t size)
     return bytes;
 }
 
+/* Leaves `into` as it is on failure. */
+static inline void cursor_copy(struct cursor *in, void *into, size_t size)
+{
+    const uint8_t *bytes = cursor_bytes(in, size);
+    if (bytes)
+        memcpy(into, bytes, size);
+}
+
 static inline void cursor_skip(struct cursor *in, uint64_t size)
 {
     cursor_bytes(in, size);

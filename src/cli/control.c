@@ -12,10 +12,8 @@ struct control_settings {
 };
 
 static const char *const action_names[STEERING_ACTION_COUNT + 1] = {
-    [STEERING_START] = "start",
-    [STEERING_STOP] = "stop",
-    [STEERING_CLEAR] = "clear",
-    [STEERING_SNAPSHOT] = "snapshot",
+    [STEERING_START] = "start",       [STEERING_STOP] = "stop",          [STEERING_CLEAR] = "clear",
+    [STEERING_SNAPSHOT] = "snapshot", [STEERING_HEAP_SHOT] = "heapshot",
 };
 
 static struct error *set_pid(void *settings, const char *value)
@@ -36,7 +34,7 @@ static struct error *read_call(char **words, struct control_settings *settings)
     TRY(command_parse(&control_command, words, settings));
     if (!words[0])
         return error_with_fix(error_new("no order was given"),
-                              "Choose start, stop, clear or snapshot.");
+                              "Choose start, stop, clear, snapshot or heapshot.");
     TRY(option_choose(words[0], action_names, &settings->action));
     if (words[1])
         return error_with_fix(error_new("control does not take '%s'", words[1]),
@@ -72,10 +70,11 @@ static const struct command_option options[] = {
 const struct command control_command = {
     .name = "control",
     .summary = "Steer a running recorder",
-    .usages =
-        (const char *const[]){"start|stop|clear [-p PID]", "snapshot [-p PID] [-o FILE]", NULL},
+    .usages = (const char *const[]){"start|stop|clear|heapshot [-p PID]",
+                                    "snapshot [-p PID] [-o FILE]", NULL},
     .description = "start and stop resume and pause sampling; clear forgets the samples so far; "
-                   "snapshot saves them in a file of their own, and prints its path. Each returns "
+                   "snapshot saves them in a file of their own, and prints its path; heapshot "
+                   "counts the live objects of each VM that can. Each returns "
                    "once it is done. Only the recorder's own user can steer it.",
     .groups = (const struct option_group[]){{"Options", options, 0}, {0}},
     .examples =

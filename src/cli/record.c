@@ -9,6 +9,7 @@
 #include "base/units.h"
 #include "cli/commands.h"
 #include "cli/status_line.h"
+#include "cli/trace_option.h"
 #include "output/summary.h"
 #include "record/launch.h"
 #include "record/recorder.h"
@@ -162,6 +163,25 @@ static struct error *set_no_code(void *settings, const char *value)
     return NULL;
 }
 
+static struct error *set_trace(void *settings, const char *value)
+{
+    return trace_option_parse(value, &options_of(settings)->tracing.request);
+}
+
+static struct error *set_inject(void *settings, const char *value)
+{
+    (void)value;
+    options_of(settings)->tracing.may_inject = true;
+    return NULL;
+}
+
+static struct error *set_gc_first(void *settings, const char *value)
+{
+    (void)value;
+    options_of(settings)->collects_first = true;
+    return NULL;
+}
+
 static struct error *set_quiet(void *settings, const char *value)
 {
     (void)value;
@@ -243,11 +263,19 @@ static bool has_failed(int status)
            status != SIGNAL_STATUS_BASE + SIGTERM;
 }
 
+static void settings_free(struct record_settings *settings)
+{
+    free((char *)settings->options.tracing.request.call_pattern);
+}
+
 static int run(char **words)
 {
-    struct record_settings settings = {.options = {.output = "profile.jitsight",
-                                                   .event = events[0].name,
-                                                   .interval = SECOND / EVENT_DEFAULT_RATE}};
+    CLEANUP(settings_free)
+    struct record_settings settings = {
+        .options = {.output = "profile.jitsight",
+                    .tracing.request = {0, TRACE_USUAL_INTERVAL, text_copy("")},
+                    .event = events[0].name,
+                    .interval = SECOND / EVENT_DEFAULT_RATE}};
     struct error *error = read_call(words, &settings);
     if (error)
         return command_wrong_call(&record_command, error);
@@ -273,6 +301,16 @@ static const struct command_option target_options[] = {
     {"delay", 0, "TIME", "Wait this long before the first sample.", set_delay},
     {"paused", 0, NULL, "Take no samples until 'jitsight control start', or the program, asks.",
      set_paused},
+    {"gc-first", 0, NULL, "Have the VM collect its garbage before sampling starts.", set_gc_first},
+    {0},
+};
+
+static const struct command_option tracing_options[] = {
+    {"trace", 0, "LIST",
+     "Events beyond samples: alloc[=BYTES|all], call[=PATTERN], exception, monitor, heapshot, "
+     "malloc[=BYTES].",
+     set_trace},
+    {"inject", 0, NULL, "Allow an attach to load an agent into the process.", set_inject},
     {0},
 };
 
@@ -319,6 +357,7 @@ const struct command record_command = {
         (const struct option_group[]){
             {"What and when", target_options, 0},
             {"Sampling", sampling_options, 0},
+            {"Tracing", tracing_options, 0},
             {"Output", output_options, 0},
             {0},
         },
@@ -328,6 +367,8 @@ const struct command record_command = {
             {"record -p 4242 --duration 30s", "Profile half a minute of a running process"},
             {"record --delay 5s -F 5000 -o warm.jitsight -- ./app",
              "Skip the warm-up, and sample faster"},
+            {"record --trace alloc,exception -- java -jar app.jar",
+             "See who allocates, and who throws"},
             {"record --ring 8M -- ./server", "Run for days; 'jitsight control snapshot' saves"},
             {0},
         },

@@ -1,10 +1,14 @@
 #include "jit/channel_ring.h"
 
 #include <fcntl.h>
+#include <limits.h>
+#include <linux/futex.h>
 #include <linux/magic.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/vfs.h>
+#include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/clock.h"
@@ -201,6 +205,23 @@ void channel_confirm(struct channel *channel, bool save_failed)
 {
     atomic_store(&channel->header->save_failed, save_failed);
     atomic_store(&channel->header->heeded, channel->released);
+}
+
+bool channel_wish(struct channel *channel, enum wish wish)
+{
+    struct channel_header *header = channel->header;
+    if (!(atomic_load(&header->heard_wishes) >> wish & 1))
+        return false;
+    atomic_fetch_add(&header->wishes[wish].wished, 1);
+    atomic_fetch_add(&header->bell, 1);
+    syscall(SYS_futex, &header->bell, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+    return true;
+}
+
+bool channel_has_open_wish(const struct channel *channel, enum wish wish)
+{
+    const struct channel_wish *counts = &channel->header->wishes[wish];
+    return atomic_load(&counts->granted) != atomic_load(&counts->wished);
 }
 
 uint64_t channel_dropped(const struct channel *channel)

@@ -61,6 +61,10 @@ uint64_t channel_backlog(const struct channel *channel);
 /* Tells the sender that what has been drained has also been acted on. */
 void channel_confirm(struct channel *channel, bool save_failed);
 
+/* Wakes the agent. False unless it listens for this wish. */
+bool channel_wish(struct channel *channel, enum wish wish);
+bool channel_has_open_wish(const struct channel *channel, enum wish wish);
+
 /* Messages that the sender had no room for, or that made no sense. */
 uint64_t channel_dropped(const struct channel *channel);
 

@@ -3,6 +3,9 @@
 #include "record/recording.h"
 #include "record/steering.h"
 
+/* Notes last for the whole recording, and a program may send any number. */
+#define NOTE_LIMIT 1000
+
 struct arrival {
     struct recording *recording;
     struct subject *subject;
@@ -110,6 +113,99 @@ static bool take_order(const struct arrival *arrival)
     return true;
 }
 
+static bool is_known_kind(uint64_t kind)
+{
+    return kind && kind < ACTIVITY_KIND_LIMIT;
+}
+
+static bool take_activity(const struct arrival *arrival)
+{
+    struct program_event *event = arrival->event;
+    struct journal *journal = &arrival->recording->journal;
+    struct subject *subject = arrival->subject;
+    struct channel_activity sent = {0};
+    cursor_copy(&event->fields, &sent, sizeof sent);
+    struct activity_record record = {
+        .time = sent.start ? MIN(sent.start, event->time)
+                           : event->time - MIN(sent.duration, event->time),
+        .process = subject->id,
+        .kind = sent.kind,
+        .count = sent.count,
+        .duration = sent.duration,
+        .bytes = sent.bytes,
+        .address = sent.address,
+    };
+    record.name = channel_event_text(&event->fields, CHANNEL_TEXT_LIMIT);
+    record.detail = channel_event_text(&event->fields, CHANNEL_TEXT_LIMIT);
+    if (event->fields.failed || !is_known_kind(sent.kind))
+        return false;
+    if (!journal_wants_activity(journal, &record))
+        return true;
+    if (sent.path) {
+        struct activity_stack stack = activity_paths_stack(&subject->paths, journal, sent.path);
+        record.stack = stack.id;
+        record.flags = stack.flags;
+    } else {
+        struct stack_memo stack = stack_of(arrival);
+        record.stack = stack.stack;
+        record.flags = stack.flags;
+    }
+    record.thread = tracker_inner_thread_id(&arrival->recording->tracker, subject,
+                                            sent.tid ? sent.tid : event->tid, record.time);
+    journal_add(journal, &(struct record){RECORD_ACTIVITY, .activity = record});
+    return true;
+}
+
+static bool take_coverage(const struct arrival *arrival)
+{
+    struct cursor *fields = &arrival->event->fields;
+    struct coverage_record record = {.process = arrival->subject->id, .kind = cursor_u32(fields)};
+    record.flags = cursor_u32(fields);
+    record.method = channel_event_text(fields, CHANNEL_TEXT_LIMIT);
+    if (fields->failed || !is_known_kind(record.kind))
+        return false;
+    journal_add(&arrival->recording->journal,
+                &(struct record){RECORD_COVERAGE, .coverage = record});
+    return true;
+}
+
+static bool take_function(const struct arrival *arrival)
+{
+    struct cursor *fields = &arrival->event->fields;
+    struct channel_function sent = {0};
+    cursor_copy(fields, &sent, sizeof sent);
+    struct source_function function = {
+        .line = sent.line,
+        .flags = (sent.flags & CHANNEL_FUNCTION_MANAGED ? FUNCTION_MANAGED : 0) |
+                 (sent.flags & CHANNEL_FUNCTION_GENERATED ? FUNCTION_GENERATED : 0)};
+    function.name = channel_event_text(fields, CHANNEL_TEXT_LIMIT);
+    function.signature = channel_event_text(fields, CHANNEL_TEXT_LIMIT);
+    function.module = channel_event_text(fields, CHANNEL_TEXT_LIMIT);
+    function.file = channel_event_text(fields, CHANNEL_TEXT_LIMIT);
+    return !fields->failed &&
+           activity_paths_add_function(&arrival->subject->paths, sent.number, &function);
+}
+
+static bool take_path(const struct arrival *arrival)
+{
+    struct cursor *fields = &arrival->event->fields;
+    struct channel_path path = {0};
+    cursor_copy(fields, &path, sizeof path);
+    return !fields->failed && activity_paths_add(&arrival->subject->paths, &path);
+}
+
+static bool take_note(const struct arrival *arrival)
+{
+    struct cursor *fields = &arrival->event->fields;
+    const char *cause = channel_event_text(fields, CHANNEL_TEXT_LIMIT);
+    const char *fix = channel_event_text(fields, CHANNEL_TEXT_LIMIT);
+    struct journal *journal = &arrival->recording->journal;
+    if (fields->failed || journal->catalog.notes.keys.count >= NOTE_LIMIT)
+        return false;
+    journal_note(journal, cause, fix);
+    return true;
+}
+
 static const struct {
     enum channel_type type;
     bool (*take)(const struct arrival *arrival);
@@ -118,6 +214,11 @@ static const struct {
     {CHANNEL_COUNTER, take_counter},
     {CHANNEL_THREAD_NAME, take_thread_name},
     {CHANNEL_ORDER, take_order},
+    {CHANNEL_ACTIVITY, take_activity},
+    {CHANNEL_COVERAGE, take_coverage},
+    {CHANNEL_FUNCTION, take_function},
+    {CHANNEL_PATH, take_path},
+    {CHANNEL_NOTE, take_note},
 };
 
 bool event_handle(struct recording *recording, struct subject *subject, struct program_event *event,

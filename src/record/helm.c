@@ -48,6 +48,8 @@ static void start(struct recording *recording, uint64_t time)
     helm->delay_end = 0;
     if (recording->phase != RECORDING_PAUSED || (helm->is_ending && !helm->sampler_runs))
         return;
+    if (recording->options->collects_first && !helm->sampler_runs)
+        wishes_collect_garbage(recording);
     recording_count(recording, helm->sampler_runs ? time : 0);
     set_sampler(recording, true);
     begin_sampling(recording);
@@ -79,6 +81,9 @@ static void obey(struct recording *recording, struct waiting_order order)
         pauses_cover_past(&recording->journal.pauses, recording_count(recording, order.time));
         recording->samples = 0;
         begin_file(recording, ERRAND_CLEAR, order.client);
+        break;
+    case STEERING_HEAP_SHOT:
+        wishes_ask_for_shot(recording, order.client);
         break;
     default:
         recording_count(recording, order.time);

@@ -76,6 +76,8 @@ void inbox_begin_round(struct recording *recording, uint64_t round)
     vector_sort(&inbox->rings, compare_backlogs);
     collect(inbox, CHANNEL_FOR_CONTROL, CONTROL_BUDGET);
     collect(inbox, CHANNEL_FOR_EVENTS, ROUND_BUDGET);
+    /* These senders are slowed down instead, by the size of their rings. */
+    collect(inbox, CHANNEL_FOR_ACTIVITY, UINT64_MAX);
 }
 
 static void reach(struct recording *recording, uint64_t time)
@@ -118,6 +120,12 @@ static bool is_orphan(const struct recording *recording, const struct channel *c
            (!subject || subject->process.exec_time > start_time);
 }
 
+/* An agent stops tracing when its ring is closed. */
+static bool is_needless(const struct recording *recording, const struct channel *channel)
+{
+    return recording->phase == RECORDING_CLOSED && channel_kind(channel) == CHANNEL_FOR_ACTIVITY;
+}
+
 void inbox_end_round(struct recording *recording)
 {
     struct inbox *inbox = &recording->inbox;
@@ -130,7 +138,7 @@ void inbox_end_round(struct recording *recording)
     }
     size_t kept = 0;
     vector_each (ring, &inbox->rings) {
-        if (is_orphan(recording, ring->channel)) {
+        if (is_orphan(recording, ring->channel) || is_needless(recording, ring->channel)) {
             channel_close(ring->channel);
             continue;
         }

@@ -1,5 +1,6 @@
 #include "record/journal.h"
 
+#include "base/capped.h"
 #include "base/file.h"
 #include "record/code_keeping.h"
 
@@ -137,6 +138,30 @@ uint32_t journal_stack(struct journal *journal, struct stack_path *last, size_t 
         vector_push(&last->nodes, (struct stack_node){*location++, stack});
     }
     return stack;
+}
+
+uint32_t journal_extend_stack(struct journal *journal, uint32_t parent, uint32_t location)
+{
+    uint32_t stack = map_get(&journal->stacks, map_pair(parent, location));
+    if (stack)
+        return stack;
+    stack = journal->stacks.count + 1;
+    journal_add(journal, &(struct record){RECORD_STACK, .stack = {stack, parent, {&location, 1}}});
+    map_put(&journal->stacks, map_pair(parent, location), stack);
+    return stack;
+}
+
+bool journal_wants_activity(const struct journal *journal, const struct activity_record *activity)
+{
+    switch (activity->kind) {
+    case ACTIVITY_HEAP_SHOT:
+    case ACTIVITY_HEAP_TYPE:
+    case ACTIVITY_HEAP_HOLDER:
+    case ACTIVITY_FREE: /* or its block would pass for a leak */
+        return true;
+    default:
+        return !pauses_contain(&journal->pauses, sum_capped(activity->time, activity->duration));
+    }
 }
 
 static void send_parcel(struct journal *journal)

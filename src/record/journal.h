@@ -60,6 +60,12 @@ uint32_t journal_native_part(struct journal *journal, const struct image *image,
 uint32_t journal_stack(struct journal *journal, struct stack_path *last, size_t kept,
                        struct id_list locations);
 
+/* The stack that is `parent`, or none, and one more location. */
+uint32_t journal_extend_stack(struct journal *journal, uint32_t parent, uint32_t location);
+
+/* Whether it ended while sampling, or is of a kind that counts whenever it happens. */
+bool journal_wants_activity(const struct journal *journal, const struct activity_record *activity);
+
 /* Lets the scribe start on the names that were asked for. */
 void journal_send_requests(struct journal *journal);
 

@@ -11,6 +11,7 @@
 #include "record/recording.h"
 #include "record/scratch_directory.h"
 #include "record/signals.h"
+#include "record/trace_check.h"
 
 #define USUAL_STACK_SIZE (32 * KIB)
 #define PROGRESS_INTERVAL (250 * MILLISECOND)
@@ -33,7 +34,10 @@ struct recorder {
 static struct error *prepare_launch(struct recorder *recorder)
 {
     struct launch_plan *plan = &recorder->plan;
+    const struct trace_options *tracing = &recorder->options.tracing;
+    TRY(trace_check_launch(tracing, path_basename(recorder->options.command[0])));
     launch_plan_init(plan, recorder->options.command);
+    launch_plan_trace(plan, tracing);
     plan->agent_directory = recorder->agent_directory = agent_directory_find();
     plan->scratch_directory = recorder->scratch_directory = scratch_directory_make();
     struct error *error = channel_listener_open(plan->scratch_directory, &recorder->listener);

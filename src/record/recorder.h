@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include "base/error.h"
+#include "runtime/activity.h"
 #include "sampler/sampler.h"
 
 struct record_progress {
@@ -32,6 +33,8 @@ struct record_options {
     uint64_t keep;       /* how many of those files; 0 for all */
     uint32_t stack_size; /* 0 to suit the runtime and the rate */
     bool without_code;
+    bool collects_first;
+    struct trace_options tracing;
     /* Called a few times a second, and with NULL before anything else is written to the terminal.
      */
     void (*show_progress)(const struct record_progress *progress);

@@ -5,6 +5,8 @@
 
 #include "base/clock.h"
 #include "record/cpu_time.h"
+#include "record/resident.h"
+#include "record/trace_check.h"
 
 #define FLUSH_INTERVAL (750 * MILLISECOND)
 /* A target's memory and files are looked at within this of a sample. */
@@ -28,12 +30,12 @@ static struct error *find_command(struct recording *recording)
         recording->command = join_words(options->command);
         return NULL;
     }
-    const struct subject *subject = tracker_adopt(&recording->tracker, options->pid);
+    struct subject *subject = tracker_adopt(&recording->tracker, options->pid);
     if (!subject)
         return error_with_fix(error_new("cannot read the mappings of process %d", options->pid),
                               "Check that it still runs, and belongs to this user.");
     recording->command = text_copy(subject->command);
-    return NULL;
+    return trace_begin_attach(&options->tracing, subject);
 }
 
 struct error *recording_open(struct recording *recording, const struct record_options *options,
@@ -46,7 +48,9 @@ struct error *recording_open(struct recording *recording, const struct record_op
     recording->journal.period = sampler_info(sampler)->period;
     recording->journal.ring_size = options->ring_size;
     recording->journal.with_code = !options->without_code;
-    tracker_init(&recording->tracker, &recording->journal, plan);
+    struct subject_setting setting = {plan, options->tracing,
+                                      listener ? channel_listener_names(listener) : NULL};
+    tracker_init(&recording->tracker, &recording->journal, &setting);
     sample_taker_init(&recording->taker, &recording->tracker, sampler);
     TRY(find_command(recording));
     struct store_options storing = {options->output, options->ring_size, options->rotation != 0,
@@ -92,7 +96,7 @@ static void write_setup(struct recording *recording)
         journal_note(journal, "time in the kernel is not sampled", info->kernel_fix);
     if (info->caveat)
         journal_note(journal, info->caveat->cause, info->caveat->fix);
-    const struct launch_plan *plan = recording->tracker.plan;
+    const struct launch_plan *plan = recording->tracker.setting.plan;
     for (size_t i = 0; plan && i < plan->notes.count; i++)
         journal_note(journal, plan->notes.items[i].cause, plan->notes.items[i].fix);
 }
@@ -242,6 +246,9 @@ void recording_round(struct recording *recording)
 {
     uint64_t round = take_news(recording);
     helm_end_round(recording, round);
+    wishes_end_round(recording, round);
+    if (recording->phase == RECORDING_SAMPLING)
+        resident_count(&recording->tracker, round);
     if (round - recording->flush_time < FLUSH_INTERVAL) {
         journal_send_requests(&recording->journal);
         return;
@@ -294,6 +301,7 @@ struct error *recording_close(struct recording *recording)
     take_news(recording);
     tracker_finish(&recording->tracker);
     helm_finish(recording);
+    wishes_end_round(recording, UINT64_MAX);
     recording_count(recording, 0);
     recording->phase = RECORDING_CLOSED;
     recording_flush(recording, (struct errand){.kind = ERRAND_SETTLE, .client = -1});
@@ -319,6 +327,7 @@ void recording_free(struct recording *recording)
     sample_taker_free(&recording->taker);
     tracker_free(&recording->tracker);
     helm_free(&recording->helm);
+    wishes_free(&recording->wishes);
     code_sweep_free(&recording->sweep);
     gauge_free(&recording->gauge);
     journal_free(&recording->journal);

@@ -7,6 +7,7 @@
 #include "record/inbox.h"
 #include "record/recorder.h"
 #include "record/sample_taker.h"
+#include "record/wishes.h"
 
 enum recording_phase {
     RECORDING_PAUSED,
@@ -23,6 +24,7 @@ struct recording {
     struct tracker tracker;
     struct sample_taker taker;
     struct inbox inbox;
+    struct wishes wishes;
     struct gauge gauge;
     struct code_sweep sweep;
     char *command;

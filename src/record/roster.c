@@ -73,6 +73,10 @@ void roster_keep(struct roster *roster, const struct record *record)
     case RECORD_THREAD:
         put(&lists[ROSTER_THREADS], record->thread.id, record);
         break;
+    case RECORD_COVERAGE:
+        put(&lists[ROSTER_COVERAGES], map_pair(record->coverage.process, record->coverage.kind),
+            record);
+        break;
     case RECORD_COUNTER:
         put_counter(&lists[ROSTER_COUNTERS], record);
         break;
@@ -83,6 +87,8 @@ void roster_keep(struct roster *roster, const struct record *record)
 
 static bool has_its_process(const void *context, const struct record *record)
 {
+    if (record->type == RECORD_COVERAGE)
+        return map_get(context, record->coverage.process);
     return map_get(context, record->type == RECORD_RUNTIME ? record->runtime.process
                                                            : record->counter.process);
 }
@@ -111,6 +117,7 @@ void roster_prune(struct roster *roster,
     prune(&lists[ROSTER_THREADS], lives, context);
     prune(&lists[ROSTER_RUNTIMES], has_its_process, &lists[ROSTER_PROCESSES]);
     prune(&lists[ROSTER_COUNTERS], has_its_process, &lists[ROSTER_PROCESSES]);
+    prune(&lists[ROSTER_COVERAGES], has_its_process, &lists[ROSTER_PROCESSES]);
 }
 
 static int compare_keys(const void *a, const void *b)

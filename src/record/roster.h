@@ -1,6 +1,6 @@
 /*
- * The latest of each record that outlasts a segment: events, processes, runtimes, threads and
- * counters. A new segment states them again, and so can be read without those before it.
+ * The latest of each record that outlasts a segment: events, processes, runtimes, threads,
+ * counters and coverages. A new segment states them again, and so can be read without those before.
  * All zero is empty.
  */
 #pragma once
@@ -16,6 +16,7 @@ enum roster_list {
     ROSTER_RUNTIMES,
     ROSTER_THREADS,
     ROSTER_COUNTERS,
+    ROSTER_COVERAGES,
     ROSTER_LIST_COUNT,
 };
 

@@ -16,8 +16,9 @@
 enum steering_action {
     STEERING_START,
     STEERING_STOP,
-    STEERING_CLEAR,    /* forgets all samples so far */
-    STEERING_SNAPSHOT, /* writes what the recording holds to a file of its own, and goes on */
+    STEERING_CLEAR,     /* forgets all samples so far */
+    STEERING_SNAPSHOT,  /* writes what the recording holds to a file of its own, and goes on */
+    STEERING_HEAP_SHOT, /* only for a client */
     STEERING_ACTION_COUNT,
 };
 

@@ -34,7 +34,7 @@ struct subject *subject_new(const struct subject_start *start)
     if (!subject->command)
         subject->command = text_copy(start->name);
     subject->journal = start->journal;
-    subject->plan = start->plan;
+    subject->setting = start->setting;
     subject->files = jit_files_new(&subject->process);
 
     struct process_record record = {.id = subject->id,
@@ -50,6 +50,28 @@ struct subject *subject_new(const struct subject_start *start)
 static void take_note(struct runtime_host *host, const char *cause, const char *fix)
 {
     journal_note(((struct active_runtime *)host)->subject->journal, cause, fix);
+}
+
+static void take_activity(struct runtime_host *host, const struct runtime_activity *activity)
+{
+    activity_queue_add(&((struct active_runtime *)host)->subject->activities, activity);
+}
+
+static void take_coverage(struct runtime_host *host, enum activity_kind kind, uint32_t flags,
+                          const char *method)
+{
+    struct subject *subject = ((struct active_runtime *)host)->subject;
+    journal_add(subject->journal,
+                &(struct record){RECORD_COVERAGE, .coverage = {subject->id, kind, flags, method}});
+}
+
+static void take_counter(struct runtime_host *host, const struct counter_record *counter)
+{
+    struct subject *subject = ((struct active_runtime *)host)->subject;
+    struct record record = {RECORD_COUNTER, .counter = *counter};
+    record.counter.process = subject->id;
+    if (!pauses_contain(&subject->journal->pauses, counter->time))
+        journal_add(subject->journal, &record);
 }
 
 static void write_runtime(struct active_runtime *active)
@@ -81,9 +103,14 @@ static void try_runtime(struct subject *subject, const struct runtime *runtime,
     struct active_runtime *active = allocate(sizeof *active);
     *active = (struct active_runtime){
         .host = {.process = &subject->process,
-                 .plan = subject->plan,
+                 .plan = subject->setting.plan,
                  .code = sink_of(subject),
-                 .note = take_note},
+                 .note = take_note,
+                 .tracing = &subject->setting.tracing,
+                 .tell = take_activity,
+                 .cover = take_coverage,
+                 .count = take_counter,
+                 .channel_names = subject->setting.channel_names},
         .runtime = runtime,
         .subject = subject,
     };
@@ -185,6 +212,26 @@ void subject_poll(struct subject *subject, uint64_t round)
     subject_drain_channels(subject);
     jit_files_poll(subject->files, subject->polled_at, &sink);
     poll_runtimes(subject, subject->polled_at);
+}
+
+void subject_end_round(struct subject *subject, uint64_t round)
+{
+    vector_each (active, &subject->runtimes) {
+        if ((*active)->host.needs_polls) {
+            subject_poll(subject, round);
+            return;
+        }
+    }
+}
+
+bool subject_grant(struct subject *subject, enum wish wish)
+{
+    bool is_granted = false;
+    vector_each (entry, &subject->runtimes) {
+        const struct active_runtime *active = *entry;
+        is_granted |= active->runtime->grant && active->runtime->grant(active->state, wish);
+    }
+    return is_granted;
 }
 
 enum step subject_step(struct subject *subject, struct walk *walk, const struct place *place)
@@ -301,6 +348,8 @@ void subject_free(struct subject *subject)
     code_locations_free(&subject->locations);
     label_names_free(&subject->labels);
     thread_tags_free(&subject->tags);
+    activity_paths_free(&subject->paths);
+    activity_queue_free(&subject->activities);
     process_free(&subject->process);
     map_free(&subject->thread_starts);
     map_free(&subject->outer_tids);

@@ -3,6 +3,8 @@
 #pragma once
 
 #include "jit/channel.h"
+#include "record/activity_paths.h"
+#include "record/activity_queue.h"
 #include "record/code_locations.h"
 #include "record/code_timeline.h"
 #include "record/guests.h"
@@ -21,6 +23,13 @@ struct active_runtime {
     char version_written[sizeof((struct runtime_host *)0)->version];
 };
 
+/* What is the same for all the processes of a recording. */
+struct subject_setting {
+    const struct launch_plan *plan; /* NULL after an attach */
+    struct trace_options tracing;
+    const char *channel_names; /* or NULL */
+};
+
 struct subject {
     struct process process;
     uint32_t id;
@@ -28,7 +37,7 @@ struct subject {
     char *name;
     char *command;
     struct journal *journal;
-    const struct launch_plan *plan;
+    struct subject_setting setting;
 
     VECTOR(struct active_runtime *) runtimes;
     VECTOR(const struct runtime *) closed_runtimes; /* a later child still has them */
@@ -39,6 +48,10 @@ struct subject {
     struct code_locations locations;
     struct label_names labels;
     struct thread_tags tags;
+    struct activity_paths paths;
+    struct activity_queue activities;
+    uint64_t resident_bytes;
+    uint64_t resident_time; /* when that was read */
     uint64_t polled_at;
     bool owns_perf_map; /* we delete it when the process ends */
 
@@ -54,7 +67,7 @@ struct subject_start {
     const char *name;
     const struct subject *earlier; /* the parent, the program before an exec, or NULL */
     struct journal *journal;
-    const struct launch_plan *plan;
+    struct subject_setting setting;
 };
 
 struct subject *subject_new(const struct subject_start *start);
@@ -72,6 +85,12 @@ void subject_poll(struct subject *subject, uint64_t round);
 
 /* The same for the sources that overflow if they wait. */
 void subject_drain_channels(struct subject *subject);
+
+/* After the last news of a round: polls the runtimes that cannot wait for a sample. */
+void subject_end_round(struct subject *subject, uint64_t round);
+
+/* False if none of its runtimes has a way. */
+bool subject_grant(struct subject *subject, enum wish wish);
 
 /* How many messages about its code were lost. */
 uint64_t subject_code_drops(const struct subject *subject);

@@ -18,9 +18,10 @@ struct exit_notice {
     bool overdue;
 };
 
-void tracker_init(struct tracker *tracker, struct journal *journal, const struct launch_plan *plan)
+void tracker_init(struct tracker *tracker, struct journal *journal,
+                  const struct subject_setting *setting)
 {
-    *tracker = (struct tracker){.journal = journal, .plan = plan};
+    *tracker = (struct tracker){.journal = journal, .setting = *setting};
 }
 
 static void write_thread(struct tracker *tracker, const struct thread *thread, const char *name,
@@ -112,6 +113,7 @@ static void end_subject(struct tracker *tracker, struct subject *subject, uint64
 {
     subject->end_time = time;
     subject_finish(subject);
+    activity_queue_write(tracker, subject, UINT64_MAX);
     journal_add(tracker->journal,
                 &(struct record){RECORD_PROCESS_END, .life_end = {subject->id, time}});
     forget_subject(tracker, subject);
@@ -127,6 +129,8 @@ static void bury(struct subject *subject)
 static void drop_thread(struct tracker *tracker, struct thread *thread)
 {
     struct subject *subject = thread->subject;
+    if (subject->runtimes.count)
+        tracker_remember_inner_thread(tracker, thread);
     forget_thread(tracker, thread);
     if (subject->thread_starts.count == 0) {
         end_subject(tracker, subject, subject->end_time ? subject->end_time : clock_now());
@@ -163,8 +167,8 @@ static struct thread *add_thread(struct tracker *tracker, struct subject *subjec
 static struct subject *add_subject(struct tracker *tracker, pid_t pid, const char *name,
                                    uint64_t time, const struct subject *earlier)
 {
-    struct subject_start start = {pid,     ++tracker->subject_count, time,         name,
-                                  earlier, tracker->journal,         tracker->plan};
+    struct subject_start start = {
+        pid, ++tracker->subject_count, time, name, earlier, tracker->journal, tracker->setting};
     struct subject *subject = subject_new(&start);
     map_put_pointer(&tracker->subjects, pid, subject);
     return subject;
@@ -345,6 +349,10 @@ void tracker_add_channel(struct tracker *tracker, struct channel *channel)
 void tracker_end_round(struct tracker *tracker, uint64_t time)
 {
     tracker_place_channels(tracker, time);
+    map_each (entry, &tracker->subjects) {
+        subject_end_round(entry->pointer, time);
+        activity_queue_write(tracker, entry->pointer, time);
+    }
     size_t kept = 0;
     vector_each (notice, &tracker->exits) {
         struct thread *thread = map_get_pointer(&tracker->threads, notice->tid);
@@ -369,6 +377,7 @@ void tracker_finish(struct tracker *tracker)
         struct subject *subject = entry->pointer;
         subject->end_time = 0;
         subject_finish(subject);
+        activity_queue_write(tracker, subject, UINT64_MAX);
     }
     map_each (entry, &tracker->threads) {
         struct thread *thread = entry->pointer;

@@ -24,19 +24,20 @@ struct thread {
 
 struct tracker {
     struct journal *journal;
-    const struct launch_plan *plan; /* NULL after an attach */
+    struct subject_setting setting;
     struct images images;
     struct map subjects; /* by pid */
     struct map threads;  /* by tid */
     uint32_t subject_count;
     uint32_t thread_count;
-    struct map strays;      /* ids of threads that only events told of, by subject and inner id */
-    uint32_t stray_segment; /* for which those hold */
+    struct map strays; /* ids of threads that events name and we lack, by subject and inner id */
+    uint32_t stray_segment;            /* for which those hold */
     VECTOR(struct exit_notice) exits;  /* threads that a last sample may still follow */
     VECTOR(struct channel *) arrivals; /* whose process the news has not reached yet */
 };
 
-void tracker_init(struct tracker *tracker, struct journal *journal, const struct launch_plan *plan);
+void tracker_init(struct tracker *tracker, struct journal *journal,
+                  const struct subject_setting *setting);
 
 /* Takes up a process that runs already. NULL if its mappings cannot be read. */
 struct subject *tracker_adopt(struct tracker *tracker, pid_t pid);
@@ -54,6 +55,9 @@ struct thread *tracker_inner_thread(const struct tracker *tracker, const struct 
 /* The same thread's id in the recording. One that we never saw gets a record of its own. */
 uint32_t tracker_inner_thread_id(struct tracker *tracker, const struct subject *subject,
                                  uint32_t inner_tid, uint64_t time);
+
+/* Before a thread is forgotten: its runtime may still have things to tell of it. */
+void tracker_remember_inner_thread(struct tracker *tracker, const struct thread *thread);
 
 void tracker_name_inner_thread(struct tracker *tracker, const struct subject *subject,
                                uint32_t inner_tid, const char *name);

@@ -19,15 +19,28 @@ struct thread *tracker_inner_thread(const struct tracker *tracker, const struct 
     return thread && thread->subject == subject ? thread : NULL;
 }
 
+static void refresh_strays(struct tracker *tracker)
+{
+    if (tracker->stray_segment != tracker->journal->segment)
+        map_free(&tracker->strays);
+    tracker->stray_segment = tracker->journal->segment;
+}
+
+void tracker_remember_inner_thread(struct tracker *tracker, const struct thread *thread)
+{
+    uint32_t inner_tid = shares_our_ids(thread->subject) ? thread->tid : thread->inner_tid;
+    refresh_strays(tracker);
+    if (inner_tid && tracker->strays.count < STRAY_LIMIT / 2)
+        map_put(&tracker->strays, map_pair(thread->subject->id, inner_tid), thread->id);
+}
+
 uint32_t tracker_inner_thread_id(struct tracker *tracker, const struct subject *subject,
                                  uint32_t inner_tid, uint64_t time)
 {
     const struct thread *thread = tracker_inner_thread(tracker, subject, inner_tid);
     if (thread)
         return thread->id;
-    if (tracker->stray_segment != tracker->journal->segment)
-        map_free(&tracker->strays);
-    tracker->stray_segment = tracker->journal->segment;
+    refresh_strays(tracker);
     uint64_t key = map_pair(subject->id, inner_tid);
     if (tracker->strays.count >= STRAY_LIMIT && !map_get(&tracker->strays, key))
         key = map_pair(subject->id, 0);

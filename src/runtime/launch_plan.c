@@ -1,5 +1,6 @@
 #include "runtime/launch_plan.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -7,7 +8,8 @@
 
 void launch_plan_init(struct launch_plan *plan, char *const *command)
 {
-    *plan = (struct launch_plan){.command = command};
+    static const struct trace_options no_tracing = {.request = {0, TRACE_USUAL_INTERVAL, ""}};
+    *plan = (struct launch_plan){.command = command, .tracing = &no_tracing};
     for (char **variable = environ; *variable; variable++)
         vector_push(&plan->environment, text_copy(*variable));
     vector_push(&plan->environment, NULL);
@@ -29,6 +31,17 @@ void launch_plan_set(struct launch_plan *plan, const char *name, const char *val
 {
     AUTO_FREE char *variable = text_format("%s=%s", name, value);
     launch_plan_put(plan, variable);
+}
+
+/* A request of a recorder that launched us is not meant for our own program. */
+void launch_plan_trace(struct launch_plan *plan, const struct trace_options *tracing)
+{
+    const struct trace_request *request = &tracing->request;
+    plan->tracing = tracing;
+    AUTO_FREE char *text = text_format("%" PRIu32 ":%" PRIu64 ":%s", request->kinds,
+                                       request->interval, request->call_pattern);
+    if (request->kinds || getenv(ACTIVITY_VARIABLE))
+        launch_plan_set(plan, ACTIVITY_VARIABLE, text);
 }
 
 void launch_plan_note(struct launch_plan *plan, const char *cause, const char *fix)

@@ -28,6 +28,9 @@ void launch_plan_init(struct launch_plan *plan, char *const *command);
 void launch_plan_put(struct launch_plan *plan, const char *name_and_value);
 void launch_plan_set(struct launch_plan *plan, const char *name, const char *value);
 
+/* Passes the request on to the agents. */
+void launch_plan_trace(struct launch_plan *plan, const struct trace_options *tracing);
+
 /* Tells the user, in the report's `quality`, of something that could not be switched on. */
 void launch_plan_note(struct launch_plan *plan, const char *cause, const char *fix);
 

@@ -63,6 +63,14 @@ bool procfs_stat(pid_t pid, pid_t tid, struct task_stat *stat)
     return true;
 }
 
+uint64_t procfs_resident_bytes(pid_t pid)
+{
+    CLEANUP(buffer_free) struct buffer contents = {0};
+    read_entry(pid, "statm", SMALL_FILE_LIMIT, &contents);
+    const char *second = strchr(buffer_text(&contents), ' ');
+    return second ? strtoull(second, NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE) : 0;
+}
+
 void procfs_threads(pid_t pid, struct id_vector *threads)
 {
     AUTO_FREE char *path = text_format("/proc/%d/task", pid);

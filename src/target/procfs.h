@@ -32,6 +32,9 @@ struct id_vector {
 /* Of one thread, or of the whole process if `tid` is 0. */
 bool procfs_stat(pid_t pid, pid_t tid, struct task_stat *stat);
 
+/* 0 if it has ended. */
+uint64_t procfs_resident_bytes(pid_t pid);
+
 void procfs_threads(pid_t pid, struct id_vector *threads);
 
 /* The arguments, joined by spaces; or NULL. */

@@ -1,0 +1,25 @@
+/* Asks the recorded VMs to collect their garbage, or for a heap shot. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/vector.h"
+
+struct recording;
+
+/* All zero is empty. */
+struct wishes {
+    VECTOR(int) clients; /* that wait for a heap shot */
+    uint64_t shot_time;  /* when all shots were seen to be sent; or 0 */
+};
+
+/* Waits for the collections, for some seconds at most. What fails becomes a note. */
+void wishes_collect_garbage(struct recording *recording);
+
+/* Takes the client, and answers it once the shots are in the file. */
+void wishes_ask_for_shot(struct recording *recording, int client);
+
+/* After the last news of a round that reached `time`; UINT64_MAX after the last round. */
+void wishes_end_round(struct recording *recording, uint64_t time);
+
+void wishes_free(struct wishes *wishes);
