@@ -12,7 +12,8 @@ foreach(file ${system_tests})
   if(name IN_LIST quick_system_tests)
     list(APPEND labels quick)
   endif()
-  add_test(NAME system_${name} COMMAND ${JITSIGHT_NODE} --test-reporter=spec ${file})
+  add_test(NAME system_${name}
+    COMMAND ${JITSIGHT_NODE} ${CMAKE_CURRENT_SOURCE_DIR}/system/harness/run_file.js ${file})
   set_tests_properties(system_${name} PROPERTIES
     LABELS "${labels}" TIMEOUT 600 ENVIRONMENT JITSIGHT_BUILD=${PROJECT_BINARY_DIR})
 endforeach()

@@ -109,7 +109,8 @@ test('a ring stays within its size, and its snapshot has every name', NEEDS_NODE
     const times = records(profile, 'sample').map(({ time }) => BigInt(time));
     const outside = times.filter((time) => time < startOf(profile) || time > endOf(profile));
     assertAtMost(outside.length, 5);
-    assertNear(cpuSeconds(profile), times.length / 997, 0.25 + times.length / 997 / 3);
+    const sampled = (times.length + profile.json().quality.lost) / 997;
+    assertNear(cpuSeconds(profile), sampled, 0.25 + sampled / 3);
   }
 });
 

@@ -99,8 +99,11 @@ for (const node of vms('node')) {
   });
 
   nodeTest('collecting garbage is a tier of its own', (box) => {
-    const stacks = box.record(kind('garbage', '--expose-gc')).stacks('--by', 'tier');
-    assertAtLeast(stacks.share(/\bgc\b/i), 50, stacks);
+    const profile = box.record(kind('garbage', '--expose-gc'));
+    const tiers = profile.stacks('--by', 'tier');
+    const collecting = profile.stacks().under('repeat').total;
+    assertAtLeast(collecting, 20);
+    assertAtLeast(tiers.under(/\bgc\b/i).total, 0.8 * collecting, tiers);
   });
 
   nodeTest('the header has the version', (box) => {

@@ -24,6 +24,7 @@ const SAMPLERS = ['perf', 'suspend'];
 const STATES = ['running', 'runnable', 'blocked'];
 const RATE = 997;
 const TOLERANCE = 5;
+const FIRST_WAIT_NS = 50e6;
 const WAITING = /\bwaiting\b/i;
 const WORKING = /\bworking\b/i;
 
@@ -68,7 +69,9 @@ function checkHalves(profile, waiting = WAITING) {
   const worked = all.under(WORKING);
   assertNear((100 * waited.total) / (waited.total + worked.total), 50, toleranceFor(profile), all);
   assertStacks(waited, isWhole, { percent: 98, samples: 200 });
-  const read = runsOf(profile).filter((run) => run.call && run.hasStack);
+  // The first wait may come before a sampler that polls has seen the libraries.
+  const runs = runsOf(profile).filter((run) => run.call && run.hasStack);
+  const read = runs.filter((run) => run.time > runs[0].time + FIRST_WAIT_NS);
   assertAtLeast(
     share(read, (run) => run.isComplete),
     99,

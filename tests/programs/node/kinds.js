@@ -47,7 +47,7 @@ const kinds = {
     const subject = 'ab'.repeat(500);
     repeat(0.4, () => /(a|b)+c/.test(subject));
   },
-  garbage: () => repeat(0.4, globalThis.gc),
+  garbage: () => repeat(0.8, globalThis.gc),
 };
 
 kinds[isMainThread ? process.argv[2] : 'plain']();

@@ -1,7 +1,6 @@
 // All the time goes to one line of `outer`, which calls a function that V8 likes to inline.
+// `outer` is called once, so it is never inlined itself.
 'use strict';
-
-const repeat = require('./repeat');
 
 function inner(value) {
   for (let i = 0; i < 200; i++) value = (value * 31 + i) % 1000003; // the inner line
@@ -9,9 +8,12 @@ function inner(value) {
 }
 
 function outer() {
+  const start = process.cpuUsage();
   let value = 1;
-  for (let i = 0; i < 100; i++) value = inner(value); // the outer line
+  while (process.cpuUsage(start).user < 700_000) {
+    for (let i = 0; i < 500; i++) value = inner(value); // the outer line
+  }
   return value;
 }
 
-repeat(0.6, outer);
+outer();

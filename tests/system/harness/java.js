@@ -5,12 +5,12 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { buildCached, program, runTool } = require('./programs');
 const { IS_SANITIZED } = require('./stage');
-const { vms } = require('./vms');
+const { allVms } = require('./vms');
 
 // The JDKs of these versions, or all of them: as `vms` gives them, with `version` and `javaHome`.
 // To save time, a sanitized build gets only the oldest and the newest of those.
 function jdks(...versions) {
-  const chosen = vms('jdk')
+  const chosen = allVms('jdk')
     .map((vm) => ({
       ...vm,
       version: Number(vm.name.slice('jdk'.length)),

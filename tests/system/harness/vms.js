@@ -5,7 +5,7 @@ const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
-const { SOURCE } = require('./stage');
+const { IS_SANITIZED, SOURCE } = require('./stage');
 
 function vmFolder() {
   if (process.env.JITSIGHT_VMS) return process.env.JITSIGHT_VMS;
@@ -22,7 +22,7 @@ function describeVm([name, , program]) {
 }
 
 // Each VM whose name starts with `prefix`, as { name, home, path, skip }. In CI none may be absent.
-function vms(prefix) {
+function allVms(prefix) {
   const rows = fs
     .readFileSync(path.join(SOURCE, 'scripts/vms.txt'), 'utf8')
     .split('\n')
@@ -31,8 +31,13 @@ function vms(prefix) {
   return rows.map((row) => describeVm(row.split(/\s+/)));
 }
 
-function vm(name) {
-  return vms(name)[0];
+// The same; but the slow, sanitized build gets only the newest.
+function vms(prefix) {
+  return allVms(prefix).slice(IS_SANITIZED ? -1 : 0);
 }
 
-module.exports = { vm, vms };
+function vm(name) {
+  return allVms(name)[0];
+}
+
+module.exports = { allVms, vm, vms };
