@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include "base/buffer.h"
+#include "base/vector.h"
 #include "trace/record.h"
 
 struct batch;
@@ -15,12 +17,16 @@ void batch_add(struct batch *batch, const struct record *record);
 size_t batch_size(const struct batch *batch);
 
 /* For the writer: a large batch is a row of parts, and each decodes without the others. */
-struct batch_part {
-    struct byte_span records;
+size_t batch_part_count(const struct batch *batch);
+size_t batch_part_size(const struct batch *batch, size_t index);
+
+/* A chunk's body before compression. All zero is empty. */
+struct chunk_body {
+    struct buffer bytes;
+    VECTOR(size_t) column_ends;
     uint32_t segments; /* how many of the records are SEGMENT */
 };
 
-size_t batch_part_count(const struct batch *batch);
-struct batch_part batch_part(const struct batch *batch, size_t index);
+void batch_part_write(const struct batch *batch, size_t index, struct chunk_body *body);
 
 void batch_free(struct batch *batch);

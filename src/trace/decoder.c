@@ -3,13 +3,36 @@
 void decoder_start(struct decoder *decoder, const void *bytes, size_t size)
 {
     decoder->in = cursor_over(bytes, size);
-    memset(&decoder->deltas, 0, sizeof decoder->deltas);
+    decoder->types = (struct cursor){0};
 }
 
-/* A field that the record ends before is zero. */
+static void start_batch(struct decoder *decoder)
+{
+    struct cursor *in = &decoder->in;
+    memset(decoder->columns, 0, sizeof decoder->columns);
+    decoder->newest_stack = 0;
+    decoder->types = cursor_take(in, cursor_varint(in));
+    for (uint8_t type; (type = cursor_u8(in));) {
+        uint8_t number = cursor_u8(in);
+        struct cursor column = cursor_take(in, cursor_varint(in));
+        if (type < RECORD_TYPE_LIMIT && number < RECORD_COLUMN_LIMIT)
+            decoder->columns[type][number].in = column;
+    }
+    if (in->failed || !decoder->types.left) {
+        cursor_fail(in);
+        decoder->types.left = 0;
+    }
+}
+
+/* A column that is missing, or has ended, gives zeros. */
 static inline uint64_t decode_number(struct cursor *in)
 {
     return in->left ? cursor_varint(in) : 0;
+}
+
+static inline const char *decode_text(struct cursor *in)
+{
+    return in->left ? cursor_text(in) : "";
 }
 
 static uint32_t narrow(struct cursor *in, uint64_t value)
@@ -25,71 +48,82 @@ static struct byte_span decode_bytes(struct cursor *in)
     return (struct byte_span){cursor_bytes(in, size), size};
 }
 
-static struct id_list decode_ids(struct decoder *decoder, struct cursor *in)
+/* A list's faults show in its first column. */
+static struct id_list decode_ids(struct decoder *decoder, struct column_reader *columns)
 {
-    uint64_t last = 0;
+    struct cursor *in = &columns[1].in;
     decoder->ids.count = 0;
-    for (uint64_t left = decode_number(in); left && !in->failed; left--)
-        vector_push(&decoder->ids, narrow(in, delta_decode(&last, cursor_varint(in))));
+    for (uint64_t left = decode_number(&columns[0].in); left && !in->failed; left--)
+        vector_push(&decoder->ids, narrow(in, id_decode(&columns[1].last, cursor_varint(in))));
+    columns[0].in.failed |= in->failed;
     return (struct id_list){decoder->ids.items, decoder->ids.count};
 }
 
-static struct scope_list decode_scopes(struct decoder *decoder, struct cursor *in, uint64_t *last)
+static struct scope_list decode_scopes(struct decoder *decoder, struct column_reader *columns)
 {
+    struct cursor *in = &columns[1].in;
     decoder->scopes.count = 0;
-    for (uint64_t left = decode_number(in); left && !in->failed; left--) {
-        struct scope scope;
-        scope.function = narrow(in, delta_decode(last, cursor_varint(in)));
-        scope.line = narrow(in, cursor_varint(in));
-        scope.file = cursor_text(in);
+    for (uint64_t left = decode_number(&columns[0].in); left && !in->failed; left--) {
+        struct scope scope = {narrow(in, delta_decode(&columns[1].last, cursor_varint(in))),
+                              narrow(&columns[2].in, decode_number(&columns[2].in)),
+                              decode_text(&columns[3].in)};
         vector_push(&decoder->scopes, scope);
     }
+    columns[0].in.failed |= in->failed || columns[2].in.failed || columns[3].in.failed;
     return (struct scope_list){decoder->scopes.items, decoder->scopes.count};
 }
 
-static void decode_compound(struct decoder *decoder, struct cursor *in, enum field_kind kind,
-                            uint64_t *last, void *value)
+static void decode_compound(struct decoder *decoder, struct column_reader *columns,
+                            enum field_kind kind, void *value)
 {
-    if (kind == FIELD_TEXT)
-        *(const char **)value = in->left ? cursor_text(in) : "";
-    else if (kind == FIELD_BYTES)
-        *(struct byte_span *)value = decode_bytes(in);
+    if (kind == FIELD_BYTES)
+        *(struct byte_span *)value = decode_bytes(&columns->in);
     else if (kind == FIELD_IDS)
-        *(struct id_list *)value = decode_ids(decoder, in);
+        *(struct id_list *)value = decode_ids(decoder, columns);
     else
-        *(struct scope_list *)value = decode_scopes(decoder, in, last);
+        *(struct scope_list *)value = decode_scopes(decoder, columns);
 }
 
-static bool decode_fields(struct decoder *decoder, struct cursor in, const struct field *field,
-                          struct record *record)
+static bool decode_fields(struct decoder *decoder, const struct field *field, struct record *record)
 {
-    for (uint64_t *last = decoder->deltas.last[record->type]; field->name; field++, last++) {
+    bool failed = false;
+    for (struct column_reader *next = decoder->columns[record->type]; field->name; field++) {
+        struct column_reader *column = next++;
         void *value = (char *)record + field->offset;
-        if (field->kind == FIELD_NUMBER)
-            *(uint64_t *)value = decode_number(&in);
-        else if (field->kind == FIELD_DELTA)
-            *(uint64_t *)value = delta_decode(last, decode_number(&in));
-        else
-            decode_compound(decoder, &in, field->kind, last, value);
+        if (field->kind == FIELD_NUMBER) {
+            *(uint64_t *)value = decode_number(&column->in);
+        } else if (field->kind == FIELD_DELTA) {
+            *(uint64_t *)value = delta_decode(&column->last, decode_number(&column->in));
+        } else if (field->kind == FIELD_TEXT) {
+            *(const char **)value = decode_text(&column->in);
+        } else if (field->kind == FIELD_STACK) {
+            column->last = decoder->newest_stack;
+            *(uint64_t *)value = delta_decode(&column->last, decode_number(&column->in));
+        } else {
+            decode_compound(decoder, column, field->kind, value);
+            next = column + field_columns(field);
+        }
+        failed |= column->in.failed;
     }
-    return !in.failed;
+    if (record->type == RECORD_STACK)
+        decoder->newest_stack = stack_record_newest(&record->stack);
+    return !failed;
 }
 
 bool decoder_next(struct decoder *decoder, struct record *record)
 {
-    struct cursor *in = &decoder->in;
-    while (in->left) {
-        uint64_t type = cursor_varint(in);
-        struct cursor fields = cursor_take(in, cursor_varint(in));
+    while (decoder->types.left || decoder->in.left) {
+        if (!decoder->types.left)
+            start_batch(decoder);
+        uint8_t type = cursor_u8(&decoder->types);
         const struct schema *schema = schema_find(type);
-        if (type == BATCH_START)
-            memset(&decoder->deltas, 0, sizeof decoder->deltas);
         if (!schema)
             continue;
         record->type = type;
-        if (decode_fields(decoder, fields, schema->fields, record))
+        if (decode_fields(decoder, schema->fields, record))
             return true;
-        cursor_fail(in);
+        cursor_fail(&decoder->types);
+        cursor_fail(&decoder->in);
     }
     return false;
 }

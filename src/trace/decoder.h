@@ -5,9 +5,16 @@
 #include "base/vector.h"
 #include "trace/schema.h"
 
-struct decoder {
+struct column_reader {
     struct cursor in;
-    struct deltas deltas;
+    uint64_t last; /* what the next distance or id is measured from */
+};
+
+struct decoder {
+    struct cursor in;    /* the batches after the present one */
+    struct cursor types; /* of its records that are still to come */
+    struct column_reader columns[RECORD_TYPE_LIMIT][RECORD_COLUMN_LIMIT];
+    uint64_t newest_stack;
     VECTOR(uint32_t) ids;
     VECTOR(struct scope) scopes;
 };

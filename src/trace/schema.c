@@ -10,6 +10,7 @@
 #define TIER(owner, member) FIELD(owner, member, NUMBER, TIER)
 #define DELTA(owner, member) FIELD(owner, member, DELTA, DECIMAL)
 #define ADDRESS(owner, member) FIELD(owner, member, DELTA, HEX)
+#define STACK(owner, member) FIELD(owner, member, STACK, DECIMAL)
 #define TEXT(owner, member) FIELD(owner, member, TEXT, DECIMAL)
 #define BYTES(owner, member) FIELD(owner, member, BYTES, HEX)
 #define IDS(owner, member) FIELD(owner, member, IDS, DECIMAL)
@@ -61,9 +62,9 @@ static const struct schema schemas[RECORD_TYPE_LIMIT] = {
     [RECORD_CORRECTION] = {"correction",
                            {DELTA(correction, location), DELTA(correction, time),
                             DELTA(correction, replacement)}},
-    [RECORD_STACK] = {"stack", {DELTA(stack, id), DELTA(stack, parent), IDS(stack, locations)}},
+    [RECORD_STACK] = {"stack", {STACK(stack, id), STACK(stack, parent), IDS(stack, locations)}},
     [RECORD_SAMPLE] = {"sample",
-                       {DELTA(sample, time), NUMBER(sample, thread), DELTA(sample, stack),
+                       {DELTA(sample, time), NUMBER(sample, thread), STACK(sample, stack),
                         DELTA(sample, event), NUMBER(sample, flags), NUMBER(sample, problem),
                         NUMBER(sample, period), NUMBER(sample, repeats), NUMBER(sample, state),
                         TEXT(sample, call), TEXT(sample, tags)}},

@@ -7,8 +7,12 @@
 
 #include "trace/chunk.h"
 
-/* On deep Java-like stacks: 3% smaller than level 3. Level 15 gains 3% more in 7 times the time. */
+/* On javac, about 5% smaller than level 3. Higher levels gain little, in much more time. */
 #define COMPRESSION_LEVEL 6
+
+/* A column of this size repays a zstd block, and so a Huffman table, of its own. */
+#define OWN_BLOCK_BYTES 256
+#define BLOCK_HEADER_BYTES 3
 
 /* A chunk is what damage can cost, so it is closed well before its limit. */
 #define CHUNK_TARGET_BYTES (4 * MIB)
@@ -17,8 +21,7 @@ struct trace_writer {
     int descriptor;
     uint64_t size;
     uint32_t segments_written;
-    uint32_t segments_pending;
-    struct buffer pending;
+    struct chunk_body pending;
     struct buffer packed;
     ZSTD_CCtx *compressor;
 };
@@ -48,20 +51,38 @@ struct error *trace_writer_open(int descriptor, struct trace_writer **writer)
     return NULL;
 }
 
-static struct error *pack_chunk(struct trace_writer *writer)
+/* The size of the frame, or zstd's error code. */
+static size_t compress_body(ZSTD_CCtx *compressor, const struct chunk_body *body,
+                            ZSTD_outBuffer out)
 {
-    size_t plain_size = writer->pending.size;
+    ZSTD_inBuffer in = {.src = body->bytes.bytes};
+    ZSTD_CCtx_reset(compressor, ZSTD_reset_session_only);
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+    ZSTD_CCtx_setPledgedSrcSize(compressor, body->bytes.size);
+    vector_each (end, &body->column_ends) {
+        if (*end - in.pos < OWN_BLOCK_BYTES)
+            continue;
+        in.size = *end;
+        size_t result = ZSTD_compressStream2(compressor, &out, &in, ZSTD_e_flush);
+        if (ZSTD_isError(result))
+            return result;
+    }
+    in.size = body->bytes.size;
+    size_t result = ZSTD_compressStream2(compressor, &out, &in, ZSTD_e_end);
+    return ZSTD_isError(result) ? result : out.pos;
+}
+
+static struct error *pack_body(struct trace_writer *writer, const struct chunk_body *body)
+{
+    size_t plain_size = body->bytes.size;
     struct chunk_header header = {.plain_size = plain_size, .segment = writer->segments_written};
-    writer->segments_written += writer->segments_pending;
-    writer->segments_pending = 0;
-    writer->pending.size = 0;
     if (plain_size > CHUNK_PLAIN_LIMIT)
         return error_new("a record of %zu bytes is too large for a recording", plain_size);
 
-    size_t room = ZSTD_compressBound(plain_size);
+    size_t room = ZSTD_compressBound(plain_size) + body->column_ends.count * BLOCK_HEADER_BYTES;
     uint8_t *chunk = buffer_room(&writer->packed, sizeof header + room);
-    size_t stored_size = ZSTD_compressCCtx(writer->compressor, chunk + sizeof header, room,
-                                           writer->pending.bytes, plain_size, COMPRESSION_LEVEL);
+    size_t stored_size =
+        compress_body(writer->compressor, body, (ZSTD_outBuffer){chunk + sizeof header, room, 0});
     if (ZSTD_isError(stored_size))
         return error_new("cannot compress the recording: %s", ZSTD_getErrorName(stored_size));
     header.stored_size = stored_size;
@@ -71,20 +92,28 @@ static struct error *pack_chunk(struct trace_writer *writer)
     return NULL;
 }
 
+static struct error *pack_chunk(struct trace_writer *writer)
+{
+    struct chunk_body *body = &writer->pending;
+    struct error *error = pack_body(writer, body);
+    writer->segments_written += body->segments;
+    body->segments = 0;
+    body->bytes.size = body->column_ends.count = 0;
+    return error;
+}
+
 struct error *trace_writer_pack(struct trace_writer *writer, struct batch *const *batches,
                                 size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         for (size_t j = 0; j < batch_part_count(batches[i]); j++) {
-            struct batch_part part = batch_part(batches[i], j);
-            if (writer->pending.size &&
-                writer->pending.size + part.records.size > CHUNK_TARGET_BYTES)
+            size_t pending = writer->pending.bytes.size;
+            if (pending && pending + batch_part_size(batches[i], j) > CHUNK_TARGET_BYTES)
                 TRY(pack_chunk(writer));
-            buffer_add(&writer->pending, part.records.bytes, part.records.size);
-            writer->segments_pending += part.segments;
+            batch_part_write(batches[i], j, &writer->pending);
         }
     }
-    return writer->pending.size ? pack_chunk(writer) : NULL;
+    return writer->pending.bytes.size ? pack_chunk(writer) : NULL;
 }
 
 size_t trace_writer_packed(const struct trace_writer *writer)
@@ -123,7 +152,8 @@ void trace_writer_free(struct trace_writer *writer)
     if (!writer)
         return;
     ZSTD_freeCCtx(writer->compressor);
-    buffer_free(&writer->pending);
+    buffer_free(&writer->pending.bytes);
+    vector_free(&writer->pending.column_ends);
     buffer_free(&writer->packed);
     free(writer);
 }

@@ -68,7 +68,7 @@ static size_t occurrences(struct buffer *text, const char *word)
 
 static void fill_field(const struct field *field, void *value, uint64_t *seed)
 {
-    static const uint32_t ids[] = {7, UINT32_MAX, 0};
+    static const uint32_t ids[] = {1, UINT32_MAX, 0};
     static const struct scope scopes[] = {{9, 1, NULL}, {UINT32_MAX, 0, "a.h"}, {1, 5, ""}};
     static const char *const texts[] = {NULL, "", "name", "\033[0m\xff\n"};
     size_t choice = random_below(seed, 4);
@@ -92,7 +92,7 @@ static void random_records_read_back_as_written(void **state)
     CLEANUP(buffer_free) struct buffer text = {0};
     struct batch *batch = batch_new();
     uint64_t seed = 1;
-    while (batch_part_count(batch) < 2 || batch_part(batch, 1).records.size < KIB) {
+    while (batch_part_count(batch) < 2 || batch_part_size(batch, 1) < KIB) {
         struct record record = {.type = 1 + random_below(&seed, RECORD_TYPE_LIMIT - 1)};
         for (const struct field *field = schema_find(record.type)->fields; field->name; field++)
             fill_field(field, (char *)&record + field->offset, &seed);
@@ -150,7 +150,10 @@ static void a_bad_or_missing_byte_costs_one_chunk_and_never_a_segment(void **sta
 static void unknown_types_and_fields_are_skipped(void **state)
 {
     (void)state;
-    static const uint8_t bytes[] = {0, 0, 99, 2, 1, 1, 2, 3, 2, 8, 8, 0x14, 4, 0xd0, 0x0f, 1, 6};
+    static const char bytes[] = "\x03\x63\x02\x14"
+                                "\x63\x00\x02\x01\x01"
+                                "\x02\x00\x01\x02\x02\x01\x01\x08\x02\x63\x01\x08"
+                                "\x14\x00\x02\xd0\x0f\x14\x01\x01\x01\x14\x02\x01\x06";
     CLEANUP(decoder_free) struct decoder decoder = {0};
     struct record record;
     decoder_start(&decoder, bytes, sizeof bytes);
@@ -161,6 +164,18 @@ static void unknown_types_and_fields_are_skipped(void **state)
     assert_memory_equal(&record.sample, &expected, offsetof(struct sample_record, call));
     assert_string_equal(record.sample.tags, "");
     assert_false(decoder_next(&decoder, &record) || decoder.in.failed);
+}
+
+static void a_list_is_no_longer_than_its_column(void **state)
+{
+    (void)state;
+    static const char bytes[] = "\x01\x13\x13\x02\x05\xff\xff\xff\xff\x7f\x13\x03\x01\x00";
+    CLEANUP(decoder_free) struct decoder decoder = {0};
+    struct record record;
+    decoder_start(&decoder, bytes, sizeof bytes);
+    assert_false(decoder_next(&decoder, &record));
+    assert_true(decoder.in.failed);
+    assert_in_range(decoder.ids.count, 1, 2);
 }
 
 static void assert_refused(const char *bytes, size_t size, const char *words)
@@ -187,6 +202,7 @@ int main(void)
         cmocka_unit_test(every_prefix_gives_its_whole_chunks),
         cmocka_unit_test(a_bad_or_missing_byte_costs_one_chunk_and_never_a_segment),
         cmocka_unit_test(unknown_types_and_fields_are_skipped),
+        cmocka_unit_test(a_list_is_no_longer_than_its_column),
         cmocka_unit_test(other_files_are_refused_with_a_cause_and_a_fix),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
