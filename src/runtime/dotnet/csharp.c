@@ -35,6 +35,11 @@ static size_t length_of(struct label_part part)
     return part.end - part.start;
 }
 
+struct label_part label_part_of(const char *text)
+{
+    return (struct label_part){text, text + strlen(text)};
+}
+
 bool label_part_equals(struct label_part part, const char *text)
 {
     return strlen(text) == length_of(part) && memcmp(part.start, text, length_of(part)) == 0;

@@ -10,6 +10,7 @@ struct label_part {
     const char *end;
 };
 
+struct label_part label_part_of(const char *text);
 bool label_part_equals(struct label_part part, const char *text);
 
 /* Reflection's: "List`1+Enumerator[System.Int32]" is "List<int>.Enumerator". */

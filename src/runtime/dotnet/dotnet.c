@@ -6,53 +6,22 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "runtime/dotnet/label.h"
+#include "runtime/dotnet/session.h"
+#include "runtime/dotnet/settings.h"
 #include "runtime/dotnet/step.h"
 #include "runtime/dotnet/stubs.h"
 
 #define COMPILER_LIBRARY "libclrjit.so"
-#define DUMP_ONLY "2"
-/* Otherwise the runtime logs whole blocks of stubs, fails to write one and abandons the dump. */
-#define EACH_STUB "2"
 /* The JIT runs on the stack of the thread that needs a method, and needs much of it. */
 #define STACK_BYTES (48 * KIB)
+#define TRACEABLE (ACTIVITY_BIT(ACTIVITY_THROW) | ACTIVITY_BIT(ACTIVITY_MONITOR))
 
 struct dotnet {
-    const struct runtime_host *host;
+    struct runtime_host *host;
+    struct dotnet_session *session;
     struct code *unannounced_stub; /* only if we have seen to it that methods are announced */
     bool has_met_compiler;
 };
-
-/* The runtime reads each setting under two prefixes. */
-static const char *user_setting(const char *name)
-{
-    AUTO_FREE char *modern = text_format("DOTNET_%s", name);
-    AUTO_FREE char *older = text_format("COMPlus_%s", name);
-    const char *value = getenv(modern);
-    if (!value || !*value)
-        value = getenv(older);
-    return value && *value ? value : NULL;
-}
-
-static bool user_has_chosen(void)
-{
-    return user_setting("PerfMapEnabled") || user_setting("PerfMapStubGranularity");
-}
-
-static void set_default(struct launch_plan *plan, const char *name, const char *value)
-{
-    AUTO_FREE char *variable = text_format("DOTNET_%s", name);
-    if (!user_setting(name))
-        launch_plan_set(plan, variable, value);
-}
-
-static void prepare_launch(struct launch_plan *plan)
-{
-    set_default(plan, "PerfMapStubGranularity", EACH_STUB);
-    if (user_setting("PerfMapEnabled") || !plan->scratch_directory)
-        return;
-    set_default(plan, "PerfMapEnabled", DUMP_ONLY);
-    set_default(plan, "PerfMapJitDumpPath", plan->scratch_directory);
-}
 
 static uint32_t stack_size(const char *program)
 {
@@ -81,7 +50,8 @@ static bool recognise(struct runtime_host *host, const struct mapping *mapping, 
     read_version(host, mapping->image->path);
     struct dotnet *dotnet = allocate_zeroed(1, sizeof *dotnet);
     dotnet->host = host;
-    if (host->plan && !user_has_chosen())
+    dotnet->session = dotnet_session_new(host);
+    if (host->plan && !dotnet_user_has_chosen_perf_map())
         dotnet->unannounced_stub = dotnet_unannounced_stub_new();
     *state = dotnet;
     return true;
@@ -91,6 +61,24 @@ static bool name_code(void *state, struct code *code)
 {
     (void)state;
     return dotnet_read_label(code);
+}
+
+static void poll_events(void *state, uint64_t now)
+{
+    struct dotnet *dotnet = state;
+    dotnet_session_poll(dotnet->session, now);
+}
+
+static struct error *begin_tracing(void *state)
+{
+    struct dotnet *dotnet = state;
+    return dotnet_session_attach(dotnet->session);
+}
+
+static bool grant(void *state, enum wish wish)
+{
+    struct dotnet *dotnet = state;
+    return wish == WISH_COLLECT && dotnet_collect_garbage(dotnet->host);
 }
 
 static enum tier classify_compiler(const char *name)
@@ -144,29 +132,34 @@ static const char *unnamed_fix(void *state)
     if (!dotnet->host->plan)
         return "Start the program under jitsight record, or with DOTNET_PerfMapEnabled=" DUMP_ONLY
                " and DOTNET_PerfMapStubGranularity=" EACH_STUB ".";
-    if (user_has_chosen())
+    if (dotnet_user_has_chosen_perf_map())
         return "Unset your own PerfMapEnabled and PerfMapStubGranularity settings.";
     return ".NET leaves a few stubs and precompiled methods unannounced. If much is missing, let "
-           "the "
-           "DOTNET_PerfMap variables reach the program.";
+           "the DOTNET_PerfMap variables reach the program.";
 }
 
 static void close_dotnet(void *state)
 {
     struct dotnet *dotnet = state;
+    dotnet_session_close(dotnet->session);
     code_release(dotnet->unannounced_stub);
     free(dotnet);
 }
 
 const struct runtime dotnet_runtime = {
     .name = "dotnet",
-    .prepare_launch = prepare_launch,
+    .title = ".NET",
+    .offer = {TRACEABLE, TRACEABLE, TRACEABLE},
+    .prepare_launch = dotnet_prepare_launch,
     .stack_size = stack_size,
     .recognise = recognise,
     .name_code = name_code,
+    .poll = poll_events,
     .step = step,
     .classify_function = classify_function,
     .classify_thread = classify_thread,
+    .begin_tracing = begin_tracing,
+    .grant = grant,
     .unnamed_fix = unnamed_fix,
     .close = close_dotnet,
 };

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "runtime/dotnet/csharp.h"
 
 static const struct dotnet_tier {
     const char *suffix;
@@ -11,16 +10,17 @@ static const struct dotnet_tier {
     enum tier tier;
     uint32_t flags;
     enum dotnet_kind kind;
+    unsigned number; /* in events; 0 for none */
 } tiers[] = {
-    {"[PreJIT]", "ReadyToRun", TIER_PRECOMPILED, 0, DOTNET_METHOD},
-    {"[PreJit-cold]", "ReadyToRun", TIER_PRECOMPILED, 0, DOTNET_COLD_PART},
-    {"[QuickJitted]", "Tier0", TIER_BASELINE, 0, DOTNET_METHOD},
-    {"[MinOptJitted]", "MinOpts", TIER_BASELINE, 0, DOTNET_METHOD},
-    {"[InstrumentedTier]", "Tier0 instrumented", TIER_BASELINE, 0, DOTNET_METHOD},
-    {"[InstrumentedTierOptimized]", "Tier1 instrumented", TIER_OPTIMISED, 0, DOTNET_METHOD},
-    {"[OptimizedTier1]", "Tier1", TIER_OPTIMISED, 0, DOTNET_METHOD},
-    {"[OptimizedTier1OSR]", "Tier1 OSR", TIER_OPTIMISED, CODE_OSR, DOTNET_METHOD},
-    {"[Optimized]", "FullOpts", TIER_OPTIMISED, 0, DOTNET_METHOD},
+    {"[PreJIT]", "ReadyToRun", TIER_PRECOMPILED, 0, DOTNET_METHOD, 0},
+    {"[PreJit-cold]", "ReadyToRun", TIER_PRECOMPILED, 0, DOTNET_COLD_PART, 0},
+    {"[QuickJitted]", "Tier0", TIER_BASELINE, 0, DOTNET_METHOD, 3},
+    {"[MinOptJitted]", "MinOpts", TIER_BASELINE, 0, DOTNET_METHOD, 1},
+    {"[InstrumentedTier]", "Tier0 instrumented", TIER_BASELINE, 0, DOTNET_METHOD, 6},
+    {"[InstrumentedTierOptimized]", "Tier1 instrumented", TIER_OPTIMISED, 0, DOTNET_METHOD, 7},
+    {"[OptimizedTier1]", "Tier1", TIER_OPTIMISED, 0, DOTNET_METHOD, 4},
+    {"[OptimizedTier1OSR]", "Tier1 OSR", TIER_OPTIMISED, CODE_OSR, DOTNET_METHOD, 5},
+    {"[Optimized]", "FullOpts", TIER_OPTIMISED, 0, DOTNET_METHOD, 2},
 };
 
 static void read_tier(struct code *code, const char *suffix)
@@ -36,6 +36,15 @@ static void read_tier(struct code *code, const char *suffix)
     }
     if (code->tier == TIER_PRECOMPILED)
         code->flags &= ~CODE_COUNTED;
+}
+
+const char *dotnet_compiler_name(unsigned tier_number)
+{
+    for (size_t i = 0; tier_number && i < COUNT_OF(tiers); i++) {
+        if (tiers[i].number == tier_number)
+            return tiers[i].compiler;
+    }
+    return "";
 }
 
 /* "stub MAKER<KIND>", or "stub<SERIAL> MAKER<KIND>" */
@@ -95,6 +104,15 @@ static bool is_generated(struct label_part type, struct label_part method)
     return *method.start == '<' || memchr(type.start, '<', type.end - type.start);
 }
 
+void dotnet_add_method_name(struct buffer *out, struct label_part type, struct label_part method)
+{
+    if (!label_part_equals(type, "dynamicClass")) {
+        csharp_add_type(out, type);
+        buffer_add_byte(out, '.');
+    }
+    buffer_add(out, method.start, method.end - method.start);
+}
+
 static bool read_method(struct code *code)
 {
     const char *colons = strstr(code->label, "::");
@@ -108,11 +126,7 @@ static bool read_method(struct code *code)
     struct label_part method = {colons + 2, parameters.start};
 
     CLEANUP(buffer_free) struct buffer text = {0};
-    if (!label_part_equals(type, "dynamicClass")) {
-        csharp_add_type(&text, type);
-        buffer_add_byte(&text, '.');
-    }
-    buffer_add(&text, method.start, method.end - method.start);
+    dotnet_add_method_name(&text, type, method);
     code->function.name = arena_copy(&code->arena, text.bytes, text.size);
     text.size = 0;
     csharp_add_signature(&text, parameters);

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "jit/code.h"
+#include "runtime/dotnet/csharp.h"
 
 /* For `code->kind`; unlike any other runtime's, since one process may have several. */
 enum dotnet_kind {
@@ -18,3 +19,7 @@ enum dotnet_kind {
 
 /* False, and nothing changes, if the label is not CoreCLR's. */
 bool dotnet_read_label(struct code *code);
+
+/* The same names, for a method and a tier as the runtime's events give them. */
+void dotnet_add_method_name(struct buffer *out, struct label_part type, struct label_part method);
+const char *dotnet_compiler_name(unsigned tier_number);

@@ -1,0 +1,192 @@
+#include "runtime/dotnet/events.h"
+
+#include "runtime/dotnet/label.h"
+
+/* Of beginnings whose ends have not come, which only lost events could fill. */
+#define OPEN_LIMIT (1 << 15)
+#define METHOD_IS_JITTED 0x8
+#define METHOD_TIER_SHIFT 7
+#define METHOD_TIER_MASK 0x7
+#define ASSEMBLY_IDS_AND_FLAGS_BYTES 28
+#define CONTENTION_IS_MANAGED 0
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+
+enum event_id {
+    EXCEPTION_THROWN = 80,
+    CONTENTION_START = 81,
+    CONTENTION_STOP = 91,
+    METHOD_LOAD = 143,
+    METHOD_JITTING_STARTED = 145,
+    ASSEMBLY_LOAD = 154,
+};
+
+struct stacked_activity {
+    struct runtime_activity activity;
+    uint64_t addresses[EVENT_FRAME_LIMIT];
+};
+
+static struct runtime_activity activity_of(const struct nettrace_event *event,
+                                           enum activity_kind kind)
+{
+    return (struct runtime_activity){.record = {.time = event->time, .kind = kind, .count = 1},
+                                     .tid = event->tid};
+}
+
+static void read_stack(const struct nettrace_event *event, struct stacked_activity *stacked)
+{
+    struct cursor in = event->stack;
+    size_t count = MIN(in.left / event->word_size, EVENT_FRAME_LIMIT);
+    for (size_t i = 0; i < count; i++)
+        stacked->addresses[i] = cursor_unsigned(&in, event->word_size);
+    stacked->activity.addresses = stacked->addresses;
+    stacked->activity.address_count = count;
+    stacked->activity.record.flags = count == EVENT_FRAME_LIMIT ? SAMPLE_TRUNCATED : 0;
+}
+
+/* Both events of a compilation start with the method's id. One may lie within another. */
+static uint64_t read_compile_key(const struct nettrace_event *event, struct cursor *in)
+{
+    return cursor_u64(in) * GOLDEN_RATIO + event->tid;
+}
+
+static void start_compile(struct dotnet_events *events, const struct nettrace_event *event)
+{
+    struct cursor in = event->payload;
+    if (events->compile_starts.count == OPEN_LIMIT)
+        map_free(&events->compile_starts);
+    map_put(&events->compile_starts, read_compile_key(event, &in), MAX(event->time, 1));
+}
+
+static void end_compile(struct dotnet_events *events, const struct nettrace_event *event)
+{
+    struct cursor in = event->payload;
+    struct runtime_activity activity = activity_of(event, ACTIVITY_COMPILE);
+    uint64_t key = read_compile_key(event, &in);
+    cursor_u64(&in); /* module */
+    cursor_u64(&in); /* address */
+    activity.record.bytes = cursor_u32(&in);
+    cursor_u32(&in); /* token */
+    uint32_t flags = cursor_u32(&in);
+    const char *type = nettrace_text(&in, &events->type);
+    const char *method = nettrace_text(&in, &events->text);
+    if (in.failed || !(flags & METHOD_IS_JITTED))
+        return;
+    uint64_t start = map_get(&events->compile_starts, key);
+    map_remove(&events->compile_starts, key);
+    if (start && start <= event->time) {
+        activity.record.time = start;
+        activity.record.duration = event->time - start;
+    }
+    events->name.size = 0;
+    dotnet_add_method_name(&events->name, label_part_of(type), label_part_of(method));
+    activity.record.name = buffer_text(&events->name);
+    activity.record.detail = dotnet_compiler_name(flags >> METHOD_TIER_SHIFT & METHOD_TIER_MASK);
+    events->host->tell(events->host, &activity);
+}
+
+/* "System.Linq, Version=10.0.0.0, ..." is shown as its methods' module is. */
+static void load_assembly(struct dotnet_events *events, const struct nettrace_event *event)
+{
+    struct cursor in = event->payload;
+    cursor_skip(&in, ASSEMBLY_IDS_AND_FLAGS_BYTES);
+    char *name = nettrace_text(&in, &events->name);
+    *strchrnul(name, ',') = '\0';
+    struct runtime_activity activity = activity_of(event, ACTIVITY_LOAD);
+    activity.record.name = name;
+    activity.record.detail = "image";
+    if (!in.failed)
+        events->host->tell(events->host, &activity);
+}
+
+static void take_throw(struct dotnet_events *events, const struct nettrace_event *event)
+{
+    struct cursor in = event->payload;
+    struct stacked_activity thrown = {.activity = activity_of(event, ACTIVITY_THROW)};
+    events->name.size = 0;
+    csharp_add_type(&events->name, label_part_of(nettrace_text(&in, &events->type)));
+    thrown.activity.record.name = buffer_text(&events->name);
+    read_stack(event, &thrown);
+    if (!in.failed)
+        events->host->tell(events->host, &thrown.activity);
+}
+
+static void forget_waits(struct dotnet_events *events)
+{
+    map_each (entry, &events->waits)
+        free(entry->pointer);
+    map_free(&events->waits);
+}
+
+static void start_wait(struct dotnet_events *events, const struct nettrace_event *event)
+{
+    struct cursor in = event->payload;
+    if (cursor_u8(&in) != CONTENTION_IS_MANAGED || in.failed)
+        return;
+    if (events->waits.count == OPEN_LIMIT)
+        forget_waits(events);
+    struct stacked_activity *wait = allocate(sizeof *wait);
+    wait->activity = activity_of(event, ACTIVITY_MONITOR);
+    read_stack(event, wait);
+    free(map_get_pointer(&events->waits, event->tid));
+    map_put_pointer(&events->waits, event->tid, wait);
+}
+
+static void end_wait(struct dotnet_events *events, const struct nettrace_event *event)
+{
+    AUTO_FREE struct stacked_activity *wait = map_get_pointer(&events->waits, event->tid);
+    if (!wait)
+        return;
+    map_remove(&events->waits, event->tid);
+    struct activity_record *record = &wait->activity.record;
+    record->duration = event->time - MIN(event->time, record->time);
+    events->host->tell(events->host, &wait->activity);
+}
+
+static void take(void *context, const struct nettrace_event *event)
+{
+    struct dotnet_events *events = context;
+    switch (event->id) {
+    case METHOD_JITTING_STARTED:
+        start_compile(events, event);
+        break;
+    case METHOD_LOAD:
+        end_compile(events, event);
+        break;
+    case ASSEMBLY_LOAD:
+        load_assembly(events, event);
+        break;
+    case EXCEPTION_THROWN:
+        take_throw(events, event);
+        break;
+    case CONTENTION_START:
+        start_wait(events, event);
+        break;
+    case CONTENTION_STOP:
+        end_wait(events, event);
+        break;
+    default:
+        dotnet_pauses_take(&events->pauses, event);
+    }
+}
+
+static void settle(void *context, uint64_t time)
+{
+    struct dotnet_events *events = context;
+    dotnet_pauses_settle(&events->pauses, time);
+}
+
+struct nettrace_sink dotnet_events_init(struct dotnet_events *events, struct runtime_host *host)
+{
+    *events = (struct dotnet_events){.host = host, .pauses = {.host = host}};
+    return (struct nettrace_sink){take, settle, events};
+}
+
+void dotnet_events_free(struct dotnet_events *events)
+{
+    dotnet_pauses_free(&events->pauses);
+    map_free(&events->compile_starts);
+    forget_waits(events);
+    buffer_free(&events->type);
+    buffer_free(&events->text);
+    buffer_free(&events->name);
+}

@@ -1,0 +1,18 @@
+/* The environment that makes the runtime announce its code and write its events. */
+#pragma once
+
+#include "runtime/dotnet/diagnostics.h"
+#include "runtime/launch_plan.h"
+
+#define DUMP_ONLY "2"
+/* Otherwise the runtime logs whole blocks of stubs, fails to write one and abandons the dump. */
+#define EACH_STUB "2"
+
+void dotnet_prepare_launch(struct launch_plan *plan);
+
+bool dotnet_user_has_chosen_perf_map(void);
+
+struct event_choice dotnet_event_choice(const struct trace_options *tracing);
+
+/* Where the launch has told a process to write its events, from malloc; or NULL if it has not. */
+char *dotnet_event_path(const struct launch_plan *plan, pid_t inner_pid);
