@@ -7,6 +7,8 @@ endif()
 file(GLOB mono_sources CONFIGURE_DEPENDS *.c)
 jitsight_agent(mono libmono-profiler-jitsight.so ${mono_sources})
 target_include_directories(jitsight_agent_mono SYSTEM PRIVATE ${MONO_INCLUDE_DIR})
+# For two headers that need no linking: the cursor, and the form of a label.
+target_include_directories(jitsight_agent_mono PRIVATE ${PROJECT_SOURCE_DIR}/src)
 # Mono's functions come from the program that loads the module. If one is missing, Mono goes on
 # without us.
 target_link_options(jitsight_agent_mono PRIVATE LINKER:-z,undefs)

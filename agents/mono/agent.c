@@ -1,5 +1,7 @@
 #include "agent.h"
 
+#include "watch.h"
+
 static MonoProfiler profiler;
 
 struct sender *agent_sender(void)
@@ -17,4 +19,9 @@ void mono_profiler_init_jitsight(const char *options)
     if (has_started || !sender_connect(&profiler.sender))
         return;
     has_started = true;
+    MonoProfilerHandle handle = mono_profiler_create(&profiler);
+    code_watch(handle);
+    compilations_watch(handle);
+    collections_watch(handle);
+    loads_watch(handle);
 }
