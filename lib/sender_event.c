@@ -47,7 +47,7 @@ static uint32_t tid_for(const struct channel_header *ring)
     return this_thread.tid;
 }
 
-static void find_stack(void)
+void sender_event_find_stack(void)
 {
     this_thread.stack_bottom = this_thread.stack_top = 1;
     pthread_attr_t attributes;
@@ -81,7 +81,7 @@ static size_t stack_bytes_from(uintptr_t start)
 {
     int saved_errno = errno;
     if (!this_thread.stack_top)
-        find_stack();
+        sender_event_find_stack();
     bool is_own = start >= this_thread.stack_bottom && start < this_thread.stack_top;
     size_t size = is_own ? this_thread.stack_top - start : readable_size(start);
     errno = saved_errno;

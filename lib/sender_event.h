@@ -19,5 +19,8 @@ struct sender_event {
 /* Room for its own fields, or NULL. Fill it, and pass `body` to sender_commit without delay. */
 void *sender_event_reserve(struct sender *sender, struct sender_event *event, void **body);
 
+/* Asks libc for this thread's stack now, which its first copy of the stack would do otherwise. */
+void sender_event_find_stack(void);
+
 /* Waits until the recorder has acted on the control events so far. 0 or an errno. */
 int sender_event_await(struct sender *sender, bool *save_failed);
