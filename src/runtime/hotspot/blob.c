@@ -168,13 +168,12 @@ static struct code *method_code(const struct blob *blob)
     return code;
 }
 
-struct blob *blob_new(struct jvm *jvm, const struct blob_header *header, enum blob_kind kind,
-                      uint64_t time)
+struct blob *blob_new(struct jvm *jvm, const struct blob_header *header, enum blob_kind kind)
 {
     struct blob blob = {.header = *header, .kind = kind, .first_seen = clock_now()};
     if (header->method) {
         turnover_catch_up(jvm);
-        const struct method *method = methods_find(jvm, header->method, time);
+        const struct method *method = methods_find(jvm, header->method);
         if (!method)
             return NULL;
         blob.function = method->function;

@@ -50,6 +50,7 @@ struct blob {
     uint64_t checked_round;
     uint64_t alive_at; /* a time at which it ran, and after which it was checked */
     struct blob_scopes *scopes;
+    bool has_new_records; /* `scopes` has grown since the header was last seen to stand */
 };
 
 enum blob_state {
@@ -62,9 +63,8 @@ enum blob_state {
 enum blob_state blob_read_header(struct jvm *jvm, uint64_t block, struct blob_header *header,
                                  enum blob_kind *kind);
 
-/* NULL if its method cannot be read. It was in use at `time`. */
-struct blob *blob_new(struct jvm *jvm, const struct blob_header *header, enum blob_kind kind,
-                      uint64_t time);
+/* NULL if its method cannot be read. */
+struct blob *blob_new(struct jvm *jvm, const struct blob_header *header, enum blob_kind kind);
 
 /* A runtime's stub with a readable name, from the JVM's own. */
 struct code *blob_stub_code(uint64_t start, uint64_t end, const char *name);

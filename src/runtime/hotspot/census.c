@@ -40,8 +40,7 @@ struct census {
     size_t index;
     bool in_pass;
     uint64_t passes;
-    uint64_t pass_time;    /* when the present pass read the maps */
-    uint64_t earlier_time; /* ... and the one before */
+    uint64_t pass_time; /* when the present pass read the maps */
     uint64_t rest;
 };
 
@@ -106,7 +105,6 @@ static void begin_pass(struct census *census, struct jvm *jvm, uint64_t now)
         read_heap(census, jvm, number);
         census->rest += census->lists[number].blocks.count * REST_PER_BLOCK;
     }
-    census->earlier_time = census->pass_time;
     census->pass_time = now;
     census->passes++;
     census->heap = census->index = 0;
@@ -115,11 +113,9 @@ static void begin_pass(struct census *census, struct jvm *jvm, uint64_t now)
 
 static void visit(struct census *census, struct jvm *jvm, struct block *block)
 {
-
     uint64_t address = block_address(&jvm->code_cache->heaps[census->heap], block->segment);
     bool was_settled = block->settled;
-    /* A new blob was compiled since the pass before, so its method was in use since then. */
-    block->settled = code_cache_visit(jvm, address, census->earlier_time) == BLOB_READY;
+    block->settled = code_cache_visit(jvm, address) == BLOB_READY;
     if (was_settled || !block->settled)
         census->rest += REST_PER_VISIT;
 }

@@ -1,9 +1,9 @@
 #include "runtime/hotspot/classes.h"
 
 #include "base/file.h"
+#include "runtime/hotspot/symbols.h"
 #include "runtime/hotspot/unsigned5.h"
 
-#define NAME_LIMIT 64
 #define ANCESTOR_LIMIT 64
 #define FIELD_TABLE_LIMIT (64 * KIB)
 
@@ -27,13 +27,8 @@ static uint64_t read_named(struct jvm *jvm, uint64_t base, const char *names)
 
 static bool symbol_equals(struct jvm *jvm, uint64_t symbol, const char *text)
 {
-    char bytes[NAME_LIMIT];
-    size_t length = strlen(text);
-    /* JDK 8 marks symbols in a constant pool with their lowest bit. */
-    symbol &= ~UINT64_C(1);
-    return length <= sizeof bytes && jvm_read(jvm, symbol, jvm->layout.symbol_length) == length &&
-           remote_read(&jvm->remote, symbol + jvm->layout.symbol_body.offset, bytes, length) &&
-           memcmp(bytes, text, length) == 0;
+    CLEANUP(buffer_free) struct buffer found = {0};
+    return symbol_append(jvm, symbol, &found) && strcmp((const char *)found.bytes, text) == 0;
 }
 
 bool class_is_named(struct jvm *jvm, uint64_t class, const char *name)

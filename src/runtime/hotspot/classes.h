@@ -3,7 +3,7 @@
 
 #include "runtime/hotspot/jvm.h"
 
-/* `name` is short, and in the JVM's form: "java/lang/String", "[B". */
+/* `name` is in the JVM's form: "java/lang/String", "[B". */
 bool class_is_named(struct jvm *jvm, uint64_t class, const char *name);
 
 /* The class itself or a superclass; 0 if none has that name. */

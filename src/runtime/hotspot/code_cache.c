@@ -3,12 +3,14 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/cursor.h"
 #include "runtime/hotspot/methods.h"
 #include "runtime/hotspot/scopes.h"
 #include "runtime/hotspot/stubs.h"
 #include "runtime/hotspot/turnover.h"
 
 #define SEGMENT_HOP_LIMIT 65536
+#define HEADER_BYTES 512
 #define SMALLEST_SEGMENT_SHIFT 4
 #define LARGEST_SEGMENT_SHIFT 16
 
@@ -136,7 +138,7 @@ static bool overlaps_retired_method(const struct code_cache *cache, uint64_t sta
     return false;
 }
 
-enum blob_state code_cache_visit(struct jvm *jvm, uint64_t block, uint64_t time)
+enum blob_state code_cache_visit(struct jvm *jvm, uint64_t block)
 {
     struct blob_header header;
     enum blob_kind kind;
@@ -148,14 +150,14 @@ enum blob_state code_cache_visit(struct jvm *jvm, uint64_t block, uint64_t time)
         return state;
     }
     bool is_new = state == BLOB_READY;
-    if (!is_new && blob && jvm_has_ended(jvm))
+    if (!is_new && blob && turnover_is_calm(jvm) && jvm_has_ended(jvm))
         return BLOB_READY;
     retire(jvm, start, start + (is_new ? header.size : 1));
     if (is_new && overlaps_retired_method(jvm->code_cache, start, start + header.size))
         turnover_note_code_reuse(jvm);
     if (!is_new || kind == BLOB_SCRATCH)
         return is_new ? BLOB_UNFINISHED : state;
-    blob = blob_new(jvm, &header, kind, time);
+    blob = blob_new(jvm, &header, kind);
     if (!blob)
         return BLOB_ABSENT;
     blob->checked_round = jvm->remote.round;
@@ -198,7 +200,7 @@ struct blob *code_cache_find(struct jvm *jvm, uint64_t address, uint64_t time)
     if (blob && !needs_no_check(jvm, blob)) {
         /* A block that was merged into its neighbour keeps its old header, so the map decides. */
         if (find_block(jvm, address) + jvm->layout.block_bytes != blob->header.start &&
-            !jvm_has_ended(jvm)) {
+            !(turnover_is_calm(jvm) && jvm_has_ended(jvm))) {
             retire(jvm, address, address + 1);
             turnover_note_code_reuse(jvm);
         }
@@ -207,7 +209,7 @@ struct blob *code_cache_find(struct jvm *jvm, uint64_t address, uint64_t time)
     if (!blob) {
         uint64_t block = find_block(jvm, address);
         if (block)
-            code_cache_visit(jvm, block, time);
+            code_cache_visit(jvm, block);
         blob = code_cache_known(cache, address);
     }
     if (!blob || address < blob->header.code_start || address >= blob->header.code_end)
@@ -215,6 +217,34 @@ struct blob *code_cache_find(struct jvm *jvm, uint64_t address, uint64_t time)
     if (blob->checked_round == jvm->remote.round)
         blob->alive_at = MAX(blob->alive_at, time);
     return blob;
+}
+
+static uint64_t field_of(struct cursor in, uint64_t base, struct vm_field field)
+{
+    cursor_skip(&in, base + field.offset);
+    return cursor_unsigned(&in, field.width);
+}
+
+/* The JVM frees code before its records and its methods, so a header that stands vouches for all.
+ */
+bool code_cache_confirm(struct jvm *jvm, struct blob *blob)
+{
+    if (!blob->has_new_records)
+        return true;
+    const struct layout *layout = &jvm->layout;
+    uint8_t bytes[HEADER_BYTES];
+    /* Not through the cache: this must be younger than the records. */
+    struct cursor block =
+        cursor_over(bytes, jvm->remote.memory->read(jvm->remote.memory,
+                                                    blob->header.start - layout->block_bytes, bytes,
+                                                    sizeof bytes));
+    if (!block.left)
+        return turnover_is_calm(jvm);
+    blob->has_new_records =
+        !field_of(block, 0, layout->block_used) ||
+        field_of(block, layout->block_bytes, layout->method) != blob->header.method ||
+        field_of(block, layout->block_bytes, layout->compile_id) != blob->header.compile_id;
+    return !blob->has_new_records;
 }
 
 void code_cache_renew_functions(struct jvm *jvm)

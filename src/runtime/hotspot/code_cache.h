@@ -37,10 +37,13 @@ const struct code_heap *code_cache_heap(const struct code_cache *cache, uint64_t
 struct blob *code_cache_find(struct jvm *jvm, uint64_t address, uint64_t time);
 
 /*
- * Reads the block anew, and tells the recorder of what has come or gone there. `time` is one at
- * which a new blob's method was in use.
+ * False if a compiled method's records were read since the last call, and may have been another's
+ * by then. It stays false.
  */
-enum blob_state code_cache_visit(struct jvm *jvm, uint64_t block, uint64_t time);
+bool code_cache_confirm(struct jvm *jvm, struct blob *blob);
+
+/* Reads the block anew, and tells the recorder of what has come or gone there. */
+enum blob_state code_cache_visit(struct jvm *jvm, uint64_t block);
 
 /* The JVM's map says that no blob starts in this range. */
 void code_cache_forget(struct jvm *jvm, uint64_t start, uint64_t end);

@@ -1,6 +1,7 @@
 #include "runtime/hotspot/compiled.h"
 
 #include "runtime/hotspot/callers.h"
+#include "runtime/hotspot/code_cache.h"
 #include "runtime/hotspot/path_ahead.h"
 #include "runtime/hotspot/scopes.h"
 #include "runtime/hotspot/turnover.h"
@@ -95,17 +96,17 @@ static bool leave(struct jvm *jvm, struct walk *walk, struct blob *blob, uint32_
 enum step compiled_step(struct jvm *jvm, struct walk *walk, struct blob *blob, uint64_t address)
 {
     uint32_t offset = address - blob->code->address;
-    if (turnover_doubts_code(jvm, walk->time, blob->first_seen)) {
-        walk_add_unnamed(walk, address, &problem_turnover);
-        return walk_fail(walk, &problem_replaced_code);
-    }
+    if (turnover_doubts_code(jvm, walk->time, blob->first_seen))
+        return turnover_end_walk(walk, address);
     /* A call to an interpreted method goes by way of a stub at the end of the caller's own code. */
     if (address >= blob->header.call_stubs && leave_frameless(jvm, walk))
         return STEP_DONE;
     bool at_recorded_call = !walk->interrupted && blob_has_return_at(jvm, blob, offset + 1);
     if (!walk->interrupted && !at_recorded_call)
         blob_note_unrecorded_call(blob, offset);
-    struct scope_site site = blob_scope_at(jvm, blob, offset, walk->time);
+    struct scope_site site = blob_scope_at(jvm, blob, offset);
+    if (!code_cache_confirm(jvm, blob))
+        return turnover_end_walk(walk, address);
     struct frame frame = {.address = address, .offset = offset, .code = blob->code};
     if (site.is_unreadable)
         frame.problem = &problem_unreadable_scopes;

@@ -6,6 +6,8 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "runtime/hotspot/agent_launch.h"
+#include "runtime/hotspot/attach_wishes.h"
 #include "runtime/hotspot/callers.h"
 #include "runtime/hotspot/census.h"
 #include "runtime/hotspot/classify.h"
@@ -128,6 +130,7 @@ static void start(struct hotspot *hotspot)
         const char *number = update ? update : release;
         snprintf(host->version, sizeof host->version, "%s%.*s", update ? "8u" : "",
                  (int)strspn(number, "0123456789."), number);
+        perf_data_find(&jvm->counters, &jvm->tables, &jvm->remote);
         jvm->has_dense_scopes = flags_want_dense_scopes(jvm);
         hotspot->threads = threads_new(jvm);
         hotspot->readiness = JVM_READY;
@@ -174,11 +177,10 @@ static enum step step(void *state, struct walk *walk, const struct place *place)
         poll(state, clock_now());
     if (hotspot->readiness != JVM_READY || !code_cache_heap(jvm->code_cache, place->address))
         return STEP_DECLINED;
+    turnover_reach(jvm, walk->time);
     struct blob *blob = code_cache_find(jvm, place->address, walk->time);
-    if (!blob) {
-        walk_add_unnamed(walk, place->address, &problem_turnover);
-        return walk_fail(walk, &problem_replaced_code);
-    }
+    if (!blob)
+        return turnover_end_walk(walk, place->address);
     if (blob->header.method)
         return compiled_step(jvm, walk, blob, place->address);
     if (blob->kind == BLOB_INTERPRETER)
@@ -194,7 +196,7 @@ static size_t describe(void *state, const struct code *code, uint32_t offset,
         code->flags & CODE_BYTECODE ? NULL : code_cache_owner(hotspot->jvm.code_cache, code);
     if (!blob || blob->kind != BLOB_COMPILED)
         return 0;
-    struct scope_site site = blob_scope_at(&hotspot->jvm, blob, offset, blob->alive_at);
+    struct scope_site site = blob_scope_at(&hotspot->jvm, blob, offset);
     *span = site.span;
     if (!site.scope) {
         bool is_prologue = offset < blob->header.frame_complete && !blob->header.is_osr;
@@ -215,6 +217,23 @@ static bool identify_thread(void *state, const struct thread_query *query,
     return hotspot->threads && threads_identify(hotspot->threads, query, identity);
 }
 
+/* After an attach these may come before any poll, and both need the JVM's flags. */
+static struct error *begin_tracing(void *state)
+{
+    struct hotspot *hotspot = state;
+    if (hotspot->readiness == JVM_STARTING && hotspot->jvm.host->tracing->request.kinds)
+        start(hotspot);
+    return agent_inject(&hotspot->jvm);
+}
+
+static bool grant(void *state, enum wish wish)
+{
+    struct hotspot *hotspot = state;
+    if (hotspot->readiness == JVM_STARTING)
+        start(hotspot);
+    return attach_grant(&hotspot->jvm, wish);
+}
+
 static const char *unnamed_fix(void *state)
 {
     if (((const struct hotspot *)state)->readiness == JVM_UNREADABLE)
@@ -226,6 +245,8 @@ static void close_jvm(void *state)
 {
     struct hotspot *hotspot = state;
     struct jvm *jvm = &hotspot->jvm;
+    if (hotspot->readiness == JVM_READY)
+        agent_check_launch(jvm);
     if (hotspot->census)
         census_free(hotspot->census);
     if (hotspot->threads)
@@ -234,6 +255,7 @@ static void close_jvm(void *state)
     interpreter_free(jvm->interpreter);
     code_cache_free(jvm->code_cache);
     methods_free(jvm->methods);
+    perf_data_free(&jvm->counters);
     vm_tables_free(&jvm->tables);
     remote_free(&jvm->remote);
     free(hotspot);
@@ -241,6 +263,9 @@ static void close_jvm(void *state)
 
 const struct runtime hotspot_runtime = {
     .name = "hotspot",
+    .title = "HotSpot",
+    .offer = {.launched = AGENT_KINDS, .injected = AGENT_INJECTED_KINDS},
+    .prepare_launch = agent_prepare_launch,
     .stack_size = stack_size,
     .recognise = recognise,
     .name_code = name_code,
@@ -250,6 +275,8 @@ const struct runtime hotspot_runtime = {
     .classify_function = hotspot_classify_function,
     .classify_thread = hotspot_classify_thread,
     .identify_thread = identify_thread,
+    .begin_tracing = begin_tracing,
+    .grant = grant,
     .unnamed_fix = unnamed_fix,
     .close = close_jvm,
 };

@@ -180,10 +180,10 @@ static bool step_whole_frame(struct jvm *jvm, struct walk *walk)
         !walk_read(walk, bp - METHOD_SLOT * WORD, &address) ||
         !walk_read(walk, bp - SENDER_SP_SLOT * WORD, &caller.sp))
         return false;
-    const struct method *method = methods_find(jvm, address, walk->time);
+    const struct method *method = methods_find(jvm, address);
     if (method && !find_index(method, pointer, &index)) {
         methods_doubt(jvm, address);
-        method = methods_find(jvm, address, walk->time);
+        method = methods_find(jvm, address);
     }
     if (!method || !find_index(method, pointer, &index)) {
         walk_add_unnamed(walk, address, &problem_turnover);
@@ -221,9 +221,8 @@ static bool step_entry(struct jvm *jvm, struct walk *walk, const struct frame_sh
 {
     const struct registers *registers = &walk->registers;
     struct caller caller = caller_by_shape(walk, shape);
-    const struct method *method = registers_has(registers, X86_BX)
-                                      ? methods_find(jvm, registers->value[X86_BX], walk->time)
-                                      : NULL;
+    const struct method *method =
+        registers_has(registers, X86_BX) ? methods_find(jvm, registers->value[X86_BX]) : NULL;
     if (method)
         add_method(jvm, walk, method, 0);
     else

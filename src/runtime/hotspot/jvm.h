@@ -2,19 +2,26 @@
 #pragma once
 
 #include "runtime/hotspot/layout.h"
+#include "runtime/hotspot/perf_data.h"
 #include "runtime/runtime.h"
 
 /* `code->kind`, which also keeps the recorder from naming it again. */
 #define HOTSPOT_CODE 0x4853
 
 /*
- * What we read is a little younger than the sample, and memory may have changed hands in between.
- * A class that ran at some time can only be unloaded by a collection that starts later.
+ * What we read is younger than the sample, what we keep is older, and memory may have changed hands
+ * in between. The JVM counts a class as unloaded before it frees its methods, and as loaded before
+ * it runs them. So a reading holds for an earlier sample if no class was unloaded since, and for a
+ * later one if none was loaded. Freed memory stays readable, so no reading proves a method alive.
  */
 struct turnover {
     uint64_t collections;
+    uint64_t loads;
+    uint64_t unloads; /* without the JVM's counters, each collection is taken for one */
+    uint64_t era;     /* a method that was read in an earlier one must be read again */
     uint64_t poll_time;
     uint64_t collection_time; /* when we noticed the latest */
+    uint64_t unload_time;     /* the same */
     /* When we last found a new one in the place of one that we knew. */
     uint64_t method_reuse_time;
     uint64_t code_reuse_time;
@@ -29,6 +36,7 @@ struct jvm {
     struct remote remote;
     struct vm_tables tables;
     struct layout layout;
+    struct perf_data counters; /* as of the turnover's last poll */
     struct turnover turnover;
 
     bool has_dense_scopes; /* DebugNonSafepoints is on */

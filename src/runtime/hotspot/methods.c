@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "runtime/hotspot/java_names.h"
+#include "runtime/hotspot/symbols.h"
 #include "runtime/hotspot/turnover.h"
 #include "runtime/hotspot/unsigned5.h"
 
@@ -16,12 +17,13 @@
 
 #define CLASS_SLOTS 4093
 
+#define NO_ERA UINT64_MAX
+
 /* What the methods of one class share. It stays valid for as long as a method would. */
 struct known_class {
     uint64_t pool;
     uint64_t holder;
-    uint64_t alive_at;
-    uint64_t read_round;
+    uint64_t era;
     struct buffer symbols; /* its name, then its source file's */
     size_t source_file;
 };
@@ -54,19 +56,8 @@ struct methods *methods_new(void)
 
 static bool read_symbol(struct jvm *jvm, uint64_t symbol, size_t *offset)
 {
-    struct buffer *symbols = &jvm->methods->symbols;
-    /* JDK 8 marks symbols in a constant pool with their lowest bit. */
-    symbol &= ~UINT64_C(1);
-    uint16_t length = symbol ? jvm_read(jvm, symbol, jvm->layout.symbol_length) : 0;
-    uint8_t *bytes = buffer_room(symbols, length + 1);
-    bool found =
-        length &&
-        remote_read(&jvm->remote, symbol + jvm->layout.symbol_body.offset, bytes, length) &&
-        !memchr(bytes, 0, length);
-    *offset = symbols->size;
-    symbols->size += found ? length : 0;
-    buffer_add_byte(symbols, 0);
-    return found;
+    *offset = jvm->methods->symbols.size;
+    return symbol_append(jvm, symbol, &jvm->methods->symbols);
 }
 
 static bool read_pool_symbol(struct jvm *jvm, uint64_t pool, uint64_t index, size_t *offset)
@@ -125,13 +116,8 @@ static void read_lines(struct jvm *jvm, uint64_t address)
     methods->lines.count = 0;
 }
 
-static bool is_current(const struct jvm *jvm, uint64_t alive_at, uint64_t read_round)
-{
-    return turnover_spares_method(jvm, alive_at) || read_round == jvm->remote.round;
-}
-
 /* Starts `symbols` anew. Redefinition can free a pool at any time, so its holder is always read. */
-static bool read_class(struct jvm *jvm, uint64_t pool, uint64_t time, struct raw_method *raw)
+static bool read_class(struct jvm *jvm, uint64_t pool, struct raw_method *raw)
 {
     const struct layout *layout = &jvm->layout;
     struct buffer *symbols = &jvm->methods->symbols;
@@ -140,8 +126,7 @@ static bool read_class(struct jvm *jvm, uint64_t pool, uint64_t time, struct raw
     symbols->size = 0;
     if (!holder)
         return false;
-    if (known->pool == pool && known->holder == holder &&
-        is_current(jvm, known->alive_at, known->read_round)) {
+    if (known->pool == pool && known->holder == holder && known->era == jvm->turnover.era) {
         buffer_add(symbols, known->symbols.bytes, known->symbols.size);
         raw->class_name = 0;
         raw->source_file = known->source_file;
@@ -153,20 +138,20 @@ static bool read_class(struct jvm *jvm, uint64_t pool, uint64_t time, struct raw
                           ? jvm_read(jvm, pool, layout->pool_source_index)
                           : jvm_read(jvm, holder, layout->class_source_index);
     read_pool_symbol(jvm, pool, source, &raw->source_file);
-    *known = (struct known_class){pool,           holder,          time, jvm->remote.round,
-                                  known->symbols, raw->source_file};
+    *known =
+        (struct known_class){pool, holder, jvm->turnover.era, known->symbols, raw->source_file};
     known->symbols.size = 0;
     buffer_add(&known->symbols, symbols->bytes, symbols->size);
     return true;
 }
 
-static bool read_method(struct jvm *jvm, uint64_t address, uint64_t time, struct raw_method *raw)
+static bool read_method(struct jvm *jvm, uint64_t address, struct raw_method *raw)
 {
     const struct layout *layout = &jvm->layout;
     jvm->methods->lines.count = 0;
     uint64_t fixed = address % sizeof(uint64_t) ? 0 : jvm_read(jvm, address, layout->const_method);
     uint64_t pool = fixed ? jvm_read(jvm, fixed, layout->constants) : 0;
-    if (!pool || !read_class(jvm, pool, time, raw) ||
+    if (!pool || !read_class(jvm, pool, raw) ||
         !read_pool_symbol(jvm, pool, jvm_read(jvm, fixed, layout->name_index), &raw->name) ||
         !read_pool_symbol(jvm, pool, jvm_read(jvm, fixed, layout->signature_index),
                           &raw->descriptor) ||
@@ -240,15 +225,15 @@ static void fill(struct methods *methods, struct method *method, const struct ra
     code->lines.count = code->lines.capacity = methods->lines.count;
 }
 
-const struct method *methods_find(struct jvm *jvm, uint64_t address, uint64_t time)
+const struct method *methods_find(struct jvm *jvm, uint64_t address)
 {
     struct methods *methods = jvm->methods;
     struct method *method = map_get_pointer(&methods->by_address, address);
-    if (method && is_current(jvm, method->alive_at, method->read_round))
+    if (method && method->era == jvm->turnover.era)
         return method;
     struct raw_method raw;
-    if (!address || !read_method(jvm, address, time, &raw))
-        return method && jvm_has_ended(jvm) ? method : NULL;
+    if (!address || !read_method(jvm, address, &raw))
+        return method && turnover_is_calm(jvm) && jvm_has_ended(jvm) ? method : NULL;
     uint64_t found = fingerprint(methods, &raw);
     if (method && method->fingerprint != found)
         turnover_note_method_reuse(jvm);
@@ -259,8 +244,7 @@ const struct method *methods_find(struct jvm *jvm, uint64_t address, uint64_t ti
     if (!method->bytecode || method->fingerprint != found)
         fill(methods, method, &raw);
     method->fingerprint = found;
-    method->alive_at = time;
-    method->read_round = jvm->remote.round;
+    method->era = jvm->turnover.era;
     return method;
 }
 
@@ -268,7 +252,7 @@ void methods_doubt(struct jvm *jvm, uint64_t address)
 {
     struct method *method = map_get_pointer(&jvm->methods->by_address, address);
     if (method)
-        method->alive_at = 0;
+        method->era = NO_ERA;
 }
 
 uint32_t method_line(const struct method *method, uint32_t index)

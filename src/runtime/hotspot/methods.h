@@ -1,4 +1,4 @@
-/* The JVM's methods by their address, each read once and looked at again after a collection. */
+/* The JVM's methods by their address, each read once in an era. See `struct turnover`. */
 #pragma once
 
 #include "runtime/hotspot/jvm.h"
@@ -12,17 +12,16 @@ struct method {
     uint64_t first_seen;
 
     uint64_t fingerprint; /* of all that its name and lines come from */
-    uint64_t alive_at;    /* a time at which it was in use, and after which it was read */
-    uint64_t read_round;
+    uint64_t era;         /* in which it was last read */
 };
 
 struct methods *methods_new(void);
 
 /*
- * The method at `address`, which was in use at `time`; NULL if none is there. The result lasts
- * until the next call for that address.
+ * The method that is at `address` now; NULL if none is. The result lasts until the next call for
+ * that address. Whether it was there at a sample, `turnover_doubts_method` tells.
  */
-const struct method *methods_find(struct jvm *jvm, uint64_t address, uint64_t time);
+const struct method *methods_find(struct jvm *jvm, uint64_t address);
 
 /* For an entry that proved wrong: the next look-up reads it again. */
 void methods_doubt(struct jvm *jvm, uint64_t address);

@@ -33,6 +33,7 @@ static struct blob_scopes *read_descs(struct jvm *jvm, struct blob *blob)
     uint64_t size = blob->header.pc_descs_end - blob->header.pc_descs;
     if (blob->scopes || size > TABLE_LIMIT)
         return blob->scopes;
+    blob->has_new_records = true;
     AUTO_FREE uint8_t *bytes = allocate(size);
     if (!remote_read(&jvm->remote, blob->header.pc_descs, bytes, size))
         return NULL;
@@ -80,10 +81,10 @@ static bool read_record(struct jvm *jvm, const struct blob *blob, uint32_t offse
 
 static const struct inlined_scope *add_scope(struct jvm *jvm, struct blob *blob,
                                              const struct scope_record *record,
-                                             const struct inlined_scope *caller, uint64_t time)
+                                             const struct inlined_scope *caller)
 {
     uint64_t slot = blob->header.metadata + (record->method - UINT64_C(1)) * sizeof(uint64_t);
-    const struct method *method = methods_find(jvm, remote_pointer(&jvm->remote, slot), time);
+    const struct method *method = methods_find(jvm, remote_pointer(&jvm->remote, slot));
     if (!method || (!caller && method->function != blob->function) ||
         (caller && caller->depth == SOURCE_SCOPE_LIMIT))
         return NULL;
@@ -95,19 +96,19 @@ static const struct inlined_scope *add_scope(struct jvm *jvm, struct blob *blob,
     return scope;
 }
 
-static const struct inlined_scope *decode(struct jvm *jvm, struct blob *blob, uint32_t offset,
-                                          uint64_t time)
+static const struct inlined_scope *decode(struct jvm *jvm, struct blob *blob, uint32_t offset)
 {
     struct scope_record records[SOURCE_SCOPE_LIMIT];
     size_t count = 0;
     const struct inlined_scope *scope = NULL;
     while (offset != NO_SCOPE && !(scope = map_get_pointer(&blob->scopes->decoded, offset))) {
+        blob->has_new_records = true;
         if (count == COUNT_OF(records) || !read_record(jvm, blob, offset, &records[count]))
             return NULL;
         offset = records[count++].caller;
     }
     while (count) {
-        scope = add_scope(jvm, blob, &records[--count], scope, time);
+        scope = add_scope(jvm, blob, &records[--count], scope);
         if (!scope)
             break;
     }
@@ -142,7 +143,7 @@ void blob_note_unrecorded_call(struct blob *blob, uint32_t offset)
         map_put(&blob->scopes->unrecorded_calls, offset, 1);
 }
 
-struct scope_site blob_scope_at(struct jvm *jvm, struct blob *blob, uint32_t offset, uint64_t time)
+struct scope_site blob_scope_at(struct jvm *jvm, struct blob *blob, uint32_t offset)
 {
     struct scope_site site = {.span = {0, blob->code->size}};
     if (blob->kind != BLOB_COMPILED)
@@ -163,13 +164,13 @@ struct scope_site blob_scope_at(struct jvm *jvm, struct blob *blob, uint32_t off
     site.span.start = index ? scopes->descs.items[index - 1].end + 1 : body;
     if (index < scopes->descs.count) {
         site.span.end = MIN(scopes->descs.items[index].end + 1, blob->code->size);
-        site.scope = decode(jvm, blob, scopes->descs.items[index].scope, time);
+        site.scope = decode(jvm, blob, scopes->descs.items[index].scope);
         site.is_unreadable = !site.scope;
         site.has_line = true;
     }
     if (site.scope && map_get(&scopes->unrecorded_calls, offset)) {
-        keep_shared_scopes(
-            &site, index ? decode(jvm, blob, scopes->descs.items[index - 1].scope, time) : NULL);
+        keep_shared_scopes(&site,
+                           index ? decode(jvm, blob, scopes->descs.items[index - 1].scope) : NULL);
         site.span = (struct code_span){offset, offset + 1};
     }
     return site;

@@ -23,9 +23,9 @@ struct scope_site {
 
 /*
  * For a pc, or for the last byte of a call. An interrupt waits for the slow instruction to finish,
- * so a pc gets the scopes of the code just before it. The code ran at `time`.
+ * so a pc gets the scopes of the code just before it.
  */
-struct scope_site blob_scope_at(struct jvm *jvm, struct blob *blob, uint32_t offset, uint64_t time);
+struct scope_site blob_scope_at(struct jvm *jvm, struct blob *blob, uint32_t offset);
 
 /*
  * Tells of a call to a stub or to the VM that ends with this byte and has no record. It may belong

@@ -12,7 +12,7 @@
 #define FIRST_VERSION_WITHOUT_SWEEPER 20
 #define QUICKEST_SWEEP (10 * MILLISECOND)
 
-/* It takes longer than this to unload a class, load another in its place, and compile that. */
+/* It takes longer than this to unload a first class, load another in its place and compile it. */
 #define QUICKEST_RELOAD MILLISECOND
 
 /* We learn late that code is gone, so the sweeper is quicker than we see it be. */
@@ -24,33 +24,83 @@ const struct problem problem_turnover = {
     "Leave the recorder an idle processor, or give the JVM a larger -XX:ReservedCodeCacheSize.",
 };
 
-const struct problem problem_replaced_code = {
+static const struct problem problem_replaced_code = {
     PROBLEM_TRUNCATED,
     "the JVM had freed or replaced a frame's code before we read it",
     "Leave the recorder an idle processor, or give the JVM a larger -XX:ReservedCodeCacheSize.",
 };
 
-void turnover_poll(struct jvm *jvm)
+enum step turnover_end_walk(struct walk *walk, uint64_t address)
+{
+    walk_add_unnamed(walk, address, &problem_turnover);
+    return walk_fail(walk, &problem_replaced_code);
+}
+
+static bool is_recent(uint64_t time, uint64_t now)
+{
+    return time && time + REUSE_PERIOD >= now;
+}
+
+static bool update(uint64_t *known, uint64_t found)
+{
+    bool differs = *known != found;
+    *known = found;
+    return differs;
+}
+
+static bool poll_collections(struct jvm *jvm)
 {
     const struct layout *layout = &jvm->layout;
     uint64_t heap = jvm_read(jvm, 0, layout->collected_heap);
     uint64_t collections = 0;
-    jvm->turnover.poll_time = clock_now();
     /* Not through the cache: this must be younger than all that was read before. */
-    if (heap &&
-        memory_read(jvm->remote.memory, heap + layout->total_collections.offset, &collections,
-                    layout->total_collections.width) &&
-        collections != jvm->turnover.collections) {
-        jvm->turnover.collections = collections;
-        jvm->turnover.collection_time = clock_now();
+    return heap &&
+           memory_read(jvm->remote.memory, heap + layout->total_collections.offset, &collections,
+                       layout->total_collections.width) &&
+           update(&jvm->turnover.collections, collections);
+}
+
+/* Classes from the shared archive are left out: their memory is never freed. */
+void turnover_poll(struct jvm *jvm)
+{
+    static const char unloaded[] = "java.cls.unloadedClasses";
+    struct turnover *turnover = &jvm->turnover;
+    const struct perf_data *counters = &jvm->counters;
+    turnover->poll_time = clock_now();
+    bool collected = poll_collections(jvm);
+    bool is_counted =
+        perf_data_refresh(&jvm->counters, jvm->remote.memory) && perf_data_has(counters, unloaded);
+    bool may_have_loaded =
+        !is_counted ||
+        update(&turnover->loads, perf_data_number(counters, "java.cls.loadedClasses"));
+    if (collected)
+        turnover->collection_time = clock_now();
+    /* A class that ran at some time can only be unloaded by a collection that starts later. */
+    if (is_counted ? update(&turnover->unloads, perf_data_number(counters, unloaded)) : collected) {
+        turnover->unloads += !is_counted;
+        turnover->unload_time = clock_now();
+    }
+    /* Redefinition frees methods too, which no counter tells. */
+    bool has_freed =
+        turnover->unloads || is_recent(turnover->method_reuse_time, turnover->poll_time);
+    if (collected || (has_freed && may_have_loaded)) {
+        turnover->era++;
         jvm->host->process->epoch++;
         remote_begin_round(&jvm->remote);
     }
 }
 
+void turnover_reach(struct jvm *jvm, uint64_t sample_time)
+{
+    if (sample_time <= jvm->turnover.poll_time)
+        return;
+    remote_begin_round(&jvm->remote);
+    turnover_poll(jvm);
+}
+
 void turnover_catch_up(struct jvm *jvm)
 {
-    if (clock_now() - jvm->turnover.poll_time > QUICKEST_RELOAD)
+    if (jvm->turnover.unloads || clock_now() - jvm->turnover.poll_time > QUICKEST_RELOAD)
         turnover_poll(jvm);
 }
 
@@ -66,11 +116,6 @@ void turnover_note_code_reuse(struct jvm *jvm)
     jvm->host->process->epoch++;
 }
 
-static bool is_recent(uint64_t time, uint64_t now)
-{
-    return time && time + REUSE_PERIOD >= now;
-}
-
 void turnover_note_code_end(struct jvm *jvm, uint64_t alive_at)
 {
     struct turnover *turnover = &jvm->turnover;
@@ -81,42 +126,43 @@ void turnover_note_code_end(struct jvm *jvm, uint64_t alive_at)
     }
 }
 
-static bool was_collected_since(struct jvm *jvm, uint64_t time)
-{
-    if (jvm->turnover.collection_time <= time)
-        turnover_poll(jvm);
-    return jvm->turnover.collection_time > time;
-}
-
 bool turnover_doubts_method(struct jvm *jvm, uint64_t sample_time, uint64_t first_seen)
 {
-    return first_seen > sample_time && is_recent(jvm->turnover.method_reuse_time, sample_time) &&
-           was_collected_since(jvm, sample_time);
+    const struct turnover *turnover = &jvm->turnover;
+    if (first_seen <= sample_time)
+        return false;
+    if (turnover->poll_time < first_seen)
+        turnover_poll(jvm);
+    return turnover->unload_time > sample_time ||
+           (turnover->collection_time > sample_time &&
+            is_recent(turnover->method_reuse_time, sample_time));
 }
 
 bool turnover_doubts_code(struct jvm *jvm, uint64_t sample_time, uint64_t first_seen)
 {
     const struct turnover *turnover = &jvm->turnover;
+    if (turnover_doubts_method(jvm, sample_time, first_seen))
+        return true;
     if (first_seen <= sample_time || !is_recent(turnover->code_reuse_time, sample_time))
         return false;
     if (jvm->layout.version >= FIRST_VERSION_WITHOUT_SWEEPER)
-        return was_collected_since(jvm, sample_time);
+        return turnover->collection_time > sample_time;
     return first_seen - sample_time > MAX(QUICKEST_SWEEP, turnover->quickest_end / SWEEP_MARGIN);
 }
 
-/*
- * A stale register or stack word can make a dead method pass for one in use, since freed memory
- * stays readable. So while the JVM is reusing that memory, nothing is trusted beyond its round.
- */
-bool turnover_spares_method(const struct jvm *jvm, uint64_t time)
+static bool is_calm_at(const struct turnover *turnover, uint64_t time)
 {
-    const struct turnover *turnover = &jvm->turnover;
-    return time > turnover->collection_time &&
-           !is_recent(turnover->method_reuse_time, turnover->poll_time);
+    return !is_recent(turnover->unload_time, time) && !is_recent(turnover->code_reuse_time, time);
 }
 
+/* A stale stack word can make dead code pass for running, until its collection has freed it. */
 bool turnover_spares_code(const struct jvm *jvm, uint64_t time)
 {
     return jvm->layout.version >= FIRST_VERSION_WITHOUT_SWEEPER &&
-           turnover_spares_method(jvm, time);
+           time > jvm->turnover.collection_time && is_calm_at(&jvm->turnover, time);
+}
+
+bool turnover_is_calm(const struct jvm *jvm)
+{
+    return is_calm_at(&jvm->turnover, jvm->turnover.poll_time);
 }

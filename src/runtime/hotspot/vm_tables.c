@@ -55,33 +55,43 @@ static struct vm_field find(const struct vm_tables *tables, const char *prefix, 
     return (struct vm_field){0};
 }
 
-static void read_types(struct reader *reader)
-{
-    uint64_t entry = exported(reader, "gHotSpotVMTypes");
-    uint64_t stride = exported(reader, "gHotSpotVMTypeEntryArrayStride");
-    uint64_t name_at = exported(reader, "gHotSpotVMTypeEntryTypeNameOffset");
-    uint64_t size_at = exported(reader, "gHotSpotVMTypeEntrySizeOffset");
-    char name[NAME_BYTES];
-    for (size_t i = 0; i < ENTRY_LIMIT && remote_pointer(reader->remote, entry + name_at);
-         i++, entry += stride) {
-        if (read_name(reader, entry + name_at, name))
-            add(reader->tables, TYPE_PREFIX, name,
-                (struct vm_field){.offset = remote_pointer(reader->remote, entry + size_at)});
-    }
-}
+/* A table of names, each with one number. */
+struct number_table {
+    const char *prefix;
+    const char *first, *stride, *name_at, *number_at; /* the exports that describe it */
+    uint8_t width;
+};
 
-static void read_constants(struct reader *reader)
+static const struct number_table types = {
+    TYPE_PREFIX,
+    "gHotSpotVMTypes",
+    "gHotSpotVMTypeEntryArrayStride",
+    "gHotSpotVMTypeEntryTypeNameOffset",
+    "gHotSpotVMTypeEntrySizeOffset",
+    sizeof(uint64_t),
+};
+
+static const struct number_table constants = {
+    CONSTANT_PREFIX,
+    "gHotSpotVMIntConstants",
+    "gHotSpotVMIntConstantEntryArrayStride",
+    "gHotSpotVMIntConstantEntryNameOffset",
+    "gHotSpotVMIntConstantEntryValueOffset",
+    sizeof(int32_t),
+};
+
+static void read_numbers(struct reader *reader, const struct number_table *table)
 {
-    uint64_t entry = exported(reader, "gHotSpotVMIntConstants");
-    uint64_t stride = exported(reader, "gHotSpotVMIntConstantEntryArrayStride");
-    uint64_t name_at = exported(reader, "gHotSpotVMIntConstantEntryNameOffset");
-    uint64_t value_at = exported(reader, "gHotSpotVMIntConstantEntryValueOffset");
+    uint64_t entry = exported(reader, table->first);
+    uint64_t stride = exported(reader, table->stride);
+    uint64_t name_at = exported(reader, table->name_at);
+    struct vm_field number = {exported(reader, table->number_at), table->width, true};
     char name[NAME_BYTES];
     for (size_t i = 0; i < ENTRY_LIMIT && remote_pointer(reader->remote, entry + name_at);
          i++, entry += stride) {
-        int32_t value = (int32_t)remote_number(reader->remote, entry + value_at, sizeof value);
         if (read_name(reader, entry + name_at, name))
-            add(reader->tables, CONSTANT_PREFIX, name, (struct vm_field){.offset = (int64_t)value});
+            add(reader->tables, table->prefix, name,
+                (struct vm_field){.offset = vm_field_read_signed(reader->remote, entry, number)});
     }
 }
 
@@ -130,8 +140,8 @@ struct error *vm_tables_read(struct vm_tables *tables, struct remote *remote,
 {
     struct reader reader = {tables, remote, library, NULL};
     vm_tables_free(tables);
-    read_types(&reader);
-    read_constants(&reader);
+    read_numbers(&reader, &types);
+    read_numbers(&reader, &constants);
     read_fields(&reader);
     return reader.missing ? error_new("it does not export %s", reader.missing) : NULL;
 }

@@ -15,6 +15,7 @@
 enum {
     HEAP_POINTER = 0x100,
     COLLECTIONS = 0x200,
+    COUNTERS = 0x400,
     METHOD = 0x1000,
     OTHER_METHOD = 0x1100,
     POOL = 0x2000,
@@ -173,6 +174,7 @@ static int close_fake(void **state)
     interpreter_free(jvm->interpreter);
     code_cache_free(jvm->code_cache);
     methods_free(jvm->methods);
+    perf_data_free(&jvm->counters);
     remote_free(&jvm->remote);
     free(*state);
     return 0;
@@ -184,10 +186,37 @@ static void collect(struct fake *fake)
     turnover_poll(&fake->jvm);
 }
 
+/* Gives the JVM its performance counters, as far as they tell of classes. */
+static void count_classes(struct fake *fake, uint64_t loaded, uint64_t unloaded)
+{
+    struct entry {
+        uint32_t length, name_at, room, type, value_at;
+        char name[36];
+        uint64_t value;
+    };
+    const struct {
+        uint32_t magic, version, used, overflow, time[2], first_entry, entry_count;
+        struct entry entries[2];
+    } counters = {
+        0xc0c0feca,
+        0x201,
+        sizeof counters,
+        0,
+        {0},
+        32,
+        2,
+        {{64, 20, 0, 'J', 56, "java.cls.loadedClasses", loaded},
+         {64, 20, 0, 'J', 56, "java.cls.unloadedClasses", unloaded}},
+    };
+    memcpy(fake->bytes + COUNTERS, &counters, sizeof counters);
+    fake->jvm.counters.address = COUNTERS;
+}
+
 static const char *name_in_new_round(struct fake *fake, uint64_t method)
 {
     remote_begin_round(&fake->jvm.remote);
-    return methods_find(&fake->jvm, method, clock_now())->function->name;
+    turnover_poll(&fake->jvm);
+    return methods_find(&fake->jvm, method)->function->name;
 }
 
 /* After an attach, no sample may ever fall into the interpreter. */
@@ -210,6 +239,53 @@ static void an_unloaded_class_does_not_lend_its_name(void **state)
     assert_string_equal(name_in_new_round(fake, METHOD), "New.first");
 }
 
+static void a_dead_method_that_was_read_does_not_lend_its_name(void **state)
+{
+    struct fake *fake = *state;
+    count_classes(fake, 1, 1);
+    assert_string_equal(name_in_new_round(fake, METHOD), "Old.first");
+    put_class(fake, CLASS, "New");
+    count_classes(fake, 2, 1);
+    assert_string_equal(name_in_new_round(fake, METHOD), "New.first");
+}
+
+static void without_counters_no_method_is_kept_once_there_was_a_collection(void **state)
+{
+    struct fake *fake = *state;
+    collect(fake);
+    assert_string_equal(name_in_new_round(fake, METHOD), "Old.first");
+    put_class(fake, CLASS, "New");
+    assert_string_equal(name_in_new_round(fake, METHOD), "New.first");
+}
+
+static void the_first_unloading_casts_doubt_and_a_mere_collection_does_not(void **state)
+{
+    struct fake *fake = *state;
+    struct jvm *jvm = &fake->jvm;
+    uint64_t sample_time = clock_now() - 1;
+    count_classes(fake, 1, 0);
+    collect(fake);
+    uint64_t first_seen = methods_find(jvm, METHOD)->first_seen;
+    assert_false(turnover_doubts_method(jvm, sample_time, first_seen));
+    count_classes(fake, 2, 1);
+    first_seen = methods_find(jvm, OTHER_METHOD)->first_seen;
+    assert_true(turnover_doubts_method(jvm, sample_time, first_seen));
+}
+
+static void records_that_were_read_after_their_code_had_gone_are_refused(void **state)
+{
+    struct fake *fake = *state;
+    struct jvm *jvm = &fake->jvm;
+    put_block(fake, CODE, "nmethod", METHOD);
+    assert_int_equal(code_cache_visit(jvm, CODE), BLOB_READY);
+    struct blob *blob = code_cache_known(jvm->code_cache, CODE);
+    blob->has_new_records = true;
+    assert_true(code_cache_confirm(jvm, blob));
+    put_block(fake, CODE, "nmethod", OTHER_METHOD);
+    blob->has_new_records = true;
+    assert_false(code_cache_confirm(jvm, blob));
+}
+
 static void a_pool_may_change_hands_without_a_collection(void **state)
 {
     struct fake *fake = *state;
@@ -223,13 +299,13 @@ static void code_in_a_merged_block_does_not_name_earlier_samples(void **state)
     struct fake *fake = *state;
     struct jvm *jvm = &fake->jvm;
     put_block(fake, CODE + SLOT, "nmethod", METHOD);
-    assert_int_equal(code_cache_visit(jvm, CODE + SLOT, 0), BLOB_READY);
+    assert_int_equal(code_cache_visit(jvm, CODE + SLOT), BLOB_READY);
     uint64_t sample_time = clock_now() - 1;
     collect(fake);
     put_block(fake, CODE, "nmethod", OTHER_METHOD);
     remote_begin_round(&jvm->remote);
     code_cache_forget(jvm, CODE + SLOT, CODE + SLOT + 1);
-    assert_int_equal(code_cache_visit(jvm, CODE, 0), BLOB_READY);
+    assert_int_equal(code_cache_visit(jvm, CODE), BLOB_READY);
     const struct blob *blob = code_cache_known(jvm->code_cache, CODE);
     assert_true(turnover_doubts_code(jvm, sample_time, blob->first_seen));
 }
@@ -237,11 +313,12 @@ static void code_in_a_merged_block_does_not_name_earlier_samples(void **state)
 static void code_that_is_newer_than_the_round_gets_no_older_name(void **state)
 {
     struct fake *fake = *state;
+    collect(fake);
     put_block(fake, CODE, "nmethod", METHOD);
     assert_string_equal(name_in_new_round(fake, METHOD), "Old.first");
-    put(fake, COLLECTIONS, 0, 1);
+    put(fake, COLLECTIONS, 0, 2);
     put_class(fake, CLASS, "New");
-    assert_int_equal(code_cache_visit(&fake->jvm, CODE, 0), BLOB_READY);
+    assert_int_equal(code_cache_visit(&fake->jvm, CODE), BLOB_READY);
     assert_string_equal(code_cache_known(fake->jvm.code_cache, CODE)->function->name, "New.first");
 }
 
@@ -250,7 +327,7 @@ static void endless_classes_are_forgotten_and_code_keeps_its_function(void **sta
     struct fake *fake = *state;
     struct jvm *jvm = &fake->jvm;
     put_block(fake, CODE, "nmethod", METHOD);
-    assert_int_equal(code_cache_visit(jvm, CODE, 0), BLOB_READY);
+    assert_int_equal(code_cache_visit(jvm, CODE), BLOB_READY);
     for (unsigned count = 1; !methods_begin_round(jvm->methods); count++) {
         assert_true(count < METHOD_LIMIT);
         char name[SLOT / 2];
@@ -264,7 +341,7 @@ static void endless_classes_are_forgotten_and_code_keeps_its_function(void **sta
     collect(fake);
     assert_string_equal(name_in_new_round(fake, METHOD), "Old.first");
     assert_ptr_equal(code_cache_known(jvm->code_cache, CODE)->function,
-                     methods_find(jvm, METHOD, 0)->function);
+                     methods_find(jvm, METHOD)->function);
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, open_fake, close_fake)
@@ -274,6 +351,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(the_interpreter_is_a_caller_before_it_is_sampled),
         TEST(an_unloaded_class_does_not_lend_its_name),
+        TEST(a_dead_method_that_was_read_does_not_lend_its_name),
+        TEST(without_counters_no_method_is_kept_once_there_was_a_collection),
+        TEST(the_first_unloading_casts_doubt_and_a_mere_collection_does_not),
+        TEST(records_that_were_read_after_their_code_had_gone_are_refused),
         TEST(a_pool_may_change_hands_without_a_collection),
         TEST(code_in_a_merged_block_does_not_name_earlier_samples),
         TEST(code_that_is_newer_than_the_round_gets_no_older_name),
