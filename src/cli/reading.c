@@ -77,6 +77,7 @@ static struct error *set_weight(void *settings, const char *value)
     size_t index;
     TRY(option_choose(value, weights, &index));
     query->weigh_by_period = index == 1;
+    query->has_weight = true;
     return NULL;
 }
 
@@ -102,13 +103,18 @@ const struct command_option query_options[] = {
     {"state", 0, "STATE", "Keep running, runnable or blocked samples, or those in one system call",
      add_state},
     {"no-idle", 0, NULL, "Leave out the waits of idle and service threads", set_no_idle},
-    {"event", 0, "NAME", "Show this event (default: the first), or the stacks of these markers",
+    {"event", 0, "NAME",
+     "Show this event (default: the first sampled one), or the stacks of alloc, exception, "
+     "monitor, call, malloc, leak or a marker",
      set_event},
     {"by", 0, "WHAT",
      "What one row is: function (default), line, tier, compilation, file, module, address, state "
      "or label:KEY",
      set_grouping},
-    {"weight", 0, "WHAT", "Count samples (default), or add up each one's period", set_weight},
+    {"weight", 0, "WHAT",
+     "samples (default) counts them; period adds up their time or bytes, as a text report "
+     "of a traced event does unasked",
+     set_weight},
     {"sourcepos", 0, NULL, "Add its file and first line to every name", set_positions},
     {"signatures", 0, NULL, "Add its parameters to every name", set_signatures},
     {0},

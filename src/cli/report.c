@@ -75,8 +75,9 @@ static void choose_usual_sections(struct report_settings *settings)
     bool *sections = settings->options.sections;
     bool tables = settings->json || !(sections[SECTION_TREE] || sections[SECTION_CALLERS]);
     sections[SECTION_HEADER] = sections[SECTION_QUALITY] = true;
-    sections[SECTION_THREAD] = sections[SECTION_SAMPLE] = sections[SECTION_JIT] = tables;
-    sections[SECTION_MARKER] = sections[SECTION_COUNTER] = tables;
+    sections[SECTION_THREAD] = sections[SECTION_SAMPLE] = tables;
+    for (enum section section = SECTION_JIT; section <= SECTION_COUNTER; section++)
+        sections[section] = tables;
     sections[SECTION_OVERHEAD] = settings->json || settings->options.verbose;
     settings->options.by_default = true;
 }
@@ -104,6 +105,7 @@ static int run_report(char **words)
     if (!settings.sections_chosen)
         choose_usual_sections(&settings);
     settings.query.samples_optional = !shows_samples(settings.options.sections);
+    settings.query.weighs_traced = !settings.json && !settings.query.has_weight;
     int status = wrong
                      ? command_wrong_call(&report_command, wrong)
                      : command_finish(reading_run(words, &settings.query, write_report, &settings));
@@ -114,8 +116,8 @@ static int run_report(char **words)
 static const struct command_option options[] = {
     {"format", 0, "FORMAT", "text (default) or json", set_format},
     {"sections", 0, "LIST",
-     "Show only these: header, thread, sample, tree, callers, jit, marker, counter, overhead, "
-     "quality",
+     "Show only these: header, thread, sample, tree, callers, jit, gc, metadata, alloc, "
+     "exception, monitor, call, heapshot, malloc, marker, counter, overhead, quality",
      add_sections},
     {"tree", 0, NULL, "Show the call tree, from the roots down", add_tree},
     {"callers", 0, NULL, "Show the hot functions, and who calls each", add_callers},
@@ -142,6 +144,7 @@ const struct command report_command = {
             {"report --tree --min-percent 2", "The main branches of the call tree"},
             {"report --time 2s- --by line", "The hottest lines after warm-up"},
             {"report --by label:tenant", "The split by the values of one label"},
+            {"report --event alloc --callers", "Who allocates most, after record --trace alloc"},
             {"report --format json --sections quality", "One section, for a script"},
             {0},
         },

@@ -4,14 +4,88 @@
 
 #include "base/text.h"
 #include "output/section.h"
+#include "profile/activities.h"
+#include "query/activities.h"
 
 #define SEPARATOR " · "
 #define MOST_CALLS_SHOWN 4
+#define NAMED_SECTION_ROWS 30
 /* Below this, a fraction is worth showing. */
 #define SMALL_AMOUNT 1000
 
+size_t report_rows_shown(const struct report *report, size_t count, size_t brief)
+{
+    return report->verbose ? count : MIN(count, report->is_brief ? brief : NAMED_SECTION_ROWS);
+}
+
+void put_process(struct terminal *terminal, const struct profile_process *process)
+{
+    terminal_words(terminal, STYLE_DIM, ", in %s (%" PRIu64 ")", process->name, process->pid);
+}
+
+void table_add_process(struct table *table, const struct profile_process *process)
+{
+    if (process)
+        table_add_format(table, STYLE_DIM, "%s (%" PRIu64 ")", process->name, process->pid);
+    else
+        table_add(table, STYLE_DIM, "");
+}
+
+void json_process(struct json *json, const struct profile_process *process)
+{
+    json_text(json, "process", process->name);
+    json_number(json, "pid", process->pid);
+}
+
+/* Of bytes or time that were traced. */
+static bool weighs_amounts(const struct selection *selection)
+{
+    const struct profile_event *event = selection_event(selection);
+    return selection->weighs_by_period && event->activity && !*unit_unsaid(event->unit);
+}
+
+const char *weight_title(const struct selection *selection)
+{
+    const struct profile_event *event = selection_event(selection);
+    if (weighs_amounts(selection))
+        return profile_event_counts_time(event) ? "Time" : "Bytes";
+    if (event->activity)
+        return "Count";
+    return selection->weighs_by_period ? "Weight" : "Hits";
+}
+
+struct units_text weight_text(const struct selection *selection, uint64_t weight)
+{
+    return weighs_amounts(selection) ? amount_text((double)weight, selection_event(selection)->unit)
+                                     : units_count(weight);
+}
+
+static void put_traced_count(struct terminal *terminal, const struct selection *selection)
+{
+    const struct selection_totals *totals = &selection->totals;
+    const struct profile_event *event = selection_event(selection);
+    CLEANUP(coverage_free) struct coverage coverage;
+    coverage_make(selection, event->activity == ACTIVITY_LEAK ? ACTIVITY_MALLOC : event->activity,
+                  &coverage);
+    terminal_words(terminal, STYLE_PLAIN, "%s%s %s%s",
+                   coverage.flags & COVERAGE_SAMPLED ? "an estimated " : "",
+                   units_count(totals->samples).text, activity_noun(event->activity),
+                   plural(totals->samples));
+    if (totals->samples < totals->of_event)
+        terminal_words(terminal, STYLE_PLAIN, " chosen from %s",
+                       units_count(totals->of_event).text);
+    if (weighs_amounts(selection))
+        terminal_words(terminal, STYLE_PLAIN,
+                       ", weighed by their %s (--weight samples counts them)",
+                       weight_text(selection, totals->weight).text);
+}
+
 void put_sample_count(struct terminal *terminal, const struct selection *selection)
 {
+    if (selection_event(selection)->activity) {
+        put_traced_count(terminal, selection);
+        return;
+    }
     const struct selection_totals *totals = &selection->totals;
     const char *event = selection_event(selection)->name;
     terminal_words(terminal, STYLE_PLAIN, "%s %s%s%s%s", units_count(totals->samples).text, event,

@@ -7,12 +7,16 @@
 #include "query/quality.h"
 #include "query/states.h"
 
+#define BRIEF_ROWS 10
+#define BRIEF_PROCESSES 3
+
 struct report {
     const struct profile *profile;
     const struct selection *selection;
     struct view *view;
     bool verbose;
-    bool lists_markers;   /* there may be millions, so only if their section was named */
+    bool lists_all; /* markers and values may be millions, so only if their section was named */
+    bool is_brief;  /* the usual text: top rows only, and nothing that another section says */
     const bool *sections; /* by enum section: which are shown */
     uint64_t least;       /* rows with a lighter total are hidden */
     double min_percent;
@@ -31,6 +35,22 @@ void callers_write_text(const struct report *report, struct terminal *terminal);
 void callers_write_json(const struct report *report, struct json *json);
 void jit_write_text(const struct report *report, struct terminal *terminal);
 void jit_write_json(const struct report *report, struct json *json);
+void gc_write_text(const struct report *report, struct terminal *terminal);
+void gc_write_json(const struct report *report, struct json *json);
+void metadata_write_text(const struct report *report, struct terminal *terminal);
+void metadata_write_json(const struct report *report, struct json *json);
+void alloc_write_text(const struct report *report, struct terminal *terminal);
+void alloc_write_json(const struct report *report, struct json *json);
+void exception_write_text(const struct report *report, struct terminal *terminal);
+void exception_write_json(const struct report *report, struct json *json);
+void monitor_write_text(const struct report *report, struct terminal *terminal);
+void monitor_write_json(const struct report *report, struct json *json);
+void call_write_text(const struct report *report, struct terminal *terminal);
+void call_write_json(const struct report *report, struct json *json);
+void heapshot_write_text(const struct report *report, struct terminal *terminal);
+void heapshot_write_json(const struct report *report, struct json *json);
+void malloc_write_text(const struct report *report, struct terminal *terminal);
+void malloc_write_json(const struct report *report, struct json *json);
 void marker_write_text(const struct report *report, struct terminal *terminal);
 void marker_write_json(const struct report *report, struct json *json);
 bool marker_is_empty(const struct report *report);
@@ -43,7 +63,27 @@ bool overhead_is_empty(const struct report *report);
 void quality_write_text(const struct report *report, struct terminal *terminal);
 void quality_write_json(const struct report *report, struct json *json);
 
+/* A list of the counters of that name, without their series. */
+void json_counter_ranges(struct json *json, const char *key, const struct report *report,
+                         const char *name);
+
 /* phrases.c */
+
+/* How many rows of a long table to show: `brief` in the usual text, more in a named section. */
+size_t report_rows_shown(const struct report *report, size_t count, size_t brief);
+
+/* ", in node (42)" */
+void put_process(struct terminal *terminal, const struct profile_process *process);
+
+/* A cell with the name and the pid, or for NULL an empty one. */
+void table_add_process(struct table *table, const struct profile_process *process);
+
+/* The fields `process` and `pid`. */
+void json_process(struct json *json, const struct profile_process *process);
+
+/* The title of a column of the selection's weights, and a cell of it. */
+const char *weight_title(const struct selection *selection);
+struct units_text weight_text(const struct selection *selection, uint64_t weight);
 
 /* "1,204 samples of cpu", and what the selection left out. */
 void put_sample_count(struct terminal *terminal, const struct selection *selection);

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 
 #include "base/buffer.h"
-#include "output/section.h"
+#include "output/activity.h"
 #include "query/compilations.h"
 
 #define USUAL_RECOMPILED 5
@@ -72,10 +72,15 @@ void jit_write_text(const struct report *report, struct terminal *terminal)
                        units_size(compilations.bytes).text);
     else
         terminal_words(terminal, STYLE_PLAIN, "no compilation was seen");
+    put_compile_time(terminal, report);
     terminal_end_line(terminal);
+    if (!report->is_brief)
+        put_coverage(terminal, report, ACTIVITY_COMPILE);
     write_compilers(&compilations, terminal);
     if (compilations.recompiled.count)
         write_recompiled(report, &compilations, terminal);
+    put_slowest_compiled(terminal, report);
+    put_deoptimised(terminal, report);
 }
 
 void jit_write_json(const struct report *report, struct json *json)
@@ -108,4 +113,6 @@ void jit_write_json(const struct report *report, struct json *json)
         json_close_object(json);
     }
     json_close_list(json);
+    json_compile_time(json, report);
+    json_deoptimised(json, report);
 }

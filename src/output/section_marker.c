@@ -9,7 +9,7 @@
 bool marker_is_empty(const struct report *report)
 {
     vector_each (marker, &report->profile->markers) {
-        if (marker_is_chosen(report->selection, marker))
+        if (marker_is_chosen(report->selection, marker, !report->is_brief))
             return false;
     }
     return true;
@@ -50,7 +50,7 @@ void marker_write_text(const struct report *report, struct terminal *terminal)
         {0},
     };
     CLEANUP(markers_free) struct markers markers;
-    markers_make(report->selection, &markers);
+    markers_make(report->selection, !report->is_brief, &markers);
     size_t shown = report->verbose ? markers.kinds.count : MIN(markers.kinds.count, USUAL_KINDS);
     CLEANUP(table_free) struct table table = {.columns = columns};
     bool has_stacks = false;
@@ -120,13 +120,13 @@ static void write_marker(struct json *json, const struct profile *profile,
 void marker_write_json(const struct report *report, struct json *json)
 {
     CLEANUP(markers_free) struct markers markers;
-    markers_make(report->selection, &markers);
+    markers_make(report->selection, !report->is_brief, &markers);
     json_number(json, "total", markers.all.count);
     json_open_list(json, "kinds");
     vector_each (kind, &markers.kinds)
         write_kind(json, kind);
     json_close_list(json);
-    if (!report->lists_markers)
+    if (!report->lists_all)
         return;
     json_open_list(json, "markers");
     for (size_t i = 0; i < markers.all.count && !ferror(json->out); i++)

@@ -60,7 +60,7 @@ static const char *method_of(const struct overhead_record *measure)
 static uint64_t sampling_period(const struct profile *profile)
 {
     vector_each (event, &profile->events) {
-        if (!event->of_markers && profile_event_counts_time(event))
+        if (profile_event_is_sampled(event) && profile_event_counts_time(event))
             return event->period;
     }
     return 0;

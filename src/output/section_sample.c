@@ -23,10 +23,11 @@ static void write_event(const struct report *report, struct terminal *terminal)
             terminal, STYLE_PLAIN, ", one every %s%s",
             (profile_event_counts_time(event) ? units_time : units_count)(event->period).text,
             profile_event_counts_time(event) ? "" : " events");
-    if (report->selection->query->weigh_by_period)
+    if (report->selection->weighs_by_period && !event->activity)
         terminal_words(terminal, STYLE_PLAIN, ", weighed in %s", event->unit);
     for (uint32_t i = 1; i < report->profile->events.count; i++) {
-        if (i != report->selection->choice.event && !report->profile->events.items[i].of_markers)
+        if (i != report->selection->choice.event &&
+            profile_event_is_sampled(&report->profile->events.items[i]))
             terminal_words(terminal, STYLE_DIM, " (also: --event %s)",
                            report->profile->events.items[i].name);
     }
@@ -43,7 +44,7 @@ static void put_share(struct terminal *terminal, uint64_t part, uint64_t whole, 
 
 static void write_label_keys(const struct report *report, struct terminal *terminal)
 {
-    AUTO_FREE char *keys = labels_list(report->profile, NULL);
+    AUTO_FREE char *keys = labels_list_keys(report->profile, report->selection->choice.event);
     if (!*keys || report->selection->query->by == BY_LABEL)
         return;
     terminal_title(terminal, "");
@@ -76,9 +77,9 @@ static void add_row(struct table *table, const struct report *report, const stru
     uint64_t whole = report->selection->totals.weight;
     bool coarse = rows_are_coarse(&report->view->rows);
     table_add(table, row->self ? STYLE_BOLD : STYLE_DIM, percent_text(row->self, whole).text);
-    table_add(table, STYLE_DIM, units_count(row->self).text);
+    table_add(table, STYLE_DIM, weight_text(report->selection, row->self).text);
     table_add(table, STYLE_PLAIN, percent_text(row->total, whole).text);
-    table_add(table, STYLE_DIM, units_count(row->total).text);
+    table_add(table, STYLE_DIM, weight_text(report->selection, row->total).text);
     table_add(table, STYLE_PLAIN, row->name);
     table_add(table, style_of_tier(row->tier),
               report->view->rows.by == BY_TIER || !row->tier ? "" : tier_name(row->tier));
@@ -117,7 +118,7 @@ static void put_folded(struct terminal *terminal, const struct report *report, s
 
 static void write_table(const struct report *report, struct terminal *terminal)
 {
-    const char *amount = report->selection->query->weigh_by_period ? "Weight" : "Hits";
+    const char *amount = weight_title(report->selection);
     const struct column columns[] = {
         {"Self", .right = true},
         {amount, .right = true, .optional = 3},

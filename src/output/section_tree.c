@@ -37,7 +37,7 @@ static void add_line(void *context, const struct outline_line *line)
     uint64_t whole = report->selection->totals.weight;
     bool has_place = line->kind == OUTLINE_NODE && !rows_are_coarse(&report->view->rows);
     table_add(&out->table, STYLE_PLAIN, percent_text(line->total, whole).text);
-    table_add(&out->table, STYLE_DIM, units_count(line->total).text);
+    table_add(&out->table, STYLE_DIM, weight_text(report->selection, line->total).text);
     table_add(&out->table, STYLE_BOLD,
               out->shows_self && line->self ? percent_text(line->self, whole).text : "");
     add_label(&out->table, row, line);
@@ -50,8 +50,7 @@ static void write_outline(const struct report *report, struct tree *tree, bool t
 {
     const struct column columns[] = {
         {top_down ? "Total" : "Share", .right = true},
-        {report->selection->query->weigh_by_period ? "Weight" : "Hits", .right = true,
-         .optional = 2},
+        {weight_title(report->selection), .right = true, .optional = 2},
         {"Self", .right = true},
         {row_title(report->view), .fit = FIT_NAME, .wide = true},
         {"Where", .fit = FIT_END, .optional = 1},

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/buffer.h"
-#include "output/section.h"
+#include "output/activity.h"
 #include "profile/loader.h"
 
 #define TOP_FUNCTIONS 8
@@ -103,6 +103,34 @@ static struct error *write_top_without_idle(struct terminal *terminal,
     return NULL;
 }
 
+static void write_activity(struct terminal *terminal, const struct report *report,
+                           enum activity_kind kind)
+{
+    terminal_title(terminal, activity_title(kind));
+    if (kind == ACTIVITY_GC) {
+        put_gc_lead(terminal, report);
+    } else if (kind == ACTIVITY_HEAP_SHOT) {
+        put_heapshot_lead(terminal, report);
+    } else {
+        CLEANUP(breakdown_free) struct breakdown breakdown;
+        breakdown_make(report->selection, kind, 0, &breakdown);
+        put_traced_lead(terminal, report, kind, &breakdown);
+    }
+    terminal_end_line(terminal);
+}
+
+static void write_activities(struct terminal *terminal, const struct selection *selection)
+{
+    static const enum activity_kind kinds[] = {ACTIVITY_GC,      ACTIVITY_ALLOC, ACTIVITY_THROW,
+                                               ACTIVITY_MONITOR, ACTIVITY_CALL,  ACTIVITY_HEAP_SHOT,
+                                               ACTIVITY_MALLOC};
+    struct report report = {.profile = selection->profile, .selection = selection};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        if (report_watches(&report, kinds[i]))
+            write_activity(terminal, &report, kinds[i]);
+    }
+}
+
 static void write_quality(struct terminal *terminal, const struct selection *selection)
 {
     CLEANUP(quality_free) struct quality quality;
@@ -179,6 +207,7 @@ struct error *summary_print(FILE *out, const char *recording_path)
         TRY(write_top_without_idle(&terminal, &profile));
     else if (selection.totals.samples)
         write_top(&terminal, &selection);
+    write_activities(&terminal, &selection);
     write_quality(&terminal, &selection);
     write_next(&terminal, &selection, recording_path);
     return NULL;

@@ -5,7 +5,7 @@ static uint32_t event_named(struct profile *profile, struct profile_event event)
     for (uint32_t i = 1; i < profile->events.count; i++) {
         struct profile_event *known = &profile->events.items[i];
         if (known->name == event.name && known->unit == event.unit &&
-            known->of_markers == event.of_markers) {
+            known->of_markers == event.of_markers && !known->activity) {
             known->flags &= event.flags;
             return i;
         }
@@ -142,7 +142,8 @@ void load_thread(struct loader *loader, const struct thread_record *record)
                                 loader_find_process(loader, record->process),
                                 tier_from_file(record->role),
                                 record->time,
-                                profile->runs.count};
+                                profile->runs.count,
+                                false};
 }
 
 uint32_t loader_new_problem(struct loader *loader, enum problem_kind kind, const char *cause,
@@ -193,9 +194,7 @@ void load_run(struct loader *loader, const struct run_record *record)
 {
     struct profile *profile = loader->profile;
     /* Each segment may restate the run with its own start, and that leaves nothing out. */
-    bool is_under_way = profile->samples.count > loader->run.first.samples ||
-                        profile->markers.count > loader->run.first.markers;
-    if (loader->has_start && is_under_way && record->time >= loader->run.start)
+    if (loader->has_start && loader->is_under_way && record->time >= loader->run.start)
         return;
     loader->has_start = true;
     loader->run = (struct profile_run){

@@ -45,6 +45,7 @@ struct error *load_sample(struct loader *loader, const struct sample_record *rec
     if (record->repeats >= PROFILE_TOTAL_LIMIT - profile->total_samples)
         return profile_too_large("samples", PROFILE_TOTAL_LIMIT);
     profile->total_samples += 1 + record->repeats;
+    loader->is_under_way = true;
 
     struct event_use event = loader_find_event(loader, record->event);
     /* A state that we do not know is at least not running. */
@@ -90,6 +91,7 @@ void load_marker(struct loader *loader, const struct marker_record *record)
     if (marker.has_stack)
         add_sample(loader, record->time, record->stack, &context, record->duration);
     vector_push(&loader->profile->markers, marker);
+    loader->is_under_way = true;
     reach_time(loader, record->time);
 }
 

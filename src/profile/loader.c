@@ -107,6 +107,14 @@ struct error *loader_add(struct loader *loader, const struct record *record)
     case RECORD_COUNTER:
         load_counter(loader, &record->counter);
         break;
+    case RECORD_ACTIVITY:
+        load_activity(loader, &record->activity);
+        if (loader->profile->activities.count > PROFILE_MARKER_LIMIT)
+            return profile_too_large("events of runtimes", PROFILE_MARKER_LIMIT);
+        break;
+    case RECORD_COVERAGE:
+        load_coverage(loader, &record->coverage);
+        break;
     case RECORD_OVERHEAD:
         load_overhead(loader, &record->overhead);
         break;
@@ -128,6 +136,8 @@ static void find_span(struct loader *loader)
         run->start = run->end;
         for (size_t i = run->first.samples; i < profile->samples.count; i++)
             run->start = MIN(run->start, profile->samples.items[i].time);
+        for (size_t i = run->first.activities; i < profile->activities.count; i++)
+            run->start = MIN(run->start, profile->activities.items[i].time);
     }
     run->end = MAX(MAX(run->end, loader->cpu_time.time), run->start);
 }
@@ -143,6 +153,7 @@ struct error *loader_finish(struct loader *loader, const struct trace_health *he
 {
     struct profile *profile = loader->profile;
     TRY(close_segment(loader));
+    loader_mark_compiled_code(loader);
     find_span(loader);
     vector_each (overhead, &loader->overheads) {
         if (overhead->count)
@@ -180,6 +191,10 @@ void loader_free(struct loader *loader)
     map_free(&loader->marker_events);
     map_free(&loader->overhead_places);
     vector_free(&loader->overheads);
+    map_free(&loader->whole_processes);
+    map_free(&loader->open_shots);
+    map_free(&loader->coverage_places);
+    map_free(&loader->type_labels);
     free(loader);
 }
 

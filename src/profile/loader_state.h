@@ -37,13 +37,20 @@ struct loader {
     struct profile_run run;
     struct cpu_time_record cpu_time;
     bool has_start;
+    bool is_under_way; /* a sample, or a marker of the program's, has come */
     bool has_too_many_markers;
+    bool has_absurd_activity;
     const char *no_text;
 
     struct map last_with_pid;   /* to the profile's processes */
     struct map marker_events;   /* from a name to the profile's event */
     struct map overhead_places; /* from a name to `overheads`, from 1 */
     VECTOR(struct overhead_record) overheads;
+
+    struct map whole_processes; /* from a process to the thread that stands for it */
+    struct map open_shots;      /* from a process to the profile's activities, from 1 */
+    struct map coverage_places; /* from a process and a kind to the profile's coverages, from 1 */
+    struct map type_labels;     /* from a name to its label */
 };
 
 /* For ids that a record cannot do without: there, 0 is one more that was never defined. */
@@ -79,6 +86,11 @@ struct error *load_sample(struct loader *loader, const struct sample_record *rec
 void load_marker(struct loader *loader, const struct marker_record *record);
 void load_counter(struct loader *loader, const struct counter_record *record);
 void load_overhead(struct loader *loader, const struct overhead_record *record);
+
+/* load_activity.c: what the runtimes did. */
+void load_activity(struct loader *loader, const struct activity_record *record);
+void load_coverage(struct loader *loader, const struct coverage_record *record);
+void loader_mark_compiled_code(struct loader *loader);
 
 /* load_code.c: what lasts as long as a segment. */
 void loader_make_stand_ins(struct loader *loader);

@@ -4,6 +4,7 @@
 
 #include "base/capped.h"
 #include "base/units.h"
+#include "profile/activities.h"
 #include "profile/names.h"
 #include "profile/timeline.h"
 
@@ -52,6 +53,8 @@ void profile_free(struct profile *profile)
     vector_free(&profile->repeats);
     vector_free(&profile->markers);
     vector_free(&profile->readings);
+    vector_free(&profile->activities);
+    vector_free(&profile->coverages);
     vector_free(&profile->overheads);
     vector_free(&profile->losses);
     vector_free(&profile->moves);
@@ -143,9 +146,10 @@ void profile_add_overhead(struct profile *profile, const struct overhead_record 
 
 struct profile_extent profile_extent(const struct profile *profile)
 {
-    return (struct profile_extent){profile->samples.count, profile->code.count,
-                                   profile->losses.count,  profile->moves.count,
-                                   profile->markers.count, profile->readings.count};
+    return (struct profile_extent){profile->samples.count,   profile->code.count,
+                                   profile->losses.count,    profile->moves.count,
+                                   profile->markers.count,   profile->readings.count,
+                                   profile->activities.count};
 }
 
 bool profile_event_counts_time(const struct profile_event *event)
@@ -155,8 +159,10 @@ bool profile_event_counts_time(const struct profile_event *event)
 
 uint64_t profile_sample_spacing(const struct profile *profile, size_t sample)
 {
-    uint32_t event = profile->contexts.items[profile->samples.items[sample].context].event;
-    return profile_event_counts_time(&profile->events.items[event])
+    uint32_t context = profile->samples.items[sample].context;
+    const struct profile_event *event =
+        &profile->events.items[profile->contexts.items[context].event];
+    return !event->activity && profile_event_counts_time(event)
                ? profile_sample_period(profile, sample)
                : 0;
 }
@@ -188,6 +194,7 @@ void profile_finish(struct profile *profile)
 {
     free_index(profile);
     timeline_make(profile);
+    activities_find_leaks(profile);
     drop_versionless_twins(profile);
     profile_name_functions(profile);
 }

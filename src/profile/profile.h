@@ -90,6 +90,9 @@ struct profile_stack {
     uint32_t frame;
 };
 
+/* Beside enum sample_flag: such a sample adds its period to others, and is none itself. */
+#define CONTEXT_UNCOUNTED 0x8000
+
 /* What many samples share, besides their stack. It has no padding. */
 struct profile_context {
     uint32_t thread;
@@ -124,6 +127,7 @@ struct profile_thread {
     enum tier role;
     uint64_t start;
     uint32_t run;
+    bool is_whole_process; /* no real thread: it has the activities that name none */
 };
 
 /* One that has a stack is also a sample of an event of its name, with its duration as period. */
@@ -135,6 +139,36 @@ struct profile_marker {
     const char *text;
     uint32_t context;
     bool has_stack;
+    bool of_runtime; /* a pause, a compilation or a deoptimisation, and not the program's own */
+};
+
+/* See activity_kind.h. Allocations, throws and calls are kept only as samples: see activities.h. */
+struct profile_activity {
+    uint64_t time;
+    uint64_t count;
+    uint64_t duration;
+    uint64_t bytes;
+    uint64_t address;
+    const char *name;
+    const char *detail;
+    enum activity_kind kind;
+    uint32_t thread; /* never 0 */
+    uint32_t sample; /* its first, if its kind is an event */
+    uint32_t shot;   /* for a part of a heap shot: the activity that started it */
+};
+
+/* Of one kind. Each stays within PROFILE_TOTAL_LIMIT. */
+struct activity_totals {
+    uint64_t count;
+    uint64_t duration;
+    uint64_t bytes;
+};
+
+struct profile_coverage {
+    const char *method;
+    uint32_t process;
+    enum activity_kind kind;
+    uint32_t flags; /* enum coverage_flag */
 };
 
 /* A counter's value from this time on. */
@@ -155,7 +189,8 @@ struct profile_event {
     const char *name;
     const char *unit;
     uint64_t period;
-    uint32_t flags; /* enum event_flag */
+    uint32_t flags;    /* enum event_flag */
+    uint32_t activity; /* the kind whose stacks it has, or 0 */
     bool of_markers;
     bool periods_vary;
 };
@@ -180,6 +215,7 @@ struct profile_extent {
     size_t moves;
     size_t markers;
     size_t readings;
+    size_t activities;
 };
 
 /* One for each recording. */
@@ -222,6 +258,8 @@ struct profile {
     VECTOR(uint64_t) repeats; /* the same, for those that stand for more, a period apart */
     VECTOR(struct profile_marker) markers;
     VECTOR(struct profile_reading) readings;
+    VECTOR(struct profile_activity) activities;
+    VECTOR(struct profile_coverage) coverages;
     VECTOR(struct overhead_record) overheads; /* one of each name and unit */
     VECTOR(struct profile_loss) losses;
     VECTOR(struct profile_code_move) moves;
@@ -232,6 +270,7 @@ struct profile {
     struct naming naming; /* set it before `profile_finish` */
     uint64_t duration;
     uint64_t total_samples;
+    struct activity_totals activity_totals[ACTIVITY_KIND_LIMIT];
     uint64_t user_ns;
     uint64_t kernel_ns;
     uint64_t paused_ns;
@@ -291,7 +330,19 @@ static inline uint64_t profile_sample_repeats(const struct profile *profile, siz
     return sample < profile->repeats.count ? profile->repeats.items[sample] : 0;
 }
 
+static inline uint32_t profile_activity_process(const struct profile *profile,
+                                                const struct profile_activity *activity)
+{
+    return profile->threads.items[activity->thread].process;
+}
+
+/* Whether a sampler took its samples. */
+static inline bool profile_event_is_sampled(const struct profile_event *event)
+{
+    return !event->of_markers && !event->activity;
+}
+
 bool profile_event_counts_time(const struct profile_event *event);
 
-/* The time from a sample to its next repeat: 0 if its event does not count time. */
+/* The time from a sample to its next repeat: 0 unless its event is sampled by time. */
 uint64_t profile_sample_spacing(const struct profile *profile, size_t sample);

@@ -63,6 +63,8 @@ static void place_items(struct profile *profile, const struct span *span,
         place(span, &profile->markers.items[i].time);
     for (size_t i = from.readings; i < to.readings; i++)
         place(span, &profile->readings.items[i].time);
+    for (size_t i = from.activities; i < to.activities; i++)
+        place(span, &profile->activities.items[i].time);
 }
 
 static void place_lives(struct profile *profile, const struct span *spans)

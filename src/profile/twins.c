@@ -143,6 +143,8 @@ static void join_processes(struct profile *profile)
         code->process = stand_ins[code->process];
     vector_each (reading, &profile->readings)
         reading->process = stand_ins[reading->process];
+    vector_each (coverage, &profile->coverages)
+        coverage->process = stand_ins[coverage->process];
 }
 
 static void absorb_thread(const struct profile *profile, struct profile_thread *kept,
@@ -184,6 +186,8 @@ static void join_threads(struct profile *profile)
         close_gaps(threads, profile->threads.count, sizeof *threads, stand_ins);
     vector_each (context, &profile->contexts)
         context->thread = stand_ins[context->thread];
+    vector_each (activity, &profile->activities)
+        activity->thread = stand_ins[activity->thread];
 }
 
 static void list_code(const struct profile *profile, struct entries *entries)

@@ -100,10 +100,21 @@ static struct error *choose_threads(const struct profile *profile, const struct 
                                                                    : "thread"};
     for (uint32_t i = 1; i < profile->threads.count; i++) {
         const struct profile_thread *thread = &profile->threads.items[i];
-        if (choice->processes[thread->process])
+        if (choice->processes[thread->process] && thread->is_whole_process)
+            choice->threads[i] = query->threads.count == 0;
+        else if (choice->processes[thread->process])
             vector_push(&candidates.all, (struct candidate){i, thread->tid, thread->name});
     }
     return choose(&candidates, query->threads.items, query->threads.count, choice->threads);
+}
+
+static void choose_owners(const struct profile *profile, const struct query *query,
+                          const struct choice *choice)
+{
+    for (size_t i = 0; i < profile->processes.count; i++)
+        choice->owners[i] = choice->processes[i] && query->threads.count == 0;
+    for (size_t i = 1; i < profile->threads.count; i++)
+        choice->owners[profile->threads.items[i].process] |= choice->threads[i];
 }
 
 static struct error *choose_event(const struct profile *profile, const char *name, uint32_t *event)
@@ -111,18 +122,22 @@ static struct error *choose_event(const struct profile *profile, const char *nam
     if (!name) {
         *event = 0;
         for (uint32_t i = profile->events.count - 1; i > 0; i--) {
-            if (!profile->events.items[i].of_markers)
+            if (profile_event_is_sampled(&profile->events.items[i]))
                 *event = i;
         }
         return NULL;
     }
     CLEANUP(buffer_free) struct buffer list = {0};
-    for (*event = 1; *event < profile->events.count; ++*event) {
-        const char *known = profile->events.items[*event].name;
-        if (strcmp(known, name) == 0)
-            return NULL;
-        buffer_add_format(&list, "%s%s", list.size ? ", " : "", known);
+    *event = 0;
+    for (uint32_t i = 1; i < profile->events.count; i++) {
+        const struct profile_event *known = &profile->events.items[i];
+        /* A program's marker must not hide what was traced. */
+        if (strcmp(known->name, name) == 0 && (!*event || known->activity))
+            *event = i;
+        buffer_add_format(&list, "%s%s", list.size ? ", " : "", known->name);
     }
+    if (*event)
+        return NULL;
     return error_with_fix(error_new("no event is named '%s'", name), "The profile has %s.",
                           list.size ? buffer_text(&list) : "none");
 }
@@ -173,6 +188,7 @@ struct error *choice_make(const struct profile *profile, const struct query *que
                           struct choice *choice)
 {
     choice->processes = allocate_zeroed(profile->processes.count, sizeof(bool));
+    choice->owners = allocate_zeroed(profile->processes.count, sizeof(bool));
     choice->threads = allocate_zeroed(profile->threads.count, sizeof(bool));
     choice->contexts = allocate_zeroed(profile->contexts.count, sizeof(bool));
     choice->states = allocate_zeroed(profile->contexts.count, sizeof(bool));
@@ -180,6 +196,7 @@ struct error *choice_make(const struct profile *profile, const struct query *que
     TRY(choose_event(profile, query->event, &choice->event));
     TRY(choose_processes(profile, query, choice->processes));
     TRY(choose_threads(profile, query, choice));
+    choose_owners(profile, query, choice);
     TRY(labels_check(profile, query));
     TRY(states_check(profile, query));
     for (size_t i = 0; i < profile->contexts.count; i++) {
@@ -194,6 +211,7 @@ struct error *choice_make(const struct profile *profile, const struct query *que
 void choice_free(struct choice *choice)
 {
     free(choice->processes);
+    free(choice->owners);
     free(choice->threads);
     free(choice->contexts);
     free(choice->states);

@@ -7,6 +7,7 @@
 struct choice {
     uint32_t event;
     bool *processes;                 /* by index in the profile */
+    bool *owners;                    /* chosen processes, with a chosen thread if any is named */
     bool *threads;                   /* only those of chosen processes */
     bool *contexts;                  /* those of chosen threads that have the chosen labels */
     bool *states;                    /* by context too */

@@ -62,12 +62,14 @@ static void add_counter(const struct selection *selection, const struct place *p
     vector_push(&counters->all, counter);
 }
 
-void counters_make(const struct selection *selection, struct counters *counters)
+/* `name` is NULL for all. */
+static void gather(const struct selection *selection, const char *name, struct counters *counters)
 {
     *counters = (struct counters){0};
     VECTOR(struct place) places = {0};
     vector_each (reading, &selection->profile->readings) {
-        if (selection->choice.processes[reading->process])
+        if (name ? selection->choice.owners[reading->process] && strcmp(reading->name, name) == 0
+                 : selection->choice.processes[reading->process])
             vector_push(&places, (struct place){reading});
     }
     vector_sort(&places, compare_places);
@@ -78,6 +80,37 @@ void counters_make(const struct selection *selection, struct counters *counters)
         add_counter(selection, &places.items[start], end - start, counters);
     }
     vector_free(&places);
+}
+
+void counters_make(const struct selection *selection, struct counters *counters)
+{
+    gather(selection, NULL, counters);
+}
+
+static int largest_first(const void *left, const void *right)
+{
+    const struct counter *a = left;
+    const struct counter *b = right;
+    return a->maximum != b->maximum ? COMPARE(b->maximum, a->maximum)
+                                    : COMPARE(a->process, b->process);
+}
+
+void counters_make_named(const struct selection *selection, const char *name,
+                         struct counters *counters)
+{
+    gather(selection, name, counters);
+    vector_sort(&counters->all, largest_first);
+}
+
+bool counter_is_built_in(const struct counter *counter)
+{
+    static const char *const names[] = {COUNTER_RESIDENT, COUNTER_HEAP_USED, COUNTER_HEAP_SIZE,
+                                        COUNTER_MALLOC};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (strcmp(counter->name, names[i]) == 0)
+            return true;
+    }
+    return false;
 }
 
 void counters_free(struct counters *counters)

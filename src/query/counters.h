@@ -6,6 +6,12 @@
 
 #include "query/selection.h"
 
+/* The recorder's own, all in bytes. */
+#define COUNTER_RESIDENT "resident memory"
+#define COUNTER_HEAP_USED "heap used"
+#define COUNTER_HEAP_SIZE "heap size"
+#define COUNTER_MALLOC "malloc in use"
+
 struct counter_point {
     uint64_t time;
     int64_t value;
@@ -26,4 +32,12 @@ struct counters {
 };
 
 void counters_make(const struct selection *selection, struct counters *counters);
+
+/* Those of one name, in the processes that own the chosen threads. The largest first. */
+void counters_make_named(const struct selection *selection, const char *name,
+                         struct counters *counters);
+
+/* Whether it is the recorder's own, and so has its place in another section. */
+bool counter_is_built_in(const struct counter *counter);
+
 void counters_free(struct counters *counters);

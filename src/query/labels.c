@@ -43,10 +43,13 @@ bool labels_match(const char *tags, const struct query *query)
     return true;
 }
 
-char *labels_list(const struct profile *profile, const char *word)
+/* The first few labels with the key of `word`, or for NULL the keys. `event` is 0 for any. */
+static char *list_labels(const struct profile *profile, const char *word, uint32_t event)
 {
     CLEANUP(interner_free) struct interner seen = {0};
     vector_each (context, &profile->contexts) {
+        if (event && context->event != event)
+            continue;
         struct label label;
         for (const char *tags = context->tags; label_next(&tags, &label);) {
             if (!word || label_has_key(&label, word))
@@ -61,6 +64,11 @@ char *labels_list(const struct profile *profile, const char *word)
     return text_copy(buffer_text(&list));
 }
 
+char *labels_list_keys(const struct profile *profile, uint32_t event)
+{
+    return list_labels(profile, NULL, event);
+}
+
 static struct error *check_word(const struct profile *profile, const char *word)
 {
     vector_each (context, &profile->contexts) {
@@ -68,10 +76,10 @@ static struct error *check_word(const struct profile *profile, const char *word)
             return NULL;
     }
     struct error *error = error_new("no label matches '%s'", word);
-    AUTO_FREE char *values = labels_list(profile, word);
+    AUTO_FREE char *values = list_labels(profile, word, 0);
     if (*values)
         return error_with_fix(error, "The profile has %s.", values);
-    AUTO_FREE char *keys = labels_list(profile, NULL);
+    AUTO_FREE char *keys = list_labels(profile, NULL, 0);
     if (*keys)
         return error_with_fix(error, "The profile's keys are %s.", keys);
     return error_with_fix(error, "The profile has none: a program sets them through jitsight.h.");

@@ -19,8 +19,8 @@ bool label_has_key(const struct label *label, const char *word);
 /* Whether the tags have, for each key that the query names, one of the values that it gives. */
 bool labels_match(const char *tags, const struct query *query);
 
-/* For people: the profile's first few labels with the key of `word`, or for NULL its keys. */
-ALLOCATES char *labels_list(const struct profile *profile, const char *word);
+/* For people: the first few keys of one event's labels. */
+ALLOCATES char *labels_list_keys(const struct profile *profile, uint32_t event);
 
 /* Fails, and says what there is, if the query names a label that nothing has. */
 struct error *labels_check(const struct profile *profile, const struct query *query);

@@ -4,9 +4,10 @@
 
 #include "base/capped.h"
 
-bool marker_is_chosen(const struct selection *selection, const struct profile_marker *marker)
+bool marker_is_chosen(const struct selection *selection, const struct profile_marker *marker,
+                      bool with_runtime)
 {
-    return selection->choice.contexts[marker->context] &&
+    return (with_runtime || !marker->of_runtime) && selection->choice.contexts[marker->context] &&
            query_covers_time(selection->query, marker->time);
 }
 
@@ -60,11 +61,11 @@ static int longest_first(const void *left, const void *right)
     return a->category != b->category ? strcmp(a->category, b->category) : strcmp(a->name, b->name);
 }
 
-void markers_make(const struct selection *selection, struct markers *markers)
+void markers_make(const struct selection *selection, bool with_runtime, struct markers *markers)
 {
     *markers = (struct markers){0};
     vector_each (marker, &selection->profile->markers) {
-        if (marker_is_chosen(selection, marker))
+        if (marker_is_chosen(selection, marker, with_runtime))
             vector_push(&markers->all, *marker);
     }
     vector_sort(&markers->all, earliest_first);

@@ -24,9 +24,10 @@ struct markers {
     VECTOR(struct marker_kind) kinds;  /* the longest in all first, then the most frequent */
 };
 
-bool marker_is_chosen(const struct selection *selection, const struct profile_marker *marker);
+bool marker_is_chosen(const struct selection *selection, const struct profile_marker *marker,
+                      bool with_runtime);
 
-void markers_make(const struct selection *selection, struct markers *markers);
+void markers_make(const struct selection *selection, bool with_runtime, struct markers *markers);
 void markers_free(struct markers *markers);
 
 /* Of the intervals. */

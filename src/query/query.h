@@ -48,6 +48,8 @@ struct query {
     enum grouping by;
     const char *label_key; /* for BY_LABEL; NULL for all labels at once */
     bool weigh_by_period;
+    bool has_weight;    /* the user has said how to weigh */
+    bool weighs_traced; /* by period, if the event is traced bytes or time */
     struct naming naming;
 };
 

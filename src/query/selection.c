@@ -57,7 +57,8 @@ static void gather(struct selection *selection)
         if (context->event != selection->choice.event)
             continue;
         uint64_t count = 1 + profile_sample_repeats(profile, i);
-        selection->totals.of_event += count;
+        bool is_counted = !(context->flags & CONTEXT_UNCOUNTED);
+        selection->totals.of_event += is_counted ? count : 0;
         if (!selection->choice.contexts[sample->context] ||
             !selection->choice.states[sample->context])
             continue;
@@ -67,9 +68,10 @@ static void gather(struct selection *selection)
         if (!count)
             continue;
         struct sample_group *group = find_group(selection, &index, sample);
-        group->samples += count;
+        uint64_t counted = is_counted ? count : 0;
+        group->samples += counted;
         group->weight +=
-            selection->query->weigh_by_period ? count * profile_sample_period(profile, i) : count;
+            selection->weighs_by_period ? count * profile_sample_period(profile, i) : counted;
     }
     free(index.first);
     map_free(&index.others);
@@ -128,6 +130,9 @@ struct error *selection_make(const struct profile *profile, const struct query *
 {
     *selection = (struct selection){.profile = profile, .query = query};
     TRY(choice_make(profile, query, &selection->choice));
+    uint32_t activity = selection_event(selection)->activity;
+    selection->weighs_by_period =
+        query->weigh_by_period || (query->weighs_traced && activity && activity != ACTIVITY_THROW);
     gather(selection);
     if (query->without_idle)
         idle_leave_out(selection);
@@ -148,7 +153,7 @@ struct error *selection_make(const struct profile *profile, const struct query *
 bool selection_is_wall(const struct selection *selection)
 {
     const struct profile_event *event = selection_event(selection);
-    return !event->of_markers && strcmp(event->name, "wall") == 0;
+    return profile_event_is_sampled(event) && strcmp(event->name, "wall") == 0;
 }
 
 void selection_free(struct selection *selection)

@@ -38,6 +38,7 @@ struct selection {
     const struct profile *profile;
     const struct query *query;
     struct choice choice;
+    bool weighs_by_period;
     VECTOR(struct sample_group) groups;
     struct stack_traits *traits; /* by stack */
     struct selection_totals totals;

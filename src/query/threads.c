@@ -22,9 +22,11 @@ void thread_totals_make(const struct selection *selection, struct thread_totals 
     }
     size_t kept = 0;
     for (size_t i = 0; i < profile->threads.count; i++) {
-        if (!selection->choice.threads[i])
-            continue;
         struct thread_total total = totals->all.items[i];
+        bool is_mere_stand_in =
+            profile->threads.items[i].is_whole_process && !total.samples && !total.weight;
+        if (!selection->choice.threads[i] || is_mere_stand_in)
+            continue;
         state_split_finish(&total.states);
         total.thread = &profile->threads.items[i];
         total.process = &profile->processes.items[total.thread->process];
