@@ -7,6 +7,9 @@
 /* What --trace asks of agents: see sender_request.h. */
 #define ACTIVITY_VARIABLE "JITSIGHT_TRACE"
 
+/* Set if WISH_COLLECT will come, for an agent that needs a thread only to hear of that. */
+#define ACTIVITY_COLLECT_VARIABLE "JITSIGHT_GC_FIRST"
+
 /* Functions and paths are numbered from 1 in each process, and below this. */
 #define ACTIVITY_NUMBER_LIMIT (UINT32_C(1) << 23)
 

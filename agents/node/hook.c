@@ -1,20 +1,27 @@
-/* An addon that forwards V8's code events to the recorder. Each isolate loads it for itself. */
+/* An addon that forwards V8's events to the recorder. Each isolate loads it for itself. */
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "collect.h"
+#include "compilations.h"
+#include "deopts.h"
+#include "hook.h"
 #include "lines.h"
-#include "sender.h"
+#include "pauses.h"
 
 #define TRAMPOLINE_LABEL "Builtin:InterpreterEntryTrampoline"
 /* A list pauses the program, and may itself be too long for the channel. */
 #define RELIST_LIMIT 4
 
-/* V8 gives its handler no context, so what it needs is here. All but the sender is set once. */
+struct sender hook_sender;
+
+/* V8 gives its handler no context, so what it needs is here. It is set once. */
 static struct {
     pthread_once_t once;
-    struct sender sender;
+    const char *version;
     v8_get_current_isolate *get_current_isolate;
     v8_set_handler *set_handler;
     v8_request_interrupt *request_interrupt;
@@ -111,7 +118,7 @@ static void send_added(const struct v8_event *event)
         .line_count = lines.count,
         .bytes = bytecode || is_builtin(event) ? NULL : event->start,
     };
-    sender_code_loaded(&hook.sender, &code);
+    sender_code_loaded(&hook_sender, &code);
     free(lines.items);
 }
 
@@ -133,7 +140,7 @@ static void recover_from_drops(const struct v8_event *event)
 {
     if (isolate.listing || !isolate.address || event->isolate != isolate.address ||
         !hook.request_interrupt || isolate.relists == RELIST_LIMIT ||
-        !sender_has_recovered(&hook.sender, &isolate.drops_seen))
+        !sender_has_recovered(&hook_sender, &isolate.drops_seen))
         return;
     isolate.relists++;
     hook.request_interrupt(isolate.address, list_code, NULL);
@@ -149,9 +156,12 @@ static void handle_event(const struct v8_event *event)
     }
     if (event->type == V8_CODE_ADDED) {
         send_added(event);
+        if (!isolate.listing)
+            compilations_see_code(event);
+        deopts_flush();
         recover_from_drops(event);
     } else if (event->type == V8_CODE_MOVED) {
-        sender_code_moved(&hook.sender, (uintptr_t)event->start, (uintptr_t)event->destination,
+        sender_code_moved(&hook_sender, (uintptr_t)event->start, (uintptr_t)event->destination,
                           CHANNEL_CODE_LINGERS);
     }
 }
@@ -163,7 +173,28 @@ static void find_v8(void)
         (v8_get_current_isolate *)dlsym(RTLD_DEFAULT, V8_GET_CURRENT_ISOLATE);
     hook.set_handler = (v8_set_handler *)dlsym(RTLD_DEFAULT, V8_SET_HANDLER);
     hook.request_interrupt = (v8_request_interrupt *)dlsym(RTLD_DEFAULT, V8_REQUEST_INTERRUPT);
-    hook.heap_is_readable = get_version && heap_open(&hook.heap, get_version());
+    hook.version = get_version ? get_version() : "";
+    hook.heap_is_readable = heap_open(&hook.heap, hook.version);
+}
+
+static void end_isolate(void *unused)
+{
+    (void)unused;
+    deopts_flush();
+    collect_withdraw();
+    /* The first thread's heap lasts as long as the process. */
+    if (gettid() != getpid())
+        pauses_forget();
+}
+
+static void watch_activity(void *environment)
+{
+    node_add_cleanup *add_cleanup = dlsym(RTLD_DEFAULT, NODE_ADD_CLEANUP);
+    if (!add_cleanup || add_cleanup(environment, end_isolate, NULL) != 0)
+        return;
+    pauses_watch(isolate.address);
+    deopts_watch(isolate.address, hook.version);
+    collect_offer(isolate.address);
 }
 
 __attribute__((visibility("default"))) void *napi_register_module_v1(void *environment,
@@ -171,15 +202,17 @@ __attribute__((visibility("default"))) void *napi_register_module_v1(void *envir
 
 void *napi_register_module_v1(void *environment, void *exports)
 {
-    (void)environment;
     pthread_once(&hook.once, find_v8);
     const char *current = hook.get_current_isolate ? hook.get_current_isolate() : NULL;
     if (!current || !hook.set_handler || current == isolate.address ||
-        !sender_connect(&hook.sender))
+        !sender_connect(&hook_sender))
         return exports;
     isolate.address = current;
+    watch_activity(environment);
     list_code(current, NULL);
-    if (!isolate.events_fit)
+    if (isolate.events_fit)
+        compilations_watch(current);
+    else
         hook.set_handler(current, 0, NULL);
     return exports;
 }

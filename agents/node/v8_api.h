@@ -1,4 +1,4 @@
-/* The little of V8's public C++ interface that the hook uses, as C sees it. */
+/* The little of V8's and Node's public C++ interface that the hook uses, as C sees it. */
 #pragma once
 
 #include <stddef.h>
@@ -8,6 +8,20 @@
 #define V8_SET_HANDLER \
     "_ZN2v87Isolate22SetJitCodeEventHandlerENS_19JitCodeEventOptionsEPFvPKNS_12JitCodeEventEE"
 #define V8_REQUEST_INTERRUPT "_ZN2v87Isolate16RequestInterruptEPFvPS0_PvES2_"
+#define V8_ADD_GC_PROLOGUE \
+    "_ZN2v87Isolate21AddGCPrologueCallbackEPFvPS0_NS_6GCTypeENS_15GCCallbackFlagsEES2_"
+#define V8_ADD_GC_EPILOGUE \
+    "_ZN2v87Isolate21AddGCEpilogueCallbackEPFvPS0_NS_6GCTypeENS_15GCCallbackFlagsEES2_"
+#define V8_GET_HEAP_STATISTICS "_ZN2v87Isolate17GetHeapStatisticsEPNS_14HeapStatisticsE"
+#define V8_SET_HISTOGRAM_FUNCTION "_ZN2v87Isolate26SetCreateHistogramFunctionEPFPvPKciimE"
+#define V8_SET_SAMPLE_FUNCTION "_ZN2v87Isolate29SetAddHistogramSampleFunctionEPFvPviE"
+#define V8_SET_COUNTER_FUNCTION "_ZN2v87Isolate18SetCounterFunctionEPFPiPKcE"
+#define V8_SET_EVENT_LOGGER "_ZN2v87Isolate14SetEventLoggerEPFvPKciE"
+#define V8_COLLECT "_ZN2v87Isolate21LowMemoryNotificationEv"
+#define V8_GET_CONTEXT "_ZN2v87Isolate17GetCurrentContextEv"
+#define NODE_GET_ENVIRONMENT "_ZN4node21GetCurrentEnvironmentEN2v85LocalINS0_7ContextEEE"
+#define NODE_REQUEST_INTERRUPT "_ZN4node16RequestInterruptEPNS_11EnvironmentEPFvPvES2_"
+#define NODE_ADD_CLEANUP "napi_add_env_cleanup_hook"
 
 #define V8_LIST_EXISTING_CODE 1
 
@@ -41,9 +55,50 @@ struct v8_event {
     const char *isolate;
 };
 
+enum v8_gc_type {
+    V8_GC_SCAVENGE = 1,
+    V8_GC_MINOR_MARK_SWEEP = 2,
+    V8_GC_MARK_COMPACT = 4,
+};
+
+enum v8_gc_flag {
+    V8_GC_FORCED = 4,
+    V8_GC_ALL_GARBAGE = 16,
+    V8_GC_FOR_EXTERNAL_MEMORY = 32,
+};
+
+enum v8_event_status {
+    V8_EVENT_START,
+    V8_EVENT_END,
+};
+
+/* v8::HeapStatistics, which grows at its end. Node 26 has ten more words. */
+struct v8_heap_statistics {
+    size_t total_size;
+    size_t executable_size;
+    size_t physical_size;
+    size_t available_size;
+    size_t used_size;
+    size_t more[64];
+};
+
 typedef void v8_handler(const struct v8_event *event);
 typedef const char *v8_get_version(void);
 typedef const char *v8_get_current_isolate(void);
 typedef void v8_set_handler(const char *isolate, int options, v8_handler *handler);
 typedef void v8_interrupt(const char *isolate, void *context);
 typedef void v8_request_interrupt(const char *isolate, v8_interrupt *interrupt, void *context);
+typedef void v8_gc_callback(const char *isolate, int type, int flags);
+typedef void v8_add_gc_callback(const char *isolate, v8_gc_callback *callback, int types);
+typedef void v8_get_heap_statistics(const char *isolate, struct v8_heap_statistics *statistics);
+typedef void v8_set_histogram_function(const char *isolate,
+                                       void *(*create)(const char *name, int least, int most,
+                                                       size_t buckets));
+typedef void v8_set_sample_function(const char *isolate, void (*add)(void *histogram, int sample));
+typedef void v8_set_counter_function(const char *isolate, _Atomic int *(*find)(const char *name));
+typedef void v8_set_event_logger(const char *isolate, void (*log)(const char *name, int status));
+typedef void v8_collect(const char *isolate);
+typedef void *v8_get_context(const char *isolate);
+typedef void *node_get_environment(void *context);
+typedef void node_request_interrupt(void *environment, void (*call)(void *context), void *context);
+typedef int node_add_cleanup(void *addon_environment, void (*call)(void *context), void *context);

@@ -38,7 +38,9 @@ static struct error *prepare_launch(struct recorder *recorder)
     TRY(trace_check_launch(tracing, path_basename(recorder->options.command[0])));
     launch_plan_init(plan, recorder->options.command);
     launch_plan_trace(plan, tracing);
-    plan->agent_directory = recorder->agent_directory = agent_directory_find();
+    if (recorder->options.collects_first)
+        launch_plan_set(plan, ACTIVITY_COLLECT_VARIABLE, "1");
+    plan->agent_directory = recorder->agent_directory;
     plan->scratch_directory = recorder->scratch_directory = scratch_directory_make();
     struct error *error = channel_listener_open(plan->scratch_directory, &recorder->listener);
     if (error)
@@ -249,6 +251,7 @@ static void clean_up(struct recorder *recorder)
 struct error *record_run(const struct record_options *options, struct record_result *result)
 {
     CLEANUP(clean_up) struct recorder recorder = {.options = *options};
+    recorder.options.tracing.agent_directory = recorder.agent_directory = agent_directory_find();
     *result = (struct record_result){.exit_status = options->command ? LAUNCH_FAILED : 1};
     TRY(start(&recorder, &result->exit_status));
     recorder.plan.failure_hint = &result->failure_hint;
