@@ -28,6 +28,7 @@ function(jitsight_agent_file name file)
   install(FILES ${file} DESTINATION ${JITSIGHT_AGENT_DIR}/${name})
 endfunction()
 
+add_subdirectory(jvm)
 add_subdirectory(malloc)
 add_subdirectory(mono)
 add_subdirectory(node)

@@ -8,6 +8,7 @@
 struct trace_options {
     struct trace_request request;
     bool may_inject;
+    const char *agent_directory; /* absolute: where to find what is injected */
 };
 
 /* ACTIVITY_BIT of each kind that --trace can have of a VM, in each way of recording. */

@@ -33,6 +33,20 @@ void launch_plan_set(struct launch_plan *plan, const char *name, const char *val
     launch_plan_put(plan, variable);
 }
 
+void launch_plan_insert_argument(struct launch_plan *plan, const char *argument)
+{
+    if (!plan->changed_command.count) {
+        for (char *const *word = plan->command; *word; word++)
+            vector_push(&plan->changed_command, text_copy(*word));
+        vector_push(&plan->changed_command, NULL);
+    }
+    vector_push(&plan->changed_command, NULL);
+    char **words = plan->changed_command.items;
+    memmove(words + 2, words + 1, (plan->changed_command.count - 2) * sizeof *words);
+    words[1] = text_copy(argument);
+    plan->command = words;
+}
+
 /* A request of a recorder that launched us is not meant for our own program. */
 void launch_plan_trace(struct launch_plan *plan, const struct trace_options *tracing)
 {
@@ -57,6 +71,9 @@ void launch_plan_free(struct launch_plan *plan)
         free(note->cause);
         free(note->fix);
     }
+    vector_each (word, &plan->changed_command)
+        free(*word);
+    vector_free(&plan->changed_command);
     vector_free(&plan->environment);
     vector_free(&plan->notes);
 }

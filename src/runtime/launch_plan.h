@@ -13,6 +13,7 @@ struct launch_note {
 
 struct launch_plan {
     char *const *command;
+    VECTOR(char *) changed_command; /* where `command` points, once an argument was inserted */
     const char *agent_directory;   /* absolute */
     const char *scratch_directory; /* private, and deleted with all in it afterwards; or NULL */
     const struct trace_options *tracing; /* agents find it in ACTIVITY_VARIABLE */
@@ -27,6 +28,9 @@ void launch_plan_init(struct launch_plan *plan, char *const *command);
 /* Replaces any variable of that name. */
 void launch_plan_put(struct launch_plan *plan, const char *name_and_value);
 void launch_plan_set(struct launch_plan *plan, const char *name, const char *value);
+
+/* Makes it the command's first argument. */
+void launch_plan_insert_argument(struct launch_plan *plan, const char *argument);
 
 /* Passes the request on to the agents. */
 void launch_plan_trace(struct launch_plan *plan, const struct trace_options *tracing);

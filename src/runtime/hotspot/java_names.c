@@ -207,3 +207,23 @@ struct source_function java_name_method(const struct java_method *method, struct
     function.file = take_text(&text, arena);
     return function;
 }
+
+void java_name_type(const char *descriptor, struct buffer *name)
+{
+    size_t dimensions = strspn(descriptor, "[");
+    const char *class_name = text_after(descriptor + dimensions, "L");
+    if (!class_name) {
+        if (!add_type(name, descriptor, true))
+            buffer_add_text(name, descriptor);
+        return;
+    }
+    CLEANUP(buffer_free) struct buffer bare = {0};
+    CLEANUP(buffer_free) struct buffer stable = {0};
+    buffer_add(&bare, class_name, strcspn(class_name, ";"));
+    add_stable_class(&stable,
+                     &(struct java_method){.class_name = buffer_text(&bare), .source_file = ""});
+    const char *text = buffer_text(&stable);
+    add_dotted(name, text, stable.size);
+    while (dimensions--)
+        buffer_add_text(name, "[]");
+}

@@ -1,6 +1,7 @@
 /* A method's name as its programmer wrote it, and the same from run to run. */
 #pragma once
 
+#include "base/buffer.h"
 #include "jit/code.h"
 
 /* As the JVM has them: in modified UTF-8, and untrusted. */
@@ -21,3 +22,6 @@ struct java_method {
  * compilers put a bridge method on the line of its target.
  */
 struct source_function java_name_method(const struct java_method *method, struct arena *arena);
+
+/* Adds `java.lang.String[]` for `[Ljava/lang/String;`. Classes are named as for their methods. */
+void java_name_type(const char *descriptor, struct buffer *name);

@@ -1,0 +1,9 @@
+/* The calling thread's Java frames, as a path. */
+#pragma once
+
+#include "session.h"
+
+bool stacks_prepare(struct session *session);
+
+/* 0 if it has none. Of a very deep stack, the innermost frames. */
+uint32_t stacks_path(struct session *session, JNIEnv *jni);
