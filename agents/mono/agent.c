@@ -1,5 +1,6 @@
 #include "agent.h"
 
+#include "trace.h"
 #include "watch.h"
 
 static MonoProfiler profiler;
@@ -19,9 +20,10 @@ void mono_profiler_init_jitsight(const char *options)
     if (has_started || !sender_connect(&profiler.sender))
         return;
     has_started = true;
-    MonoProfilerHandle handle = mono_profiler_create(&profiler);
-    code_watch(handle);
-    compilations_watch(handle);
-    collections_watch(handle);
-    loads_watch(handle);
+    code_watch(mono_profiler_create(&profiler));
+    stubs_watch(mono_profiler_create(&profiler));
+    compilations_watch(mono_profiler_create(&profiler));
+    collections_watch(mono_profiler_create(&profiler));
+    loads_watch(mono_profiler_create(&profiler));
+    trace_start();
 }

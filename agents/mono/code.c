@@ -7,7 +7,6 @@
 #include "code_lines.h"
 #include "common/pair_table.h"
 #include "names.h"
-#include "runtime/mono/label_format.h"
 #include "watch.h"
 
 #define LABEL_SIZE (4 * AGENT_NAME_SIZE)
@@ -30,8 +29,8 @@ static struct {
     void *chunks;
 } code_state = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-static void send_code(struct sender_code code, enum mono_code_kind kind,
-                      const struct sender_function *function)
+void code_send(struct sender_code code, enum mono_code_kind kind,
+               const struct sender_function *function)
 {
     char label[LABEL_SIZE];
     snprintf(label, sizeof label, MONO_LABEL_FORMAT, kind, function->flags, function->line,
@@ -57,7 +56,7 @@ static __attribute__((noinline)) void send_method(MonoJitInfo *code, bool is_pre
         .lines = lines.items,
         .line_count = lines.count,
     };
-    send_code(message, is_precompiled ? MONO_CODE_PRECOMPILED : MONO_CODE_COMPILED,
+    code_send(message, is_precompiled ? MONO_CODE_PRECOMPILED : MONO_CODE_COMPILED,
               &description.function);
     free(lines.items);
     free(points.items);
@@ -103,38 +102,6 @@ void code_announce(MonoJitInfo *code, bool is_precompiled)
         send_method(code, false);
 }
 
-static const char *stub_name(MonoProfilerCodeBufferType type)
-{
-    switch (type) {
-    case MONO_PROFILER_CODE_BUFFER_UNBOX_TRAMPOLINE:
-        return "[stub] unbox";
-    case MONO_PROFILER_CODE_BUFFER_IMT_TRAMPOLINE:
-        return "[stub] interface dispatch";
-    case MONO_PROFILER_CODE_BUFFER_GENERICS_TRAMPOLINE:
-        return "[stub] generics";
-    case MONO_PROFILER_CODE_BUFFER_SPECIFIC_TRAMPOLINE:
-        return "[stub] trampoline";
-    case MONO_PROFILER_CODE_BUFFER_DELEGATE_INVOKE:
-        return "[stub] delegate";
-    case MONO_PROFILER_CODE_BUFFER_EXCEPTION_HANDLING:
-        return "[stub] exception handling";
-    default:
-        return "[stub] helper";
-    }
-}
-
-static void on_buffer(MonoProfiler *profiler, const mono_byte *start, uint64_t size,
-                      MonoProfilerCodeBufferType type, const void *data)
-{
-    (void)profiler;
-    (void)data;
-    struct sender_function stub = {.name = stub_name(type), .module = "mono"};
-    if (type == MONO_PROFILER_CODE_BUFFER_METHOD)
-        compilations_note_code(start);
-    else
-        send_code((struct sender_code){.bytes = start, .size = size}, MONO_CODE_STUB, &stub);
-}
-
 static int compare_chunks(const void *first, const void *second)
 {
     uintptr_t a = (uintptr_t)((const struct chunk *)first)->start;
@@ -176,7 +143,6 @@ void code_watch(MonoProfilerHandle handle)
     if (!code_state.has_lines)
         sender_note(agent_sender(), "instructions have no lines on this version of Mono",
                     "Use Mono 6.8 to 6.12.");
-    mono_profiler_set_jit_code_buffer_callback(handle, on_buffer);
     mono_profiler_set_jit_chunk_created_callback(handle, on_chunk_created);
     mono_profiler_set_jit_chunk_destroyed_callback(handle, on_chunk_destroyed);
 }

@@ -1,9 +1,10 @@
-/* What is always watched. Each sets its callbacks on the handle, and says what it covers. */
+/* What is always watched. A handle holds one callback for each event, so each part gets its own. */
 #pragma once
 
 #include "agent.h"
+#include "runtime/mono/label_format.h"
 
-/* Methods, trampolines and the end of their memory. */
+/* The end of the memory that holds code. */
 void code_watch(MonoProfilerHandle handle);
 
 /* jit_begin and jit_done, which tell of precompiled methods too. */
@@ -15,6 +16,11 @@ void compilations_note_code(const void *start);
 /* Describes a method's code to the recorder. */
 void code_announce(MonoJitInfo *code, bool is_precompiled);
 
+/* The address and the label are filled in from `code.bytes` and the function. */
+void code_send(struct sender_code code, enum mono_code_kind kind,
+               const struct sender_function *function);
+
+void stubs_watch(MonoProfilerHandle handle);
 void collections_watch(MonoProfilerHandle handle);
 
 /* Classes, images and the names of threads. */

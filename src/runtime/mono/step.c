@@ -11,7 +11,6 @@
 #define PROLOGUE_BYTES 128
 #define ENTRY_BYTES 32
 #define WORD ((int32_t)sizeof(uint64_t))
-#define RETURN_OPCODE 0xc3
 
 /* pop r11; push rbp; mov rbp, rsp */
 static const uint8_t trampoline_entry[] = {0x41, 0x5b, 0x55, 0x48, 0x8b, 0xec};
@@ -50,30 +49,34 @@ static struct frame_shape body_shape(struct walk *walk, const struct place *plac
     uint8_t bytes[PROLOGUE_BYTES];
     uint64_t start = function_start(place);
     size_t size = start ? process_read_code(walk->process, start, bytes, sizeof bytes) : 0;
+    if (!size)
+        return (struct frame_shape){0};
     struct instruction next;
     size_t offset = 0;
     while (instruction_decode(bytes + offset, size - offset, WORD, &next) && next.flow == FLOW_ON)
         offset += next.length;
-    if (!size)
-        return (struct frame_shape){0};
     struct place body = *place;
     body.address = start + offset;
     body.offset = offset;
     return walk_frame_shape(walk, &body);
 }
 
-static bool is_at_return(struct walk *walk, const struct place *place)
+/* FLOW_ON for a caller, which is in the middle of its work. */
+static enum flow next_flow(struct walk *walk, const struct place *place)
 {
-    uint8_t opcode = 0;
-    return walk->interrupted && process_read_code(walk->process, place->address, &opcode, 1) &&
-           opcode == RETURN_OPCODE;
+    uint8_t bytes[LONGEST_CALL_BYTES];
+    struct instruction next;
+    size_t size = walk->interrupted
+                      ? process_read_code(walk->process, place->address, bytes, sizeof bytes)
+                      : 0;
+    return size && instruction_decode(bytes, size, WORD, &next) ? next.flow : FLOW_ON;
 }
 
 static enum step leave_method(struct walk *walk, const struct place *place)
 {
     struct frame_shape shape = walk_frame_shape(walk, place);
     if (!shape.known)
-        shape = is_at_return(walk, place) ? frameless(0) : body_shape(walk, place);
+        shape = next_flow(walk, place) == FLOW_RETURN ? frameless(0) : body_shape(walk, place);
     if (walk_leave_by_shape(walk, &shape) == STEP_DONE)
         return STEP_DONE;
     return shape.known ? walk_fail(walk, &problem_no_rule) : walk_leave(walk, place);
@@ -93,9 +96,11 @@ static enum step leave_stub(struct walk *walk, const struct place *place)
     if (!entry)
         return leave_method(walk, place);
     ptrdiff_t offset = (ptrdiff_t)place->offset - (entry - bytes);
-    struct frame_shape shape = frameless(offset == POP_BYTES ? 0 : WORD);
-    if (offset >= (ptrdiff_t)sizeof trampoline_entry)
+    enum flow flow = next_flow(walk, place);
+    bool is_leaving = flow == FLOW_RETURN || flow == FLOW_STOP;
+    if (offset >= (ptrdiff_t)sizeof trampoline_entry && !is_leaving)
         return walk_leave_by_frame_pointer(walk);
+    struct frame_shape shape = frameless(offset == POP_BYTES || is_leaving ? 0 : WORD);
     return walk_leave_by_shape(walk, &shape) == STEP_DONE ? STEP_DONE
                                                           : walk_fail(walk, &problem_no_rule);
 }
