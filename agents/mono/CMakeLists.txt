@@ -6,6 +6,7 @@ endif()
 
 file(GLOB mono_sources CONFIGURE_DEPENDS *.c)
 jitsight_agent(mono libmono-profiler-jitsight.so ${mono_sources})
+target_link_libraries(jitsight_agent_mono PRIVATE m)
 target_include_directories(jitsight_agent_mono SYSTEM PRIVATE ${MONO_INCLUDE_DIR})
 # For two headers that need no linking: the cursor, and the form of a label.
 target_include_directories(jitsight_agent_mono PRIVATE ${PROJECT_SOURCE_DIR}/src)

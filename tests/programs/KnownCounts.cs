@@ -21,7 +21,7 @@ static class KnownCounts
 {
     const MethodImplOptions Apart = MethodImplOptions.NoInlining;
 
-    static object sink;
+    public static object sink;
     static Node kept;
     static Node dropped;
     static int cleanups;

@@ -31,9 +31,12 @@ void mono_prepare_launch(struct launch_plan *plan)
 {
     if (mono_launch_obstacle(plan))
         return;
+    /* Precompiled code reports no calls, so Mono must compile all of it anew. */
+    bool counts_calls = plan->tracing && trace_request_has(&plan->tracing->request, ACTIVITY_CALL);
     /* Ours comes first: the user's options may end with a program and its arguments. */
     const char *own = getenv(OPTIONS);
-    AUTO_FREE char *options = text_format("--profile=jitsight%s%s", own ? " " : "", own ? own : "");
+    AUTO_FREE char *options = text_format(
+        "--profile=jitsight%s%s%s", counts_calls ? " -O=-aot" : "", own ? " " : "", own ? own : "");
     launch_plan_set(plan, OPTIONS, options);
     add_library_folder(plan);
 }

@@ -123,6 +123,9 @@ static enum tier classify_thread(const char *name)
 const struct runtime mono_runtime = {
     .name = "mono",
     .title = "Mono",
+    .offer = {.launched = ACTIVITY_BIT(ACTIVITY_ALLOC) | ACTIVITY_BIT_EVERY_ALLOC |
+                          ACTIVITY_BIT(ACTIVITY_THROW) | ACTIVITY_BIT(ACTIVITY_MONITOR) |
+                          ACTIVITY_BIT(ACTIVITY_CALL) | ACTIVITY_BIT(ACTIVITY_HEAP_SHOT)},
     .prepare_launch = mono_prepare_launch,
     .stack_size = stack_size,
     .recognise = recognise,
