@@ -10,15 +10,17 @@
 
 bool report_watches(const struct report *report, enum activity_kind kind);
 
+/* After a title: why the kind was not watched, and the fix. */
+void put_unwatched(struct terminal *terminal, const struct report *report, enum activity_kind kind);
+
 /* Starts a section's first line. If the kind was not watched, says why, and is false. */
 bool put_activity_title(struct terminal *terminal, const struct report *report,
                         enum activity_kind kind);
 
-/* The same title alone. */
 const char *activity_title(enum activity_kind kind);
 
 /* "about " if the kind's figures are estimates, and otherwise "". */
-const char *about(const struct report *report, enum activity_kind kind);
+const char *estimate_prefix(const struct report *report, enum activity_kind kind);
 
 /* A line that says so, if the kind is sampled or polled. */
 void put_coverage(struct terminal *terminal, const struct report *report, enum activity_kind kind);

@@ -13,7 +13,8 @@ static const struct subject {
 } subjects[ACTIVITY_KIND_LIMIT] = {
     [ACTIVITY_GC] = {"GC", "no chosen process told of its collections", LAUNCH_FIX},
     [ACTIVITY_COMPILE] = {"JIT", "no chosen process told of its compile time", LAUNCH_FIX},
-    [ACTIVITY_DEOPT] = {"JIT", "no chosen process told of deoptimisations", LAUNCH_FIX},
+    [ACTIVITY_DEOPT] = {"JIT", "no chosen process told of deoptimisations, which not every VM has",
+                        LAUNCH_FIX},
     [ACTIVITY_LOAD] = {"Loaded", "no chosen process told of what it loads", LAUNCH_FIX},
     [ACTIVITY_ALLOC] = {"Allocated", "allocations were not traced", TRACE_FIX("alloc")},
     [ACTIVITY_THROW] = {"Thrown", "exceptions were not traced", TRACE_FIX("exception")},
@@ -35,7 +36,7 @@ bool report_watches(const struct report *report, enum activity_kind kind)
     return coverage.is_watched;
 }
 
-const char *about(const struct report *report, enum activity_kind kind)
+const char *estimate_prefix(const struct report *report, enum activity_kind kind)
 {
     CLEANUP(coverage_free) struct coverage coverage;
     coverage_make(report->selection, kind, &coverage);
@@ -46,18 +47,15 @@ static struct subject explain_unwatched(const struct report *report, enum activi
 {
     vector_each (entry, &report->profile->coverages) {
         if (entry->kind == kind)
-            return (struct subject){.why = "only other processes than the chosen ones were",
+            return (struct subject){.why =
+                                        "only processes that are not chosen were watched for this",
                                     .fix = "Leave out --process and --thread."};
     }
     return subjects[kind];
 }
 
-bool put_activity_title(struct terminal *terminal, const struct report *report,
-                        enum activity_kind kind)
+void put_unwatched(struct terminal *terminal, const struct report *report, enum activity_kind kind)
 {
-    terminal_title(terminal, subjects[kind].title);
-    if (report_watches(report, kind))
-        return true;
     struct subject subject = explain_unwatched(report, kind);
     terminal_words(terminal, STYLE_WARNING, "not watched:");
     terminal_words(terminal, STYLE_PLAIN, " %s", subject.why);
@@ -65,7 +63,16 @@ bool put_activity_title(struct terminal *terminal, const struct report *report,
     terminal_title(terminal, "");
     terminal_words(terminal, STYLE_DIM, "%s", subject.fix);
     terminal_end_line(terminal);
-    return false;
+}
+
+bool put_activity_title(struct terminal *terminal, const struct report *report,
+                        enum activity_kind kind)
+{
+    terminal_title(terminal, subjects[kind].title);
+    bool is_watched = report_watches(report, kind);
+    if (!is_watched)
+        put_unwatched(terminal, report, kind);
+    return is_watched;
 }
 
 static void put_methods(struct terminal *terminal, const struct coverage *coverage, uint32_t flag,

@@ -15,6 +15,9 @@ static void put_figures(struct terminal *terminal, const struct pauses *pauses)
     }
     terminal_words(terminal, STYLE_PLAIN, "%s pause%s, %s in all", units_count(total->count).text,
                    plural(total->count), units_time(total->total_ns).text);
+    if (total->total_ns && total->total_ns <= pauses->span_ns)
+        terminal_words(terminal, STYLE_PLAIN, " (%s of the time)",
+                       percent_text(total->total_ns, pauses->span_ns).text);
     if (pauses->processes.count > 1)
         terminal_words(terminal, STYLE_PLAIN, ", in %zu processes", pauses->processes.count);
     terminal_words(terminal, STYLE_PLAIN, "; the longest %s%s", total->merged ? "at least " : "",

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "output/section.h"
+#include "query/counters.h"
 
 /* A Java command line can fill a screen. */
 #define LONGEST_COMMAND 240
@@ -47,6 +48,21 @@ static void write_recorded(const struct report *report, struct terminal *termina
     terminal_end_line(terminal);
 }
 
+static void write_memory(const struct report *report, struct terminal *terminal)
+{
+    CLEANUP(counters_free) struct counters counters;
+    counters_make_named(report->selection, COUNTER_RESIDENT, &counters);
+    if (!counters.all.count)
+        return;
+    const struct counter *largest = counters.all.items;
+    terminal_title(terminal, "Memory");
+    terminal_words(terminal, STYLE_PLAIN, "up to %s resident",
+                   amount_text((double)largest->maximum, largest->unit).text);
+    if (counters.all.count > 1)
+        put_process(terminal, largest->process);
+    terminal_end_line(terminal);
+}
+
 void header_write_text(const struct report *report, struct terminal *terminal)
 {
     const struct profile_run *run = first_run(report);
@@ -66,6 +82,7 @@ void header_write_text(const struct report *report, struct terminal *terminal)
                        plural(run->cpus));
         terminal_end_line(terminal);
     }
+    write_memory(report, terminal);
 }
 
 void header_write_json(const struct report *report, struct json *json)

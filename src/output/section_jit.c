@@ -76,6 +76,10 @@ void jit_write_text(const struct report *report, struct terminal *terminal)
     terminal_end_line(terminal);
     if (!report->is_brief)
         put_coverage(terminal, report, ACTIVITY_COMPILE);
+    if (report->lists_all && compilations.methods && !report_watches(report, ACTIVITY_COMPILE)) {
+        terminal_title(terminal, "");
+        put_unwatched(terminal, report, ACTIVITY_COMPILE);
+    }
     write_compilers(&compilations, terminal);
     if (compilations.recompiled.count)
         write_recompiled(report, &compilations, terminal);

@@ -10,7 +10,8 @@ void put_compile_time(struct terminal *terminal, const struct report *report)
     tally_make(report->selection, ACTIVITY_DEOPT, 0, &deoptimised);
     if (compiled.total.duration)
         terminal_words(terminal, STYLE_PLAIN, "; compiling took %s%s",
-                       about(report, ACTIVITY_COMPILE), units_time(compiled.total.duration).text);
+                       estimate_prefix(report, ACTIVITY_COMPILE),
+                       units_time(compiled.total.duration).text);
     if (report_watches(report, ACTIVITY_DEOPT))
         terminal_words(terminal, STYLE_PLAIN, "; %s deoptimisation%s",
                        deoptimised.total.count ? units_count(deoptimised.total.count).text : "no",

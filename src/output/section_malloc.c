@@ -32,6 +32,7 @@ void malloc_write_text(const struct report *report, struct terminal *terminal)
     breakdown_make(report->selection, ACTIVITY_MALLOC, SITE_DEPTH, &all);
     breakdown_make(report->selection, ACTIVITY_LEAK, SITE_DEPTH, &leaked);
     put_traced_lead(terminal, report, ACTIVITY_MALLOC, &all);
+    terminal_words(terminal, STYLE_PLAIN, "%s", all.total.count ? ", freed or not" : "");
     terminal_end_line(terminal);
     if (all.total.count) {
         terminal_title(terminal, "");

@@ -12,11 +12,16 @@ void put_traced_lead(struct terminal *terminal, const struct report *report,
                      enum activity_kind kind, const struct breakdown *breakdown)
 {
     const struct share *total = &breakdown->total;
-    if (!total->count && !total->amount) {
-        terminal_words(terminal, STYLE_PLAIN, "none%s", *about(report, kind) ? " sampled" : "");
+    if (!total->count && !total->amount && breakdown->selection.totals.of_event) {
+        terminal_words(terminal, STYLE_PLAIN, "none in the selection");
         return;
     }
-    terminal_words(terminal, STYLE_PLAIN, "%s", about(report, kind));
+    if (!total->count && !total->amount) {
+        terminal_words(terminal, STYLE_PLAIN, "none%s",
+                       *estimate_prefix(report, kind) ? " sampled" : "");
+        return;
+    }
+    terminal_words(terminal, STYLE_PLAIN, "%s", estimate_prefix(report, kind));
     const char *unit = selection_event(&breakdown->selection)->unit;
     if (kind != ACTIVITY_THROW)
         terminal_words(terminal, STYLE_PLAIN, "%s in ",

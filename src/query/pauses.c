@@ -40,6 +40,16 @@ static int earliest_first(const void *left, const void *right)
                    ((const struct profile_activity *)right)->time);
 }
 
+static int largest_total_first(const void *left, const void *right)
+{
+    const struct pause_figures *a = left;
+    const struct pause_figures *b = right;
+    if (a->total_ns != b->total_ns)
+        return COMPARE(b->total_ns, a->total_ns);
+    return a->process != b->process || !a->name ? COMPARE(a->process, b->process)
+                                                : strcmp(a->name, b->name);
+}
+
 /* Reorders the pauses, of which there is at least one. */
 static struct pause_figures measure(struct pause *pauses, size_t count)
 {
@@ -95,6 +105,13 @@ void pauses_make(const struct selection *selection, struct pauses *pauses)
         measure_groups(all.items, all.count, true, pauses);
     }
     vector_free(&all);
+    vector_sort(&pauses->processes, largest_total_first);
+    vector_sort(&pauses->kinds, largest_total_first);
+    if (pauses->processes.count == 1) {
+        const struct profile_process *process = pauses->processes.items[0].process;
+        uint64_t life = process->end - MIN(process->start, process->end);
+        pauses->span_ns = choice_count_times(&selection->choice, process->start, 1, life);
+    }
 }
 
 void pauses_free(struct pauses *pauses)

@@ -19,9 +19,10 @@ struct pause_figures {
 
 struct pauses {
     struct pause_figures total;
-    VECTOR(struct pause_figures) processes;
-    VECTOR(struct pause_figures) kinds;  /* by process, then by name */
-    VECTOR(struct profile_activity) all; /* the earliest first */
+    uint64_t span_ns; /* the chosen part of the process's life, if just one has paused */
+    VECTOR(struct pause_figures) processes; /* the longest in all first */
+    VECTOR(struct pause_figures) kinds;     /* of each process; in the same order */
+    VECTOR(struct profile_activity) all;    /* the earliest first */
 };
 
 void pauses_make(const struct selection *selection, struct pauses *pauses);

@@ -13,12 +13,12 @@ enum form {
     FOLDED_THREADS
 };
 
-/* With every section. From malloc. */
-static inline char *render_selection(struct selection *selection, enum form form)
+/* With every section, or with those that would be shown by default. From malloc. */
+static inline char *render_sections(struct selection *selection, enum form form, bool by_default)
 {
     CLEANUP(view_free) struct view view;
     view_make(selection, &view);
-    struct report_options options = {0};
+    struct report_options options = {.by_default = by_default};
     memset(options.sections, true, sizeof options.sections);
     char *text;
     size_t size;
@@ -29,4 +29,9 @@ static inline char *render_selection(struct selection *selection, enum form form
         (form == TEXT ? report_write_text : report_write_json)(out, &view, &options);
     fclose(out);
     return text;
+}
+
+static inline char *render_selection(struct selection *selection, enum form form)
+{
+    return render_sections(selection, form, false);
 }

@@ -59,7 +59,7 @@ static void deep_recursion_is_short_in_text_and_whole_elsewhere(void **state)
     AUTO_FREE char *json = render(&story, JSON);
     AUTO_FREE char *folded = render(&story, FOLDED);
     assert_non_null(strstr(text, "these 2, 49,999 more times"));
-    assert_in_range(strlen(text), 1, 2000);
+    assert_in_range(strlen(text), 1, 3000);
     assert_non_null(strstr(json, "\"depth\": 99999"));
     assert_int_equal(strlen(folded), 2 * DEEP + 2);
 }
