@@ -32,7 +32,7 @@ static struct watch *watch_new(pid_t pid)
 {
     struct watch *watch = allocate_zeroed(1, sizeof *watch);
     journal_init(&watch->journal);
-    tracker_init(&watch->tracker, &watch->journal, NULL);
+    tracker_init(&watch->tracker, &watch->journal, &(struct subject_setting){0});
     watch->subject = tracker_adopt(&watch->tracker, pid);
     if (watch->subject)
         return watch;
