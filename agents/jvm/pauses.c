@@ -4,15 +4,10 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "runtime/hotspot/collector_kind.h"
 #include "session.h"
 
 #define NO_CAUSE "No GC"
-
-enum {
-    YOUNG,
-    FULL,
-    CYCLE
-};
 
 void pauses_begin(struct session *session)
 {
@@ -53,9 +48,9 @@ static void find_counters(struct pauses *pauses)
                                            i / PAUSES_SPACES, i % PAUSES_SPACES);
     }
     /* Serial and Parallel have no concurrent cycle; JDK 8's G1 has one, and no counter for it. */
-    const char *young = pauses->collectors[YOUNG].name;
+    const char *young = pauses->collectors[COLLECTOR_YOUNG].name;
     pauses->counts_every_pause =
-        pauses->collectors[CYCLE].name ||
+        pauses->collectors[COLLECTOR_CYCLE].name ||
         (young && (strcmp(young, "Copy") == 0 || strcmp(young, "PSScavenge") == 0));
 }
 
@@ -75,12 +70,10 @@ void JNICALL pauses_on_start(jvmtiEnv *jvmti)
     pauses->start = sender_now();
 }
 
-static const char *cause_of(const struct pauses *pauses, size_t collector)
+static const char *cause_of(const struct pauses *pauses)
 {
-    if (pauses->cause && strcmp(pauses->cause, NO_CAUSE) != 0)
-        return pauses->cause;
-    /* A concurrent cycle sets no cause, so the last one is another pause's. */
-    return collector == CYCLE ? NULL : pauses->last_cause;
+    bool is_current = pauses->cause && strcmp(pauses->cause, NO_CAUSE) != 0;
+    return is_current ? pauses->cause : pauses->last_cause;
 }
 
 static uint64_t heap_used(const struct pauses *pauses)
@@ -110,7 +103,6 @@ static size_t list_runs(const struct pauses *pauses, size_t runs[PAUSES_COLLECTO
 /* One stop of the world may hold several collections, as when a young one frees too little. */
 void JNICALL pauses_on_finish(jvmtiEnv *jvmti)
 {
-    static const char *const kinds[PAUSES_COLLECTORS] = {"young", "full", "concurrent cycle"};
     struct session *session = session_of(jvmti);
     if (!session || !session->pauses.start)
         return;
@@ -135,11 +127,12 @@ void JNICALL pauses_on_finish(jvmtiEnv *jvmti)
         if (i + 1 < run_count)
             pause.duration = MIN(pause.duration, (uint64_t)(seconds * SECOND));
         pause.count = *collector->count - collector->count_before;
-        pause.name = kinds[runs[i]];
-        pause.detail = cause_of(pauses, runs[i]);
+        struct collector_kind kind = collector_kind_of(runs[i], collector->name);
+        pause.name = kind.name;
+        pause.detail = kind.has_causes ? cause_of(pauses) : NULL;
         sender_activity(&session->sender, &pause, SENDER_HURRIED);
         pause.start += pause.duration;
-        if (runs[i] != YOUNG)
+        if (runs[i] != COLLECTOR_YOUNG)
             pauses->had_major = true;
     }
 }

@@ -14,6 +14,7 @@
 #define OPTIONS_VARIABLE "JAVA_TOOL_OPTIONS"
 #define LOAD_PATIENCE (10 * SECOND)
 #define FIRST_SAMPLING_VERSION 11
+#define SAMPLING_FIX "Use JDK 11 or later for --trace alloc."
 #define INSTALL_FIX "Build jitsight with a JDK installed, and install it with `cmake --install`."
 
 static struct error *check_installed(const char *agent)
@@ -41,11 +42,40 @@ static void add_to_variable(struct launch_plan *plan, const char *option)
     launch_plan_set(plan, OPTIONS_VARIABLE, options);
 }
 
+/* As execvp finds it, with its links resolved; or NULL. */
+static char *find_program(const char *name)
+{
+    if (strchr(name, '/'))
+        return realpath(name, NULL);
+    const char *variable = getenv("PATH");
+    AUTO_FREE char *folders = text_copy(variable ? variable : "");
+    for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
+        AUTO_FREE char *path = text_format("%s/%s", *folder ? folder : ".", name);
+        if (access(path, X_OK) == 0)
+            return realpath(path, NULL);
+    }
+    return NULL;
+}
+
+/* Only up to JDK 8 is the launcher's library in a folder named after the processor. */
+static bool is_of_jdk_8(const char *launcher)
+{
+    AUTO_FREE char *path = find_program(launcher);
+    if (!path)
+        return false;
+    AUTO_FREE char *library =
+        text_format("%.*s../lib/amd64/jli", (int)(path_basename(path) - path), path);
+    return access(library, F_OK) == 0;
+}
+
 void agent_prepare_launch(struct launch_plan *plan)
 {
     if (!(plan->tracing->request.kinds & AGENT_KINDS))
         return;
     const char *prefix = option_prefix(path_basename(plan->command[0]));
+    if (prefix && trace_request_has(&plan->tracing->request, ACTIVITY_ALLOC) &&
+        is_of_jdk_8(plan->command[0]))
+        warn_user("JDK 8 cannot sample allocations. " SAMPLING_FIX);
     AUTO_FREE char *agent = text_format("%s/" AGENT_FILE, plan->agent_directory);
     /* A JVM does not start if it cannot load an agent. agent_check_launch tells the user. */
     if (access(agent, R_OK) != 0 || strchr(agent, '=') ||
@@ -128,7 +158,7 @@ struct error *agent_inject(struct jvm *jvm)
     if (trace_request_has(request, ACTIVITY_ALLOC) && jvm->layout.version &&
         jvm->layout.version < FIRST_SAMPLING_VERSION)
         return error_with_fix(error_new("JDK %u cannot sample allocations", jvm->layout.version),
-                              "Use JDK 11 or later for --trace alloc.");
+                              SAMPLING_FIX);
     if (!host->channel_names)
         return error_with_fix(error_new("an agent would have no channel to us"),
                               "Allow jitsight to listen on a Unix socket.");
