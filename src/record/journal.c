@@ -123,18 +123,16 @@ uint32_t journal_stack(struct journal *journal, struct stack_path *last, size_t 
     last->segment = journal->segment;
 
     uint32_t stack = depth ? last->nodes.items[depth - 1].stack : 0;
-    for (uint32_t known; left && (known = map_get(&journal->stacks, map_pair(stack, *location)));
+    for (uint32_t known; left && (known = stack_table_find(&journal->stacks, stack, *location));
          left--) {
         stack = known;
         vector_push(&last->nodes, (struct stack_node){*location++, stack});
     }
+    struct stack_record record = {stack_table_count(&journal->stacks) + 1, stack, {location, left}};
     if (left)
-        journal_add(journal, &(struct record){
-                                 RECORD_STACK,
-                                 .stack = {journal->stacks.count + 1, stack, {location, left}}});
+        journal_add(journal, &(struct record){RECORD_STACK, .stack = record});
     for (; left; left--) {
-        map_put(&journal->stacks, map_pair(stack, *location), journal->stacks.count + 1);
-        stack = journal->stacks.count;
+        stack = stack_table_add(&journal->stacks, stack, *location);
         vector_push(&last->nodes, (struct stack_node){*location++, stack});
     }
     return stack;
@@ -142,12 +140,11 @@ uint32_t journal_stack(struct journal *journal, struct stack_path *last, size_t 
 
 uint32_t journal_extend_stack(struct journal *journal, uint32_t parent, uint32_t location)
 {
-    uint32_t stack = map_get(&journal->stacks, map_pair(parent, location));
+    uint32_t stack = stack_table_find(&journal->stacks, parent, location);
     if (stack)
         return stack;
-    stack = journal->stacks.count + 1;
+    stack = stack_table_add(&journal->stacks, parent, location);
     journal_add(journal, &(struct record){RECORD_STACK, .stack = {stack, parent, {&location, 1}}});
-    map_put(&journal->stacks, map_pair(parent, location), stack);
     return stack;
 }
 
@@ -194,14 +191,15 @@ static bool has_had_its_share(const struct journal *journal)
 
 bool journal_segment_is_full(const struct journal *journal)
 {
-    return journal->stacks.count > SEGMENT_STACKS || journal->location_count > SEGMENT_LOCATIONS ||
+    return stack_table_count(&journal->stacks) > SEGMENT_STACKS ||
+           journal->location_count > SEGMENT_LOCATIONS ||
            journal->catalog.functions.keys.count > SEGMENT_FUNCTIONS ||
            journal->catalog.problems.keys.count > SEGMENT_PROBLEMS || has_had_its_share(journal);
 }
 
 static void forget_segment(struct journal *journal)
 {
-    map_free(&journal->stacks);
+    stack_table_free(&journal->stacks);
     map_free(&journal->problems);
     vector_each (locations, &journal->native_locations)
         map_free(locations);

@@ -4,6 +4,7 @@
 #include "record/pauses.h"
 #include "record/roster.h"
 #include "record/scribe.h"
+#include "record/stack_table.h"
 
 /* A thread's last stack. The next one mostly starts with the same frames. All zero is empty. */
 struct stack_path {
@@ -26,7 +27,7 @@ struct journal {
     uint64_t segment_bytes;  /* flushed so far, before compression */
     uint32_t segment; /* ids of code, locations and stacks hold only while this stays the same */
     uint32_t location_count;
-    struct map stacks;                   /* by parent and location */
+    struct stack_table stacks;
     VECTOR(struct map) native_locations; /* by image number, with the kernel at 0; then address */
     struct interner part_keys;           /* of the parts of frames that have labels */
     VECTOR(uint32_t) part_locations;     /* in their order */

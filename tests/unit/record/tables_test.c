@@ -33,6 +33,26 @@ static void notes_and_problems_stay_bounded_and_keep_distinct_ids(void **state)
     catalog_free(&catalog);
 }
 
+static void a_stack_keeps_its_id_whether_it_is_chained_or_branches(void **state)
+{
+    (void)state;
+    CLEANUP(stack_table_free) struct stack_table table = {0};
+    CLEANUP(map_free) struct map expected = {0};
+    uint64_t seed = 1;
+    uint32_t stack = 0;
+    for (unsigned i = 0; i < MANY; i++) {
+        uint32_t parent = random_below(&seed, 4) ? stack : random_below(&seed, expected.count + 1);
+        uint32_t location = random_below(&seed, 3);
+        stack = stack_table_find(&table, parent, location);
+        assert_int_equal(stack, map_get(&expected, map_pair(parent, location)));
+        if (!stack) {
+            stack = stack_table_add(&table, parent, location);
+            assert_int_equal(stack, expected.count + 1);
+            map_put(&expected, map_pair(parent, location), stack);
+        }
+    }
+}
+
 static bool is_of_process_two(const void *context, const struct record *record)
 {
     (void)context;
@@ -130,6 +150,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(notes_and_problems_stay_bounded_and_keep_distinct_ids),
+        cmocka_unit_test(a_stack_keeps_its_id_whether_it_is_chained_or_branches),
         cmocka_unit_test(the_roster_keeps_the_latest_of_the_living),
         cmocka_unit_test(code_in_unmapped_memory_is_forgotten_and_no_other),
         cmocka_unit_test(only_constant_code_is_forgotten_when_its_bytes_change),
