@@ -21,13 +21,18 @@ bool allocator_owns(const void *function)
     return function && library_of(function) == library_of((const void *)allocator.malloc);
 }
 
+bool allocator_is_wrapper(const void *function)
+{
+    return library_of(function) == library_of(&allocator);
+}
+
 void *allocator_overriding(const char *name)
 {
     void *first = dlsym(RTLD_DEFAULT, name);
     Dl_info found;
     const ElfW(Sym) *symbol = NULL;
-    if (!first || !dladdr1(first, &found, (void **)&symbol, RTLD_DL_SYMENT) ||
-        found.dli_fbase == library_of(&allocator))
+    if (!first || allocator_is_wrapper(first) ||
+        !dladdr1(first, &found, (void **)&symbol, RTLD_DL_SYMENT))
         return NULL;
     /* A program at a fixed address may stand in for a function with an entry of its PLT. */
     return symbol && symbol->st_shndx == SHN_UNDEF ? NULL : first;

@@ -47,5 +47,8 @@ static inline bool allocator_is_ready(void)
  */
 bool allocator_owns(const void *function);
 
+/* Whether it is one of ours. */
+bool allocator_is_wrapper(const void *function);
+
 /* The definition that the program uses in place of ours, or NULL. */
 void *allocator_overriding(const char *name);

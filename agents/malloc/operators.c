@@ -74,16 +74,26 @@ __attribute__((constructor)) static void find_forms(void)
     are_found = true;
 }
 
-/* Only the caller's C++ library can run the program's handler and throw. */
+static new_function *find_new_in(const char *path, const char *name)
+{
+    void *library = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
+    if (!library)
+        return NULL;
+    void *found = dlsym(library, name);
+    dlclose(library);
+    return allocator_is_wrapper(found) ? NULL : (new_function *)found;
+}
+
+/* Only a C++ library can run the program's handler and throw. The caller's is the likeliest. */
 static void *fail_to_allocate(const struct form *form, size_t size, size_t second, size_t third,
                               const void *caller)
 {
     Dl_info found;
-    void *library =
-        dladdr(caller, &found) ? dlopen(found.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    new_function *theirs = library ? (new_function *)dlsym(library, form->name) : NULL;
-    if (library)
-        dlclose(library);
+    new_function *theirs = dladdr(caller, &found) ? find_new_in(found.dli_fname, form->name) : NULL;
+    if (!theirs)
+        theirs = find_new_in("libstdc++.so.6", form->name);
+    if (!theirs)
+        theirs = find_new_in("libc++.so.1", form->name);
     if (theirs)
         return theirs(size, second, third);
     if (!(form->flags & NOTHROW))
@@ -108,7 +118,10 @@ static void *stand_in_for_new(const struct form *form, size_t size, size_t secon
         watch_leave();
         watch_birth(block, size, "new", caller);
     }
-    return block ? block : fail_to_allocate(form, size, second, third, caller);
+    if (block)
+        return block;
+    /* Their other forms that throw would only lead back here. */
+    return fail_to_allocate(form->flags & NOTHROW ? form : basic, size, second, third, caller);
 }
 
 static void stand_in_for_delete(const struct form *form, void *block, size_t second, size_t third)

@@ -1,8 +1,17 @@
 #include "runtime/node/node.h"
 
+#include <string.h>
+
 #include "runtime/node/classify.h"
 #include "runtime/node/frames.h"
 #include "runtime/node/launch.h"
+
+#define STACK_BYTES (32 * 1024)
+
+static uint32_t stack_size(const char *program)
+{
+    return strcmp(program, "node") == 0 || strcmp(program, "nodejs") == 0 ? STACK_BYTES : 0;
+}
 
 static bool recognise(struct runtime_host *host, const struct mapping *mapping, void **state)
 {
@@ -61,7 +70,9 @@ static void close_node(void *state)
 /* There is no classify_thread: V8's helper threads both collect and compile. */
 const struct runtime node_runtime = {
     .name = "node",
+    .title = "Node",
     .prepare_launch = node_prepare_launch,
+    .stack_size = stack_size,
     .recognise = recognise,
     .name_code = name_code,
     .step = step,
