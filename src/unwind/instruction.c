@@ -73,6 +73,9 @@ static void decode_register_write(ZydisMnemonic mnemonic, const ZydisDecodedOper
                                : X86_REGISTER_COUNT;
     int64_t displacement = is_address ? source->mem.disp.value : 0;
 
+    /* `lea rbp, [rbp + 0]` serves as padding. */
+    if (is_address && target == X86_BP && from == X86_BP && !displacement)
+        return;
     if (target == X86_BP && from == X86_SP)
         set_effect(instruction, EFFECT_BP_FROM_SP, displacement);
     else if (target == X86_BP && is_move && operand_base(source) == X86_SP)

@@ -37,6 +37,16 @@ static void prologue_and_epilogue_are_not_left_by_rbp(void **state)
     assert_false(frame_shapes_at(shapes, 9).bp_saved || frame_shapes_at(shapes, 9).bp_lost);
 }
 
+static void padding_does_not_lose_rbp(void **state)
+{
+    (void)state;
+    /* lea rbp, [rbp + 0]; lea rbp, [rbp + 1]; ret */
+    AUTO_FREE struct frame_shapes *shapes =
+        frame_shapes_analyse(CODE("\x48\x8d\x6d\x00\x48\x8d\x6d\x01\xc3"), 8);
+    assert_false(frame_shapes_at(shapes, 4).bp_lost);
+    assert_true(frame_shapes_at(shapes, 8).bp_lost);
+}
+
 static void alloca_on_one_path_makes_the_stack_pointer_unsure(void **state)
 {
     (void)state;
@@ -181,6 +191,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(prologue_and_epilogue_are_not_left_by_rbp),
+        cmocka_unit_test(padding_does_not_lose_rbp),
         cmocka_unit_test(alloca_on_one_path_makes_the_stack_pointer_unsure),
         cmocka_unit_test(rbp_may_be_set_late),
         cmocka_unit_test(rbp_may_be_saved_by_a_move_and_used_for_data),
