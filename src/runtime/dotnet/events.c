@@ -1,5 +1,6 @@
 #include "runtime/dotnet/events.h"
 
+#include "base/text.h"
 #include "runtime/dotnet/label.h"
 
 /* Of beginnings whose ends have not come, which only lost events could fill. */
@@ -106,6 +107,11 @@ static void take_throw(struct dotnet_events *events, const struct nettrace_event
     csharp_add_type(&events->name, label_part_of(nettrace_text(&in, &events->type)));
     thrown.activity.record.name = buffer_text(&events->name);
     read_stack(event, &thrown);
+    /* This version's innermost frame is always its dispatcher, and the thrower is the next. */
+    if (thrown.activity.address_count && text_starts_with(events->host->version, "10.")) {
+        thrown.activity.addresses++;
+        thrown.activity.address_count--;
+    }
     if (!in.failed)
         events->host->tell(events->host, &thrown.activity);
 }

@@ -21,7 +21,7 @@ enum event_id {
 };
 
 enum {
-    SUSPEND_FOR_FINAL_MARK = 6,
+    SUSPEND_FOR_BACKGROUND = 6,
     TYPE_BACKGROUND = 1
 };
 
@@ -36,11 +36,13 @@ struct pause_step {
     uint64_t bytes;
 };
 
+static const char background[] = "gen2 background";
+
 static const char *name_of(const struct pause_step *start)
 {
     static const char *const names[] = {"gen0", "gen1", "gen2"};
     if (start->type == TYPE_BACKGROUND)
-        return "gen2 background";
+        return background;
     return start->generation < COUNT_OF(names) ? names[start->generation] : "unknown generation";
 }
 
@@ -165,8 +167,8 @@ static void open_pause(struct dotnet_pauses *pauses, const struct pause_step *st
         close_pause(pauses, pauses->pause.is_ending ? step->time : 0);
     struct activity_record record = {
         .time = MAX(request.time, pauses->last_end), .kind = ACTIVITY_GC, .count = 1};
-    if (request.reason == SUSPEND_FOR_FINAL_MARK) {
-        record.name = "final mark";
+    if (request.reason == SUSPEND_FOR_BACKGROUND) {
+        record.name = "background marking";
         record.detail = pauses->background_reason;
     }
     pauses->pause = (struct dotnet_pause){.is_open = true, .activity = {record, step->tid}};
@@ -193,6 +195,16 @@ static void count_heap(struct dotnet_pauses *pauses, const char *name,
     pauses->host->count(pauses->host, &counter);
 }
 
+/* One that was meant for the background is done on the spot if its thread is not ready. */
+static void end_collection(struct dotnet_pauses *pauses, const struct pause_step *step)
+{
+    struct activity_record *record = &pauses->pause.activity.record;
+    if (record->name == background && !pauses->pause.is_ending)
+        record->name = "gen2";
+    record->bytes = step->bytes;
+    count_heap(pauses, "heap used", step);
+}
+
 static void apply(struct dotnet_pauses *pauses, const struct pause_step *step)
 {
     switch (step->id) {
@@ -208,8 +220,7 @@ static void apply(struct dotnet_pauses *pauses, const struct pause_step *step)
         start_collection(pauses, step);
         break;
     case GC_HEAP_STATS:
-        pauses->pause.activity.record.bytes = step->bytes;
-        count_heap(pauses, "heap used", step);
+        end_collection(pauses, step);
         break;
     case GC_DYNAMIC:
         count_heap(pauses, "heap size", step);

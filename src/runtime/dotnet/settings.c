@@ -52,6 +52,12 @@ struct event_choice dotnet_event_choice(const struct trace_options *tracing)
                                  .buffer_megabytes = BUFFER_MEGABYTES};
 }
 
+bool dotnet_user_has_declined_events(const struct trace_options *tracing)
+{
+    const char *setting = user_setting("EnableEventPipe");
+    return setting && strcmp(setting, "0") == 0 && !dotnet_event_choice(tracing).wants_stacks;
+}
+
 /*
  * The environment describes one session only, which the user may need. And a file's holes count
  * towards a limit on its size, at which the program would be killed.

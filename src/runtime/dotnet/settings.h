@@ -12,6 +12,9 @@ void dotnet_prepare_launch(struct launch_plan *plan);
 
 bool dotnet_user_has_chosen_perf_map(void);
 
+/* By DOTNET_EnableEventPipe=0, which --trace overrules. */
+bool dotnet_user_has_declined_events(const struct trace_options *tracing);
+
 struct event_choice dotnet_event_choice(const struct trace_options *tracing);
 
 /* Where the launch has told a process to write its events, from malloc; or NULL if it has not. */
