@@ -155,8 +155,10 @@ test('--by line --sourcepos gives one position: that of the line', () => {
 });
 
 test('sections with nothing to say appear only when asked for', () => {
-  assert.doesNotMatch(profile.text(), /^(Markers|Counters)/m);
-  assert.match(profile.text('--sections', 'marker,counter'), /^Markers +none\n\nCounters +none/);
+  assert.doesNotMatch(profile.text(), /^(Markers|Counters|GC|Allocated)/m);
+  const named = profile.text('--sections', 'marker,counter,alloc');
+  assert.match(named, /^Markers +none\n\nCounters +1,[^]*resident memory/m);
+  assert.match(named, /^Allocated +not watched[^]*--trace alloc/);
 });
 
 test('a label or a state that nothing has is an error that says what there is', () => {
