@@ -4,14 +4,16 @@
  */
 #include <mono/metadata/mono-gc.h>
 #include <stdatomic.h>
+#include <time.h>
 
 #include "watch.h"
 
 #define NURSERY 0
 #define PART_LIMIT 8
+#define SECOND_NS UINT64_C(1000000000)
 #define LEAST_MEASURING_GAP_NS UINT64_C(10000000)
 /* Measuring the used size walks the heap, so it gets no more than this share of the time. */
-#define MEASURING_SHARE 500
+#define MEASURING_SHARE 300
 
 struct part {
     const char *name;
@@ -90,13 +92,20 @@ static void on_event(MonoProfiler *profiler, MonoProfilerGCEvent event, uint32_t
     }
 }
 
+static uint64_t cpu_time(void)
+{
+    struct timespec now = {0};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return now.tv_sec * SECOND_NS + now.tv_nsec;
+}
+
 static void measure_heap(struct sender *sender)
 {
-    uint64_t start = sender_now();
+    uint64_t start = cpu_time();
     sender_counter(sender, "heap used", "bytes", mono_gc_get_used_size());
-    uint64_t gap = (sender_now() - start) * MEASURING_SHARE;
+    uint64_t gap = (cpu_time() - start) * MEASURING_SHARE;
     pause_state.next_measure =
-        start + (gap > LEAST_MEASURING_GAP_NS ? gap : LEAST_MEASURING_GAP_NS);
+        sender_now() + (gap > LEAST_MEASURING_GAP_NS ? gap : LEAST_MEASURING_GAP_NS);
 }
 
 static void on_finalized(MonoProfiler *profiler)
@@ -108,13 +117,14 @@ static void on_finalized(MonoProfiler *profiler)
 static void on_initialised(MonoProfiler *profiler)
 {
     sender_counter(&profiler->sender, "heap size", "bytes", mono_gc_get_heap_size());
+    measure_heap(&profiler->sender);
     pause_state.is_running = true;
 }
 
 static void on_shutdown(MonoProfiler *profiler)
 {
-    (void)profiler;
-    pause_state.is_running = false;
+    if (atomic_exchange(&pause_state.is_running, false) && sender_is_heard(&profiler->sender))
+        measure_heap(&profiler->sender);
 }
 
 void collections_watch(MonoProfilerHandle handle)

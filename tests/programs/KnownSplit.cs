@@ -1,6 +1,7 @@
 // KnownSplit SECONDS: three callers take 50, 30 and 20 percent of the time of one callee.
 using System;
 using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
 
 static class KnownSplit
 {
@@ -25,7 +26,10 @@ static class KnownSplit
     [MethodImpl(MethodImplOptions.NoInlining)]
     static uint Caller20(uint unit) => Shared(2 * unit) + 1;
 
-    static double CpuSeconds() => Environment.CpuUsage.TotalTime.TotalSeconds;
+    [DllImport("libc")]
+    static extern long clock();
+
+    static double CpuSeconds() => clock() / 1e6;
 
     static void Main(string[] args)
     {

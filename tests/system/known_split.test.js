@@ -7,6 +7,7 @@ const {
   assertNear,
   assertStacks,
   buildCSharp,
+  buildMono,
   buildNative,
   program,
   sandbox,
@@ -46,6 +47,7 @@ for (const bits of [64, 32]) {
 const COMMANDS = {
   node: () => program('known_split.js'),
   dotnet: (dotnet) => buildCSharp(dotnet, 'KnownSplit.cs'),
+  mono: () => buildMono('KnownSplit.cs'),
   python: () => program('known_split.py'),
 };
 
