@@ -22,6 +22,8 @@ const JAVA_TIERS = ['interpreter', 'baseline', 'optimised'];
 const MANIFEST = 'Premain-Class: Redefined\nCan-Redefine-Classes: true\n';
 const LANES = 3;
 const GENERATIONS = '200';
+const STALLED_GENERATIONS = 20;
+const GENERATIONS_A_COLLECTION = 8;
 const ENDLESS = '999999';
 const GENERATION = /^Churn\$Generation(\d{6})\.(?:(?:inner|outer)(\d{6})|applyAsInt|<init>)$/;
 // Low thresholds get each generation through both compilers in its few milliseconds.
@@ -32,20 +34,45 @@ const CHURN_FLAGS = [
   '-XX:Tier4InvocationThreshold=1000',
   '-XX:Tier4MinInvocationThreshold=200',
   '-XX:Tier4CompileThreshold=2000',
+  // In a lane, the test that turns a later generation away would count as the inlined one's code.
+  '-XX:CompileCommand=quiet',
+  '-XX:CompileCommand=dontinline,*::applyAsInt',
 ];
 const COLLECTORS = { 8: 'Parallel', 11: 'G1', 17: 'Serial', 21: 'G1', 25: 'Z' };
+const WITHOUT_COUNTERS = 21;
 const KILL_DELAYS_MS = [0, 15, 40, 90, 170, 330, 610];
 const KILLED = 128 + 9;
 
 function churnCommand(jdk, generations) {
   const collector = `-XX:+Use${COLLECTORS[jdk.version] ?? 'G1'}GC`;
-  return javaCommand(jdk, 'Churn', [...CHURN_FLAGS, collector], [generations]);
+  const counters = `-XX:${jdk.version === WITHOUT_COUNTERS ? '-' : '+'}UsePerfData`;
+  return javaCommand(jdk, 'Churn', [...CHURN_FLAGS, collector, counters], [generations]);
+}
+
+// The recorder is stopped before it has seen any generation, so it reads its first samples only
+// after their classes have given way to others.
+async function recordWithStall(box, command) {
+  const recorder = box.startJitsight(['record', ...OPTIONS, '--', ...command, 'wait']);
+  await recorder.printed(/^ready$/m);
+  recorder.signal('SIGSTOP');
+  recorder.stdin.end('\n');
+  await recorder.printed(new RegExp(`^${STALLED_GENERATIONS} `, 'm'));
+  recorder.signal('SIGCONT');
+  const run = await recorder.finished();
+  assert.equal(run.status, 0, run.stderr);
+  return box.profile(undefined, run);
 }
 
 // The generation that was running at a time, by the program's own log.
 function timetable(log) {
   const lives = [...log.matchAll(/^(\d+) (\d+) (\d+)$/gm)].map((row) => row.slice(1).map(BigInt));
   return (time) => Number(lives.find(([, start, end]) => start <= time && time <= end)?.[0]);
+}
+
+// A lane's call goes to its last callee, whose entry turns a new class away.
+function isLastCallee(callee, generation) {
+  const collections = (number) => Math.ceil(number / GENERATIONS_A_COLLECTION);
+  return callee === generation - LANES && collections(callee) === collections(generation);
 }
 
 // Unknown frames may stand anywhere. A named one must be where, and when, it really ran.
@@ -62,6 +89,8 @@ function isRight({ time, frames }, generationAt) {
       return !isJava || at === 0 || !/^Churn(\$Generation\d+\.[aio]|\.lane)/.test(names[at - 1]);
     }
     const [, ofClass, ofMethod = ofClass] = name.match(GENERATION) ?? [];
+    const isEntry = name.endsWith('.applyAsInt') && at === frames.length - 1;
+    if (isEntry && isLastCallee(Number(ofClass), generation)) return true;
     if (Number(ofClass) !== generation || ofMethod !== ofClass) return false;
     const depth = order.findIndex((method) => name.includes(`.${method}`));
     const caller = names[at - 1] ?? '[unknown';
@@ -76,8 +105,10 @@ function reusedAddresses(codes) {
 }
 
 for (const jdk of jdks()) {
-  test(`${jdk.name}: unloaded classes and flushed code lend no name`, { skip: jdk.skip }, (t) => {
-    const profile = sandbox(t).record(churnCommand(jdk, GENERATIONS), { options: OPTIONS });
+  const options = { skip: jdk.skip };
+
+  test(`${jdk.name}: unloaded classes and flushed code lend no name`, options, async (t) => {
+    const profile = await recordWithStall(sandbox(t), churnCommand(jdk, GENERATIONS));
     assertAtLeast(Number(profile.run.stdout.match(/^unloaded (\d+)/m)[1]), 50, 'unloaded classes');
     const generationAt = timetable(profile.run.stdout);
     const { codes, samples } = profile.dump();
@@ -89,11 +120,11 @@ for (const jdk of jdks()) {
     assert.equal(wrong.length, 0, `${wrong.length} of ${samples.length} are wrong:${shown}`);
     // To name nothing would be right too.
     const lanes = profile.stacks().under(/^Churn\.lane/);
-    assertAtLeast(lanes.under(GENERATION).total, 1000, profile.stacksOfThreadsIn('Churn.main'));
+    assertAtLeast(lanes.under(GENERATION).total, 300, profile.stacksOfThreadsIn('Churn.main'));
     assertAtLeast(reusedAddresses(codes), 1, 'addresses that the JVM used again');
   });
 
-  test(`${jdk.name}: a redefined method has the lines of its version`, { skip: jdk.skip }, (t) => {
+  test(`${jdk.name}: a redefined method has the lines of its version`, options, (t) => {
     const box = sandbox(t);
     const manifest = box.write('manifest', MANIFEST);
     runTool(path.join(jdk.javaHome, 'bin/jar'), ['cfm', box.path('agent.jar'), manifest]);

@@ -2,9 +2,10 @@ import java.lang.management.ManagementFactory;
 import java.util.function.IntUnaryOperator;
 
 /**
- * Churn COUNT: loads, runs and drops one class after another. Generation N has N in the names of
- * its class and its methods, and is called only by lane N % 3. It prints "N START END" for each, on
- * the recording's clock, and at last how many classes the JVM unloaded.
+ * Churn COUNT [wait]: loads, runs and drops one class after another. Generation N has N in the names
+ * of its class and its methods, and is called only by lane N % 3. It prints "N START END" for each,
+ * on the recording's clock, and at last how many classes the JVM unloaded. With "wait", it first
+ * prints "ready" and waits for input.
  */
 public class Churn {
     private static final String TEMPLATE = "Churn$Generation000000";
@@ -61,6 +62,10 @@ public class Churn {
     }
 
     public static void main(String[] args) throws Exception {
+        if (args.length > 1) {
+            System.out.println("ready");
+            System.in.read();
+        }
         for (int generation = 1; generation <= Integer.parseInt(args[0]); generation++) {
             live(generation);
             if (generation % GENERATIONS_A_COLLECTION == 0) System.gc();
