@@ -19,6 +19,7 @@
 #include "runtime/hotspot/stubs.h"
 #include "runtime/hotspot/threads.h"
 #include "runtime/hotspot/turnover.h"
+#include "runtime/hotspot/vm_watch.h"
 
 /* javac's stacks reach 48 KiB, and those of frameworks more. */
 #define STACK_SIZE (63 * KIB)
@@ -39,6 +40,7 @@ struct hotspot {
     unsigned tries;
     struct threads *threads; /* NULL until it is ready */
     struct census *census;   /* NULL in a forked child, whose code has been counted */
+    struct vm_watch *watch;  /* NULL there too, and until it is ready */
 };
 
 static uint32_t stack_size(const char *program)
@@ -73,6 +75,7 @@ static bool recognise(struct runtime_host *host, const struct mapping *mapping, 
         .stub_names = stub_names_new(),
     };
     remote_init(&hotspot->jvm.remote, &host->process->memory);
+    host->needs_polls = true;
     if (!host->process->code.count)
         hotspot->census = census_new();
     return true;
@@ -133,6 +136,7 @@ static void start(struct hotspot *hotspot)
         perf_data_find(&jvm->counters, &jvm->tables, &jvm->remote);
         jvm->has_dense_scopes = flags_want_dense_scopes(jvm);
         hotspot->threads = threads_new(jvm);
+        hotspot->watch = hotspot->census ? vm_watch_new(jvm) : NULL;
         hotspot->readiness = JVM_READY;
     } else if (++hotspot->tries == START_TRIES || !host->plan) {
         give_up(hotspot, error);
@@ -155,6 +159,8 @@ static void poll(void *state, uint64_t now)
     turnover_poll(jvm);
     stub_names_poll(jvm);
     threads_poll(hotspot->threads);
+    if (hotspot->watch)
+        vm_watch_poll(hotspot->watch, hotspot->threads);
     jvm->host->has_more_code = hotspot->census && census_poll(hotspot->census, jvm, now);
 }
 
@@ -247,6 +253,8 @@ static void close_jvm(void *state)
     struct jvm *jvm = &hotspot->jvm;
     if (hotspot->readiness == JVM_READY)
         agent_check_launch(jvm);
+    if (hotspot->watch)
+        vm_watch_close(hotspot->watch);
     if (hotspot->census)
         census_free(hotspot->census);
     if (hotspot->threads)

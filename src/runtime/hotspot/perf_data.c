@@ -139,6 +139,13 @@ const char *perf_data_text(const struct perf_data *data, const char *name)
     return in.left && memchr(in.at, 0, in.left) ? (const char *)in.at : "";
 }
 
+const char *perf_data_method(const struct perf_data *data)
+{
+    return data->has_file
+               ? "the JVM's counters"
+               : "the JVM's counters, which have no file, so its last moments are missing";
+}
+
 void perf_data_free(struct perf_data *data)
 {
     if (data->has_file)

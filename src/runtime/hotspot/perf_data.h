@@ -34,4 +34,7 @@ bool perf_data_has(const struct perf_data *data, const char *name);
 uint64_t perf_data_number(const struct perf_data *data, const char *name);
 const char *perf_data_text(const struct perf_data *data, const char *name);
 
+/* For a coverage. */
+const char *perf_data_method(const struct perf_data *data);
+
 void perf_data_free(struct perf_data *data);

@@ -12,6 +12,9 @@
 /* Reading the whole list forgets the dead, and finds those that a changing list hid from us. */
 #define SWEEP_INTERVAL (5 * SECOND)
 
+/* Deep stacks make rounds far shorter than this. */
+#define LIST_INTERVAL (15 * MILLISECOND)
+
 struct known_thread {
     uint64_t address; /* of the JavaThread */
     uint64_t listed_at;
@@ -22,6 +25,8 @@ struct known_thread {
 struct threads {
     struct thread_reader reader;
     struct map by_tid;
+    VECTOR(uint32_t) compilers; /* tids, some perhaps of threads that have ended */
+    uint64_t listed_at;
     uint64_t swept_at;
     bool has_grown; /* since the sweep */
     struct buffer reading, second_reading;
@@ -59,6 +64,8 @@ static void read_name(struct threads *threads, struct known_thread *known, uint3
             !thread_reader_java_name(reader, known->address, tid, &threads->second_reading) ||
             strcmp(name, buffer_text(&threads->second_reading)) != 0)
             return;
+        if (!known->name && hotspot_classify_thread(name) == TIER_COMPILER)
+            vector_push(&threads->compilers, tid);
         free(known->name);
         known->name = text_copy(name);
     }
@@ -108,11 +115,17 @@ static void forget_listed_before(struct threads *threads, uint64_t time)
     }
     map_free(&threads->by_tid);
     threads->by_tid = kept;
+    size_t count = 0;
+    vector_each (tid, &threads->compilers) {
+        if (map_get_pointer(&kept, *tid))
+            threads->compilers.items[count++] = *tid;
+    }
+    threads->compilers.count = count;
 }
 
-void threads_poll(struct threads *threads)
+static void update_list(struct threads *threads, uint64_t now)
 {
-    uint64_t now = clock_now();
+    threads->listed_at = now;
     bool is_sweep =
         !threads->swept_at || (threads->has_grown && now - threads->swept_at > SWEEP_INTERVAL);
     read_list(threads, now, is_sweep);
@@ -120,6 +133,13 @@ void threads_poll(struct threads *threads)
         forget_listed_before(threads, threads->swept_at);
         threads->swept_at = now;
     }
+}
+
+void threads_poll(struct threads *threads)
+{
+    uint64_t now = clock_now();
+    if (now - threads->listed_at >= LIST_INTERVAL)
+        update_list(threads, now);
 }
 
 static bool identify_own_thread(struct threads *threads, const struct thread_query *query,
@@ -136,6 +156,8 @@ static bool identify_own_thread(struct threads *threads, const struct thread_que
 bool threads_identify(struct threads *threads, const struct thread_query *query,
                       struct thread_identity *identity)
 {
+    if (threads->listed_at < query->time && !map_get(&threads->by_tid, query->tid))
+        update_list(threads, clock_now());
     struct known_thread *known = map_get_pointer(&threads->by_tid, query->tid);
     if (!known)
         return identify_own_thread(threads, query, identity);
@@ -149,9 +171,21 @@ bool threads_identify(struct threads *threads, const struct thread_query *query,
     return true;
 }
 
+size_t threads_list_compilers(const struct threads *threads, uint64_t *addresses, size_t limit)
+{
+    size_t count = MIN(threads->compilers.count, limit);
+    for (size_t i = 0; i < count; i++) {
+        const struct known_thread *known =
+            map_get_pointer(&threads->by_tid, threads->compilers.items[i]);
+        addresses[i] = known->address;
+    }
+    return count;
+}
+
 void threads_free(struct threads *threads)
 {
     forget_listed_before(threads, UINT64_MAX);
+    vector_free(&threads->compilers);
     thread_reader_free(&threads->reader);
     buffer_free(&threads->reading);
     buffer_free(&threads->second_reading);

@@ -15,4 +15,7 @@ void threads_poll(struct threads *threads);
 bool threads_identify(struct threads *threads, const struct thread_query *query,
                       struct thread_identity *identity);
 
+/* The JavaThreads of the compilers whose names have been read, oldest first. Returns how many. */
+size_t threads_list_compilers(const struct threads *threads, uint64_t *addresses, size_t limit);
+
 void threads_free(struct threads *threads);
