@@ -28,6 +28,9 @@
  */
 #define START_TRIES 20
 
+/* One that we attached to, or that such a process ran, may be starting too. */
+#define START_TIME (5 * SECOND)
+
 enum readiness {
     JVM_STARTING,
     JVM_READY,
@@ -124,6 +127,7 @@ static void start(struct hotspot *hotspot)
     /* A JVM that has ended already is not one that we cannot read. */
     if (!has_generated_code(host->process) || (jvm_has_ended(jvm) && !host->process->memory.denied))
         return;
+    bool is_young = clock_now() - host->process->exec_time < START_TIME;
     struct error *error = read_layout(jvm);
     if (!error) {
         char release[2 * sizeof host->version];
@@ -138,7 +142,7 @@ static void start(struct hotspot *hotspot)
         hotspot->threads = threads_new(jvm);
         hotspot->watch = hotspot->census ? vm_watch_new(jvm) : NULL;
         hotspot->readiness = JVM_READY;
-    } else if (++hotspot->tries == START_TRIES || !host->plan) {
+    } else if (++hotspot->tries == START_TRIES || (!host->plan && !is_young)) {
         give_up(hotspot, error);
     }
     error_free(error);
