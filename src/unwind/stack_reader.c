@@ -7,6 +7,8 @@
 #define WINDOW_DOUBLINGS 4
 #define HOLE_LIMIT (64 * KIB)
 #define LIVE_READ_LIMIT 1024
+#define PREFETCH_BYTES (2 * KIB)
+#define CACHE_LINE_BYTES 64
 
 void stack_reader_begin(struct stack_reader *reader, struct stack_window copy, unsigned word_size,
                         struct memory *memory)
@@ -18,6 +20,9 @@ void stack_reader_begin(struct stack_reader *reader, struct stack_window copy, u
     reader->memory = memory;
     reader->anchor_count = 0;
     reader->live_reads = 0;
+    /* Another processor wrote the copy, and each frame's place depends on the one before. */
+    for (size_t at = 0; at < MIN(copy.size, PREFETCH_BYTES); at += CACHE_LINE_BYTES)
+        __builtin_prefetch(copy.bytes + at);
 }
 
 static void read_window(struct stack_reader *reader, uint64_t start, size_t size)

@@ -59,6 +59,12 @@ enum blob_state {
     BLOB_READY,
 };
 
+/* What blob_read_header reads of a block. */
+static inline struct remote_span blob_header_span(const struct jvm *jvm, uint64_t block)
+{
+    return (struct remote_span){block, jvm->layout.block_bytes + jvm->layout.nmethod_bytes};
+}
+
 /* `block` is the address of its heap block. */
 enum blob_state blob_read_header(struct jvm *jvm, uint64_t block, struct blob_header *header,
                                  enum blob_kind *kind);

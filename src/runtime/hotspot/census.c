@@ -9,6 +9,7 @@
 #define SEGMENT_MAP_LIMIT (64 * MIB)
 
 #define BLOCKS_PER_POLL 512
+#define HEADERS_AT_ONCE 24
 
 /*
  * The rest between passes grows with what a pass costs besides its new blobs, which keeps that to
@@ -120,6 +121,28 @@ static void visit(struct census *census, struct jvm *jvm, struct block *block)
         census->rest += REST_PER_VISIT;
 }
 
+static bool is_due(const struct census *census, const struct block_list *list, size_t index)
+{
+    return !list->blocks.items[index].settled || (index + census->passes) % RECHECK_ONE_IN == 0;
+}
+
+/* Returns the index after the last one whose header was asked for. */
+static size_t expect_headers(const struct census *census, struct jvm *jvm)
+{
+    const struct block_list *list = &census->lists[census->heap];
+    const struct code_heap *heap = &jvm->code_cache->heaps[census->heap];
+    struct remote_span spans[HEADERS_AT_ONCE];
+    size_t count = 0;
+    size_t index = census->index;
+    for (; index < list->blocks.count && count < HEADERS_AT_ONCE; index++) {
+        if (is_due(census, list, index))
+            spans[count++] =
+                blob_header_span(jvm, block_address(heap, list->blocks.items[index].segment));
+    }
+    remote_expect(&jvm->remote, spans, count);
+    return index;
+}
+
 bool census_poll(struct census *census, struct jvm *jvm, uint64_t now)
 {
     if (!census->in_pass) {
@@ -129,13 +152,14 @@ bool census_poll(struct census *census, struct jvm *jvm, uint64_t now)
     }
     for (size_t visits = 0; census->heap < jvm->code_cache->heap_count; census->heap++) {
         struct block_list *list = &census->lists[census->heap];
-        for (; census->index < list->blocks.count; census->index++) {
-            struct block *block = &list->blocks.items[census->index];
-            if (block->settled && (census->index + census->passes) % RECHECK_ONE_IN)
+        for (size_t expected_to = 0; census->index < list->blocks.count; census->index++) {
+            if (!is_due(census, list, census->index))
                 continue;
             if (visits++ == BLOCKS_PER_POLL)
                 return true;
-            visit(census, jvm, block);
+            if (census->index >= expected_to)
+                expected_to = expect_headers(census, jvm);
+            visit(census, jvm, &list->blocks.items[census->index]);
         }
         census->index = 0;
     }

@@ -143,10 +143,12 @@ enum blob_state code_cache_visit(struct jvm *jvm, uint64_t block)
     struct blob_header header;
     enum blob_kind kind;
     uint64_t start = block + jvm->layout.block_bytes;
+    /* Naming a new blob may begin another round, in which this header has not been checked. */
+    uint64_t round = jvm->remote.round;
     enum blob_state state = blob_read_header(jvm, block, &header, &kind);
     struct blob *blob = code_cache_known(jvm->code_cache, start);
     if (state == BLOB_READY && blob && memcmp(&blob->header, &header, sizeof header) == 0) {
-        blob->checked_round = jvm->remote.round;
+        blob->checked_round = round;
         return state;
     }
     bool is_new = state == BLOB_READY;
@@ -160,7 +162,7 @@ enum blob_state code_cache_visit(struct jvm *jvm, uint64_t block)
     blob = blob_new(jvm, &header, kind);
     if (!blob)
         return BLOB_ABSENT;
-    blob->checked_round = jvm->remote.round;
+    blob->checked_round = round;
     range_map_insert(&jvm->code_cache->blobs, (struct range){start, start + header.size, blob});
     if (!stub_names_divide(jvm, blob))
         tell(jvm, (struct code_event){
@@ -193,11 +195,24 @@ static bool needs_no_check(const struct jvm *jvm, const struct blob *blob)
            (blob->header.method && turnover_spares_code(jvm, blob->alive_at));
 }
 
+static void expect_check(struct jvm *jvm, const struct blob *blob, uint64_t address)
+{
+    const struct code_heap *heap = code_cache_heap(jvm->code_cache, address);
+    uint64_t entry =
+        heap ? heap->segment_map + ((address - heap->start) >> heap->segment_shift) : 0;
+    struct remote_span spans[] = {
+        {entry - entry % REMOTE_PAGE_BYTES, REMOTE_PAGE_BYTES},
+        blob_header_span(jvm, blob->header.start - jvm->layout.block_bytes),
+    };
+    remote_expect(&jvm->remote, spans, COUNT_OF(spans));
+}
+
 struct blob *code_cache_find(struct jvm *jvm, uint64_t address, uint64_t time)
 {
     struct code_cache *cache = jvm->code_cache;
     struct blob *blob = code_cache_known(cache, address);
     if (blob && !needs_no_check(jvm, blob)) {
+        expect_check(jvm, blob, address);
         /* A block that was merged into its neighbour keeps its old header, so the map decides. */
         if (find_block(jvm, address) + jvm->layout.block_bytes != blob->header.start &&
             !(turnover_is_calm(jvm) && jvm_has_ended(jvm))) {

@@ -15,6 +15,7 @@
  * later one if none was loaded. Freed memory stays readable, so no reading proves a method alive.
  */
 struct turnover {
+    uint64_t heap; /* the JVM's own object, which never moves */
     uint64_t collections;
     uint64_t loads;
     uint64_t unloads; /* without the JVM's counters, each collection is taken for one */

@@ -24,6 +24,7 @@ static const struct wanted_field wanted[] = {
     WANT(major_version, "Abstract_VM_Version::_vm_major_version", NEEDED),
     WANT(collected_heap, "Universe::_collectedHeap", NEEDED),
     WANT(total_collections, "CollectedHeap::_total_collections", NEEDED),
+    WANT(may_hotswap, "JvmtiExport::_can_hotswap_or_post_breakpoint", OPTIONAL),
     WANT(call_stub_return, "StubRoutines::_call_stub_return_address", NEEDED),
 
     WANT(only_heap, "CodeCache::_heap", OPTIONAL),
@@ -136,6 +137,7 @@ struct error *layout_resolve(struct layout *layout, const struct vm_tables *tabl
     TRY(resolve_size(tables, "ConstMethod", &layout->const_method_bytes));
     TRY(resolve_size(tables, "ConstantPool", &layout->pool_bytes));
     TRY(resolve_size(tables, "InterpreterCodelet", &layout->codelet_bytes));
+    layout->nmethod_bytes = vm_tables_size(tables, "nmethod");
     const char *has_lines =
         "ConstMethodFlags::_misc_has_linenumber_table|ConstMethod::_has_linenumber_table";
     if (!vm_tables_constant(tables, has_lines, &layout->has_lines_flag))

@@ -8,7 +8,7 @@ struct layout {
     unsigned version; /* 8, 11, 17, ... */
 
     struct vm_field release, major_version;
-    struct vm_field collected_heap, total_collections;
+    struct vm_field collected_heap, total_collections, may_hotswap;
     struct vm_field call_stub_return;
 
     struct vm_field only_heap, heaps, array_length, array_data;
@@ -35,6 +35,7 @@ struct layout {
     struct vm_field codelet_size, codelet_description;
 
     uint64_t block_bytes, pc_desc_bytes, const_method_bytes, pool_bytes, codelet_bytes;
+    uint64_t nmethod_bytes; /* a hint: 0 if unknown */
     int64_t has_lines_flag;
 };
 

@@ -15,6 +15,7 @@
 #define LINE_ESCAPE 0xff
 #define LINE_STEP_BITS 3
 
+#define USUAL_SYMBOL_BYTES 256
 #define CLASS_SLOTS 4093
 
 #define NO_ERA UINT64_MAX
@@ -60,10 +61,15 @@ static bool read_symbol(struct jvm *jvm, uint64_t symbol, size_t *offset)
     return symbol_append(jvm, symbol, &jvm->methods->symbols);
 }
 
+static uint64_t pool_slot(const struct jvm *jvm, uint64_t pool, uint64_t index)
+{
+    return pool + jvm->layout.pool_bytes + index * sizeof(uint64_t);
+}
+
 static bool read_pool_symbol(struct jvm *jvm, uint64_t pool, uint64_t index, size_t *offset)
 {
     bool valid = index && index < jvm_read(jvm, pool, jvm->layout.pool_length);
-    uint64_t slot = pool + jvm->layout.pool_bytes + index * sizeof(uint64_t);
+    uint64_t slot = pool_slot(jvm, pool, index);
     return read_symbol(jvm, valid ? remote_pointer(&jvm->remote, slot) : 0, offset);
 }
 
@@ -145,12 +151,32 @@ static bool read_class(struct jvm *jvm, uint64_t pool, struct raw_method *raw)
     return true;
 }
 
+/* Two system calls in place of five. */
+static void expect_names(struct jvm *jvm, uint64_t fixed, uint64_t pool)
+{
+    const struct layout *layout = &jvm->layout;
+    struct remote *remote = &jvm->remote;
+    struct remote_span slots[] = {
+        {pool_slot(jvm, pool, jvm_read(jvm, fixed, layout->name_index)), sizeof(uint64_t)},
+        {pool_slot(jvm, pool, jvm_read(jvm, fixed, layout->signature_index)), sizeof(uint64_t)},
+        {pool, layout->pool_bytes},
+    };
+    remote_expect(remote, slots, COUNT_OF(slots));
+    struct remote_span symbols[] = {
+        {remote_pointer(remote, slots[0].address) & ~UINT64_C(1), USUAL_SYMBOL_BYTES},
+        {remote_pointer(remote, slots[1].address) & ~UINT64_C(1), USUAL_SYMBOL_BYTES},
+    };
+    remote_expect(remote, symbols, COUNT_OF(symbols));
+}
+
 static bool read_method(struct jvm *jvm, uint64_t address, struct raw_method *raw)
 {
     const struct layout *layout = &jvm->layout;
     jvm->methods->lines.count = 0;
     uint64_t fixed = address % sizeof(uint64_t) ? 0 : jvm_read(jvm, address, layout->const_method);
     uint64_t pool = fixed ? jvm_read(jvm, fixed, layout->constants) : 0;
+    if (pool)
+        expect_names(jvm, fixed, pool);
     if (!pool || !read_class(jvm, pool, raw) ||
         !read_pool_symbol(jvm, pool, jvm_read(jvm, fixed, layout->name_index), &raw->name) ||
         !read_pool_symbol(jvm, pool, jvm_read(jvm, fixed, layout->signature_index),

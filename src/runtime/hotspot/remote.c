@@ -5,14 +5,22 @@
 
 #include "base/alloc.h"
 
-/* Up to this size a read costs only its system call, so small ones take their neighbours along. */
-#define PAGE_BYTES 2048
+#define PAGE_BYTES REMOTE_PAGE_BYTES
 #define PAGE_COUNT 256
 
 struct remote_page {
     uint64_t start;
-    uint64_t round;
-    uint8_t bytes[PAGE_BYTES];
+    uint64_t round; /* in which it was given its buffer */
+    uint16_t buffer;
+    uint16_t from; /* the offsets that have been read */
+    uint16_t to;
+};
+
+/* Each round takes buffers from the first on, so that they are still in the processor's cache. */
+struct remote_cache {
+    struct remote_page pages[PAGE_COUNT];
+    uint16_t buffers_used;
+    uint8_t buffers[PAGE_COUNT][PAGE_BYTES];
 };
 
 void remote_init(struct remote *remote, struct memory *memory)
@@ -23,19 +31,96 @@ void remote_init(struct remote *remote, struct memory *memory)
 void remote_begin_round(struct remote *remote)
 {
     remote->round++;
+    if (remote->cache)
+        remote->cache->buffers_used = 0;
 }
 
-static const struct remote_page *find_page(struct remote *remote, uint64_t start)
+/* It is empty unless it held this address already. */
+static struct remote_page *claim_page(struct remote *remote, uint64_t address)
 {
-    if (!remote->pages)
-        remote->pages = allocate_zeroed(PAGE_COUNT, sizeof *remote->pages);
-    struct remote_page *page = &remote->pages[start / PAGE_BYTES % PAGE_COUNT];
-    if (page->round != remote->round || page->start != start) {
-        page->start = start;
-        page->round =
-            memory_read(remote->memory, start, page->bytes, PAGE_BYTES) ? remote->round : 0;
+    if (!remote->cache)
+        remote->cache = allocate_zeroed(1, sizeof *remote->cache);
+    struct remote_page *page = &remote->cache->pages[address / PAGE_BYTES % PAGE_COUNT];
+    uint64_t start = address - address % PAGE_BYTES;
+    if (page->round != remote->round)
+        *page = (struct remote_page){start, remote->round, remote->cache->buffers_used++, 0, 0};
+    else if (page->start != start)
+        *page = (struct remote_page){start, remote->round, page->buffer, 0, 0};
+    return page;
+}
+
+/* For bytes within one page. NULL if they cannot be read. */
+static const uint8_t *find_bytes(struct remote *remote, uint64_t address, size_t size)
+{
+    struct remote_page *page = claim_page(remote, address);
+    uint8_t *buffer = remote->cache->buffers[page->buffer];
+    size_t offset = address - page->start;
+    if (offset < page->from || offset + size > page->to) {
+        page->from = 0;
+        page->to = memory_read(remote->memory, page->start, buffer, PAGE_BYTES) ? PAGE_BYTES : 0;
     }
-    return page->round ? page : NULL;
+    return page->to ? buffer + offset : NULL;
+}
+
+struct gathering {
+    struct memory_piece pieces[MEMORY_PIECE_LIMIT];
+    struct remote_page *pages[MEMORY_PIECE_LIMIT];
+    size_t count;
+};
+
+/* Of two pages that share a place in the cache, the first is taken. */
+static void gather_piece(struct remote *remote, struct gathering *gathering, uint64_t address,
+                         size_t size)
+{
+    size_t index = 0;
+    for (; index < gathering->count; index++) {
+        uint64_t distance = address / PAGE_BYTES - gathering->pages[index]->start / PAGE_BYTES;
+        if (distance == 0)
+            break;
+        if (distance % PAGE_COUNT == 0)
+            return;
+    }
+    if (index == MEMORY_PIECE_LIMIT)
+        return;
+    struct remote_page *page = claim_page(remote, address);
+    if (page->to)
+        return;
+    size_t from = address % PAGE_BYTES;
+    size_t to = from + size;
+    struct memory_piece *piece = &gathering->pieces[index];
+    if (index < gathering->count) {
+        to = MAX(to, piece->address % PAGE_BYTES + piece->size);
+        from = MIN(from, piece->address % PAGE_BYTES);
+    } else {
+        gathering->pages[gathering->count++] = page;
+    }
+    *piece = (struct memory_piece){page->start + from, remote->cache->buffers[page->buffer] + from,
+                                   to - from};
+}
+
+void remote_expect(struct remote *remote, const struct remote_span *spans, size_t count)
+{
+    if (!remote->memory->gather)
+        return;
+    struct gathering gathering;
+    gathering.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t address = spans[i].address;
+        size_t size = address ? MIN(spans[i].size, PAGE_BYTES) : 0;
+        size_t first = MIN(size, PAGE_BYTES - address % PAGE_BYTES);
+        if (first)
+            gather_piece(remote, &gathering, address, first);
+        if (first < size)
+            gather_piece(remote, &gathering, address + first, size - first);
+    }
+    if (!gathering.count)
+        return;
+    size_t whole = remote->memory->gather(remote->memory, gathering.pieces, gathering.count);
+    for (size_t i = 0; i < whole; i++) {
+        struct remote_page *page = gathering.pages[i];
+        page->from = gathering.pieces[i].address % PAGE_BYTES;
+        page->to = page->from + gathering.pieces[i].size;
+    }
 }
 
 bool remote_read(struct remote *remote, uint64_t address, void *bytes, size_t size)
@@ -43,12 +128,11 @@ bool remote_read(struct remote *remote, uint64_t address, void *bytes, size_t si
     if (size > PAGE_BYTES)
         return memory_read(remote->memory, address, bytes, size);
     for (size_t done = 0; done < size;) {
-        size_t offset = (address + done) % PAGE_BYTES;
-        size_t piece = MIN(size - done, PAGE_BYTES - offset);
-        const struct remote_page *page = find_page(remote, address + done - offset);
-        if (!page)
+        size_t piece = MIN(size - done, PAGE_BYTES - (address + done) % PAGE_BYTES);
+        const uint8_t *found = find_bytes(remote, address + done, piece);
+        if (!found)
             return false;
-        memcpy((char *)bytes + done, page->bytes + offset, piece);
+        memcpy((char *)bytes + done, found, piece);
         done += piece;
     }
     return true;
@@ -76,5 +160,5 @@ bool remote_text(struct remote *remote, uint64_t address, char *text, size_t cap
 
 void remote_free(struct remote *remote)
 {
-    free(remote->pages);
+    free(remote->cache);
 }

@@ -7,6 +7,8 @@
 
 #define TABLE_LIMIT (16 * MIB)
 #define NO_SCOPE 0
+#define USUAL_SCOPES_BYTES 512
+#define USUAL_METADATA_BYTES 128
 
 struct pc_desc {
     uint32_t end; /* the offset after the code that it describes */
@@ -34,6 +36,11 @@ static struct blob_scopes *read_descs(struct jvm *jvm, struct blob *blob)
     if (blob->scopes || size > TABLE_LIMIT)
         return blob->scopes;
     blob->has_new_records = true;
+    struct remote_span spans[] = {{blob->header.pc_descs, size},
+                                  {blob->header.scopes, USUAL_SCOPES_BYTES},
+                                  {blob->header.metadata, USUAL_METADATA_BYTES}};
+    if (size <= REMOTE_PAGE_BYTES)
+        remote_expect(&jvm->remote, spans, COUNT_OF(spans));
     AUTO_FREE uint8_t *bytes = allocate(size);
     if (!remote_read(&jvm->remote, blob->header.pc_descs, bytes, size))
         return NULL;

@@ -51,13 +51,23 @@ static bool update(uint64_t *known, uint64_t found)
 static bool poll_collections(struct jvm *jvm)
 {
     const struct layout *layout = &jvm->layout;
-    uint64_t heap = jvm_read(jvm, 0, layout->collected_heap);
+    if (!jvm->turnover.heap)
+        jvm->turnover.heap = jvm_read(jvm, 0, layout->collected_heap);
+    uint64_t heap = jvm->turnover.heap;
     uint64_t collections = 0;
     /* Not through the cache: this must be younger than all that was read before. */
     return heap &&
            memory_read(jvm->remote.memory, heap + layout->total_collections.offset, &collections,
                        layout->total_collections.width) &&
            update(&jvm->turnover.collections, collections);
+}
+
+/* The JVM sets this flag for good once an agent, or JFR, has asked for the means. */
+static bool may_redefine(struct jvm *jvm)
+{
+    struct vm_field flag = jvm->layout.may_hotswap;
+    uint8_t is_set;
+    return !flag.present || !memory_read(jvm->remote.memory, flag.offset, &is_set, 1) || is_set;
 }
 
 /* Classes from the shared archive are left out: their memory is never freed. */
@@ -84,7 +94,7 @@ void turnover_poll(struct jvm *jvm)
     bool has_freed =
         turnover->unloads || is_recent(turnover->method_reuse_time, turnover->poll_time);
     if (collected || (has_freed && may_have_loaded)) {
-        turnover->era++;
+        turnover->era += has_freed || may_redefine(jvm);
         jvm->host->process->epoch++;
         remote_begin_round(&jvm->remote);
     }

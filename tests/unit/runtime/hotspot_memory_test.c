@@ -15,6 +15,7 @@
 enum {
     HEAP_POINTER = 0x100,
     COLLECTIONS = 0x200,
+    MAY_HOTSWAP = 0x300,
     COUNTERS = 0x400,
     METHOD = 0x1000,
     OTHER_METHOD = 0x1100,
@@ -118,6 +119,7 @@ static struct layout fake_layout(void)
         .version = 21,
         .collected_heap = word(HEAP_POINTER / WORD),
         .total_collections = word(0),
+        .may_hotswap = word(MAY_HOTSWAP / WORD),
         .block_used = word(USED),
         .blob_name = word(NAME),
         .blob_size = word(SIZE),
@@ -249,6 +251,19 @@ static void a_dead_method_that_was_read_does_not_lend_its_name(void **state)
     assert_string_equal(name_in_new_round(fake, METHOD), "New.first");
 }
 
+static void a_collection_renews_methods_only_if_they_can_be_redefined(void **state)
+{
+    struct fake *fake = *state;
+    count_classes(fake, 1, 0);
+    assert_string_equal(name_in_new_round(fake, METHOD), "Old.first");
+    put_class(fake, CLASS, "New");
+    collect(fake);
+    assert_string_equal(name_in_new_round(fake, METHOD), "Old.first");
+    put(fake, MAY_HOTSWAP, 0, true);
+    collect(fake);
+    assert_string_equal(name_in_new_round(fake, METHOD), "New.first");
+}
+
 static void without_counters_no_method_is_kept_once_there_was_a_collection(void **state)
 {
     struct fake *fake = *state;
@@ -352,6 +367,7 @@ int main(void)
         TEST(the_interpreter_is_a_caller_before_it_is_sampled),
         TEST(an_unloaded_class_does_not_lend_its_name),
         TEST(a_dead_method_that_was_read_does_not_lend_its_name),
+        TEST(a_collection_renews_methods_only_if_they_can_be_redefined),
         TEST(without_counters_no_method_is_kept_once_there_was_a_collection),
         TEST(the_first_unloading_casts_doubt_and_a_mere_collection_does_not),
         TEST(records_that_were_read_after_their_code_had_gone_are_refused),
