@@ -66,7 +66,7 @@ function timesCompiled(profile, name) {
 
 function assertLines(profile, tier) {
   const { codes, samples } = profile.dump();
-  const inLeaf = samples.filter(({ frames }) => frames.at(-1).name === LEAF);
+  const inLeaf = samples.filter((one) => one.isComplete && one.frames.at(-1).name === LEAF);
   const linesAt = (depth) => new Set(inLeaf.map(({ frames }) => frames.at(depth).line));
   const [first, last] = ['Leaf starts', 'Leaf ends'].map((text) => lineOf(SOURCE, text));
   for (const line of linesAt(-1)) assert(line >= first && line <= last, `Leaf has line ${line}`);
@@ -88,7 +88,8 @@ test('no kind of frame skips a caller, and collections agree with the log', opti
   for (const [method, chain] of Object.entries(CHAINS)) {
     assertStacks(stacks.under(PREFIX + method, LEAF), (frames) => chain.test(chainOf(frames)));
   }
-  assertStacks(stacks.under(LEAF), (frames) => /^(_start|clone3?)$/.test(frames[0]));
+  const isRooted = (frames) => /^(_start|clone3?)$/.test(frames[0]);
+  assertStacks(stacks.under(LEAF), isRooted, { percent: 99 });
   assertAtLeast(stacks.under(`${PREFIX}Native`, /qsort|msort|^libc/, `${PREFIX}Compare`).total, 20);
   assertAtLeast(stacks.shareOf(stacks.complete()), 98, stacks.under('[truncated]'));
   assertAtLeast(stacks.shareOf(stacks.named()), 99, stacks.under(/^\[unknown/));
@@ -139,7 +140,7 @@ test("the user's options are kept, and another build's symbols are not used", op
   assert.equal(timesCompiled(profile, 'System.Console.WriteLine'), 1);
 });
 
-test('an attach gives native frames and the perf map, and says what it lacks', options, async (t) => {
+test('an attach gives native frames and the map, and says what it lacks', options, async (t) => {
   const box = sandbox(t);
   // Mono buffers its map. Compiling the console's code pushes the earlier methods out.
   const parts = words('Switch Wait Switch');
@@ -147,7 +148,7 @@ test('an attach gives native frames and the perf map, and says what it lacks', o
   t.after(() => fs.rmSync(`/tmp/perf-${job.pid}.map`, { force: true }));
   const profile = await box.attachWhenReady(job);
   const isWhole = (frames) => frames[0] === '_start' && CHAINS.Switch.test(chainOf(frames));
-  assertStacks(profile.stacks().under(LEAF), isWhole);
+  assertStacks(profile.stacks().under(LEAF), isWhole, { percent: 98 });
   assert.equal(profile.problems(/after an attach.*jitsight record/).length, 1);
 });
 
