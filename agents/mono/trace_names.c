@@ -21,7 +21,8 @@ static void on_vtable(MonoProfiler *profiler, MonoVTable *vtable)
     struct trace_type *type = calloc(1, sizeof *type + size);
     if (type) {
         type->has_one_size = !mono_class_get_rank(class) && class != mono_get_string_class();
-        type->is_made_by_throws = is_exception(class) || strcmp(name, "System.IntPtr[]") == 0;
+        type->is_made_by_throws = is_exception(class) || class == mono_get_string_class() ||
+                                  strcmp(name, "System.IntPtr[]") == 0;
         type->name = memcpy(type + 1, name, size);
     }
     /* The table only grows, so it holds cells, which a vtable at the same address takes over. */

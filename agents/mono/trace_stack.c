@@ -96,20 +96,12 @@ static struct trace_site *site_add(struct tracer *tracer, uint64_t key,
 
 /*
  * Mono leaves no note of where managed code was when it makes an exception for a fault or a failed
- * check. Its walk from there skips frames without a word, so these two tell when not to trust it.
+ * check. Its walk from there skips frames without a word, so the stack ends at such a constructor.
  */
 static bool may_skip_after(const struct trace_frames *frames, const struct trace_site *site)
 {
     return frames->count && frames->sites[frames->count - 1]->method->is_exception_constructor &&
            site->method->is_wrapper && strstr(site->method->function.name, "runtime_invoke");
-}
-
-static bool may_have_skipped(const struct trace_frames *frames, const struct trace_type *type)
-{
-    if (!type->is_made_by_throws || !frames->count)
-        return false;
-    const char *name = frames->sites[0]->method->function.name;
-    return !strstr(name, "__icall_wrapper_") || !(strstr(name, "alloc") || strstr(name, "_new"));
 }
 
 /* True ends the walk. */
@@ -206,7 +198,8 @@ uint32_t trace_stack_path_of_alloc(struct tracer *tracer, struct trace_thread *t
         return ACTIVITY_PATH_TRUNCATED;
     if (!stack->frames.root_slot || !trace_steps_walk(tracer, &stack->frames, return_slot)) {
         walk_by_mono(tracer, &stack->frames);
-        if (may_have_skipped(&stack->frames, type))
+        /* As for may_skip_after: Mono may have begun at an older call of native code. */
+        if (type->is_made_by_throws && !trace_steps_start_near(&stack->frames, return_slot))
             stack->frames.count = 0;
         trace_steps_learn(tracer, &stack->frames, return_slot);
     }

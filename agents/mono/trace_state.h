@@ -25,7 +25,7 @@ struct tracer {
     struct pair_table sites;
     struct paths paths;
     struct trace_site *_Atomic *checked_sites;
-    _Atomic uint32_t entry_distance; /* in words, from the callback's return address to Mono's */
+    struct pair_table native_steps;
 
     pthread_key_t thread_key;
     struct trace_thread *_Atomic threads;

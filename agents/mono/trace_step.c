@@ -3,14 +3,14 @@
 #include <string.h>
 
 #include "trace_names.h"
+#include "trace_native.h"
 
 #define CHECKED_SITES (1 << 16)
 #define PROBES 4
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 
-/* Compiled allocators call this wrapper, and it calls the native function that calls us. */
-#define ENTRY_WRAPPER "mono_profiler_raise_gc_allocation"
-#define ENTRY_DISTANCE_MOST 16
+/* Mono's allocators take far less stack than this, and a throw far more. */
+#define NEAR_WORDS 64
 
 #define NOT_SAVED UINT16_MAX
 
@@ -56,11 +56,15 @@ static uint32_t take_save(const uint8_t **code, uint8_t modrm)
     return NOT_SAVED;
 }
 
-/* Mono makes a frame with one subtraction, and then saves registers in the order rbx, rbp. */
+/*
+ * Mono makes a frame with one subtraction, and then saves rbx and rbp if it uses them. A wrapper of
+ * native code starts by saving rsp and rbp.
+ */
 static bool read_prologue(const uint8_t *code, union step *step)
 {
     enum {
         SAVE_RBX = 0x1c,
+        SAVE_RSP = 0x24,
         SAVE_RBP = 0x2c
     };
     step->has_frame_pointer = skip(&code, "\x55\x48\x8b\xec"); /* push rbp; mov rbp, rsp */
@@ -70,6 +74,7 @@ static bool read_prologue(const uint8_t *code, union step *step)
     if (size >= NOT_SAVED)
         return false;
     step->return_at = size + step->has_frame_pointer;
+    take_save(&code, SAVE_RSP);
     take_save(&code, SAVE_RBX);
     step->rbp_at = step->has_frame_pointer ? size : take_save(&code, SAVE_RBP);
     return step->return_at > 0 && (step->rbp_at == NOT_SAVED || step->rbp_at < step->return_at);
@@ -77,7 +82,7 @@ static bool read_prologue(const uint8_t *code, union step *step)
 
 /*
  * A frame with a frame pointer may have moved its stack pointer, for stackalloc or a finally block.
- * The first is the entry wrapper, which does not, and whose rbp is lost.
+ * The first is the wrapper of a native call, which does not, and whose rbp is lost.
  */
 static inline bool take_step(struct position *at, union step step, bool is_first,
                              const uintptr_t *limit)
@@ -135,7 +140,7 @@ bool trace_steps_walk(struct tracer *tracer, struct trace_frames *frames,
 {
     const uintptr_t *root = frames->root_slot;
     uint32_t epoch = atomic_load(&tracer->code_epoch) + 1;
-    struct position at = {return_slot + atomic_load(&tracer->entry_distance), NULL};
+    struct position at = {native_steps_skip(&tracer->native_steps, return_slot, root), NULL};
     uint32_t count = 0;
     while (at.slot < root && count < TRACE_DEPTH_MOST) {
         struct trace_site *site = find_checked(tracer, *at.slot, epoch);
@@ -151,7 +156,7 @@ bool trace_steps_walk(struct tracer *tracer, struct trace_frames *frames,
 /* Follows Mono's frames from `slot`. Gives where the outermost returns, or NULL on any difference.
  */
 static const uintptr_t *retrace(struct tracer *tracer, const struct trace_frames *frames,
-                                const uintptr_t *slot, bool keeps_steps)
+                                const uintptr_t *slot)
 {
     uint32_t epoch = atomic_load(&tracer->code_epoch) + 1;
     struct position at = {slot, NULL};
@@ -164,36 +169,32 @@ static const uintptr_t *retrace(struct tracer *tracer, const struct trace_frames
             !take_step(&at, step, i == 0, frames->limit) ||
             (i + 1 < frames->count && *at.slot != frames->sites[i + 1]->return_address))
             return NULL;
-        if (keeps_steps)
-            add_checked(tracer, site, step, epoch);
+        add_checked(tracer, site, step, epoch);
     }
     return at.slot;
 }
 
-/* The one native frame before the entry wrapper has a fixed size, which the first stack shows. */
-static void learn_entry(struct tracer *tracer, const struct trace_frames *frames,
-                        const uintptr_t *return_slot)
+bool trace_steps_start_near(const struct trace_frames *frames, const uintptr_t *return_slot)
 {
-    const struct trace_method *innermost = frames->sites[0]->method;
-    if (!strstr(innermost->function.name, ENTRY_WRAPPER))
-        return;
-    for (uint32_t distance = 1; distance <= ENTRY_DISTANCE_MOST; distance++) {
-        if (retrace(tracer, frames, return_slot + distance, false)) {
-            atomic_store(&tracer->entry_distance, distance);
-            return;
-        }
+    for (size_t i = 0; frames->count && i < NEAR_WORDS && return_slot + i < frames->limit; i++) {
+        if (return_slot[i] == frames->sites[0]->return_address)
+            return true;
     }
+    return false;
 }
 
 void trace_steps_learn(struct tracer *tracer, struct trace_frames *frames,
                        const uintptr_t *return_slot)
 {
-    if (!tracer->checked_sites || frames->is_truncated || frames->count < 2)
+    if (!tracer->checked_sites || frames->is_truncated ||
+        !trace_steps_start_near(frames, return_slot) || !frames->sites[0]->method->is_wrapper)
         return;
-    if (!atomic_load(&tracer->entry_distance))
-        learn_entry(tracer, frames, return_slot);
-    const uintptr_t *root =
-        retrace(tracer, frames, return_slot + atomic_load(&tracer->entry_distance), true);
+    uintptr_t wrapper_return = frames->sites[0]->return_address;
+    const uintptr_t *slot = native_steps_skip(&tracer->native_steps, return_slot, frames->limit);
+    if (slot < frames->limit && *slot != wrapper_return &&
+        !pair_table_find(&tracer->native_steps, *slot, 0))
+        native_steps_learn(&tracer->native_steps, return_slot, wrapper_return);
+    const uintptr_t *root = retrace(tracer, frames, slot);
     if (root) {
         frames->root_slot = root;
         frames->root_return = *root;

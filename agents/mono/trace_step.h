@@ -36,6 +36,9 @@ void trace_steps_start(struct tracer *tracer);
 bool trace_steps_walk(struct tracer *tracer, struct trace_frames *frames,
                       const uintptr_t *return_slot);
 
+/* Whether the innermost of `frames` returns within a short way of the callback. */
+bool trace_steps_start_near(const struct trace_frames *frames, const uintptr_t *return_slot);
+
 /* From `frames` as Mono has just given them. */
 void trace_steps_learn(struct tracer *tracer, struct trace_frames *frames,
                        const uintptr_t *return_slot);

@@ -1,7 +1,7 @@
 // Reaches each of its types and methods by one known way, through frames that are hard to follow.
 // Every way is taken 300 times, in turns, so that what is remembered of one is tried on the next.
 //
-// With the argument "wait" it says "ready", allocates until its input ends, and says "done".
+// With the argument "wait" it says "ready PID", allocates until its input ends, and says "done".
 using System;
 using System.Collections.Generic;
 using System.Reflection;
@@ -28,6 +28,9 @@ public static class OddStacks
     const int Rounds = 300;
 
     delegate int Comparer(IntPtr a, IntPtr b);
+
+    [DllImport("libc")]
+    static extern int getpid();
 
     [DllImport("libc")]
     static extern void qsort(byte[] items, IntPtr count, IntPtr size, Comparer compare);
@@ -133,7 +136,7 @@ public static class OddStacks
             held.Add(new Held());
         var reader = new Thread(() => Console.In.ReadToEnd());
         reader.Start();
-        Console.WriteLine("ready");
+        Console.WriteLine("ready {0}", getpid());
         while (!reader.Join(1))
             for (int i = 0; i < 100; i++)
                 LeftTwin();
