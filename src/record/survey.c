@@ -45,7 +45,7 @@ struct error *survey_process(pid_t pid, struct survey *survey)
     struct tracker tracker;
     *survey = (struct survey){0};
     journal_init(&journal);
-    tracker_init(&tracker, &journal, NULL);
+    tracker_init(&tracker, &journal, &(struct subject_setting){0});
     struct subject *subject = tracker_adopt(&tracker, pid);
     if (subject)
         collect(survey, subject);
