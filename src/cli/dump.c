@@ -1,28 +1,27 @@
 #include "cli/commands.h"
 #include "cli/reading.h"
+#include "import/import.h"
 #include "output/stream.h"
 #include "trace/describe.h"
 
+static struct error *print_record(void *line, const struct record *record)
+{
+    ((struct buffer *)line)->size = 0;
+    record_describe(record, line);
+    puts(buffer_text(line));
+    return ferror(stdout) ? error_new("cannot write") : NULL;
+}
+
+/* `stream_finish` knows what to say of a write that failed. */
 static struct error *dump_file(const char *path)
 {
-    struct trace_reader *reader;
-    TRY(trace_reader_open(path, &reader));
     CLEANUP(buffer_free) struct buffer line = {0};
-    struct record record;
-    while (!ferror(stdout) && trace_reader_next(reader, &record)) {
-        line.size = 0;
-        record_describe(&record, &line);
-        puts(buffer_text(&line));
-    }
     struct trace_health health;
-    struct error *error = NULL;
-    if (fflush(stdout) == 0 && !ferror(stdout)) {
-        error = trace_reader_finish(reader, &health);
-        if (!error)
-            trace_health_warn(&health, path);
-    }
-    trace_reader_free(reader);
-    return error;
+    struct error *error = import_records(path, (struct record_sink){print_record, &line}, &health);
+    if (!ferror(stdout))
+        return error;
+    error_free(error);
+    return NULL;
 }
 
 static int run_dump(char **words)

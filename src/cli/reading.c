@@ -3,7 +3,7 @@
 #include <signal.h>
 
 #include "base/text.h"
-#include "profile/loader.h"
+#include "import/import.h"
 
 static struct error *add_process(void *settings, const char *value)
 {
@@ -139,7 +139,7 @@ struct error *reading_run(char *const *files, const struct query *query, view_us
     profile_init(&profile);
     profile.naming = query->naming;
     for (files = reading_files(files); *files; files++)
-        TRY(profile_load(&profile, *files));
+        TRY(import_profile(&profile, *files));
     profile_finish(&profile);
     CLEANUP(selection_free) struct selection selection;
     TRY(selection_make(&profile, query, &selection));

@@ -162,7 +162,7 @@ uint64_t profile_sample_spacing(const struct profile *profile, size_t sample)
     uint32_t context = profile->samples.items[sample].context;
     const struct profile_event *event =
         &profile->events.items[profile->contexts.items[context].event];
-    return !event->activity && profile_event_counts_time(event)
+    return !event->activity && !(event->flags & EVENT_IS_AMOUNT) && profile_event_counts_time(event)
                ? profile_sample_period(profile, sample)
                : 0;
 }

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "base/error.h"
+#include "base/source.h"
 #include "trace/record.h"
 
 #define USUAL_RECORDING "profile.jitsight"
@@ -21,6 +21,9 @@ bool trace_is_recording(const char *path);
 
 /* Checks the file's header. The path `-` is standard input. */
 struct error *trace_reader_open(const char *path, struct trace_reader **reader);
+
+/* The same for a source, which stays the caller's. */
+struct error *trace_reader_over(struct source *source, struct trace_reader **reader);
 
 /*
  * False at the end. What the record points to is valid until the next call. Where damage took a

@@ -87,6 +87,7 @@ struct segment_record {
 
 enum event_flag {
     EVENT_SEES_KERNEL = 1,
+    EVENT_IS_AMOUNT = 2, /* imported: a count of its samples is an amount in its unit, at no time */
 };
 
 struct event_record {

@@ -1,0 +1,100 @@
+#include "import/import.h"
+
+#include "import/cpuprofile.h"
+#include "import/folded.h"
+#include "import/gunzip.h"
+#include "import/perf_script.h"
+#include "import/pprof.h"
+#include "import/pprof_legacy.h"
+#include "import/text_source.h"
+#include "profile/loader.h"
+#include "trace/chunk.h"
+
+/* The binary formats come first, and within each kind those that are surer to tell. */
+static const struct importer *const importers[] = {
+    &pprof_legacy_importer, &pprof_importer,  &cpuprofile_importer,
+    &perf_script_importer,  &folded_importer,
+};
+
+static struct error *read_recording(struct source *source, struct record_sink sink,
+                                    struct trace_health *health)
+{
+    struct trace_reader *reader;
+    TRY(trace_reader_over(source, &reader));
+    struct error *error = NULL;
+    for (struct record record; !error && trace_reader_next(reader, &record);)
+        error = sink.take(sink.context, &record);
+    if (!error)
+        error = trace_reader_finish(reader, health);
+    trace_reader_free(reader);
+    return error;
+}
+
+static const struct importer *find_importer(struct source **source)
+{
+    bool is_decoded = false;
+    for (size_t i = 0; i < COUNT_OF(importers); i++) {
+        if (importers[i]->is_text && !is_decoded)
+            *source = text_source_decode(*source);
+        is_decoded = importers[i]->is_text;
+        if (importers[i]->recognise(source_peek(*source, IMPORT_HEAD_BYTES)))
+            return importers[i];
+    }
+    return NULL;
+}
+
+static struct error *read_source(struct source **source, struct record_sink sink,
+                                 struct trace_health *health)
+{
+    struct cursor head = source_peek(*source, TRACE_MAGIC_BYTES);
+    if (memcmp(head.at, TRACE_MAGIC, MIN(head.left, TRACE_MAGIC_BYTES)) == 0)
+        return read_recording(*source, sink, health);
+    const struct importer *importer = find_importer(source);
+    if (!importer)
+        return error_with_fix(
+            error_new("'%s' is not a jitsight recording, nor a profile in a format that we read",
+                      (*source)->name),
+            "See 'jitsight help report' for the formats.");
+    struct builder builder = {.sink = sink};
+    struct error *error = importer->read(*source, &builder);
+    struct error *failure = builder_finish(&builder);
+    if (!failure)
+        return error;
+    error_free(error);
+    return failure;
+}
+
+struct error *import_records(const char *path, struct record_sink sink, struct trace_health *health)
+{
+    struct source *source;
+    TRY(source_open(path, &source));
+    source = gunzip_if_packed(source);
+    *health = (struct trace_health){0};
+    struct error *error = read_source(&source, sink, health);
+    /* A failure to read explains whatever the importer made of it. */
+    struct error *failure = source_check(source);
+    source_close(source);
+    if (failure) {
+        error_free(error);
+        return failure;
+    }
+    if (!error)
+        trace_health_warn(health, path);
+    return error;
+}
+
+static struct error *take_record(void *loader, const struct record *record)
+{
+    return loader_add(loader, record);
+}
+
+struct error *import_profile(struct profile *profile, const char *path)
+{
+    struct loader *loader = loader_new(profile);
+    struct trace_health health;
+    struct error *error = import_records(path, (struct record_sink){take_record, loader}, &health);
+    if (!error)
+        error = loader_finish(loader, &health);
+    loader_free(loader);
+    return error;
+}
