@@ -45,9 +45,9 @@ typedef void delete_function(void *block, size_t second, size_t third);
 
 struct form {
     const char *name;
-    unsigned flags;
     void *next;        /* or NULL */
     void *replacement; /* if there is no next: the program's replacement, or NULL */
+    unsigned flags;
     bool is_watched;
 };
 

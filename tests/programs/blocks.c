@@ -5,6 +5,7 @@
  *   blocks flood     many large blocks, as fast as it can
  *   blocks linger    prints "ready", waits for a line, and then floods
  */
+#undef NDEBUG
 #include <assert.h>
 #include <dlfcn.h>
 #include <errno.h>
@@ -17,7 +18,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define KEPT __attribute__((noinline, noipa))
+#include "busy.h"
+
 #define LARGE (1 << 20)
 #define LEAK_COUNT 3
 #define ALIGNMENT 256
@@ -40,7 +42,7 @@ static void *aligned_by_posix(void)
 }
 
 #define LEAKER(name, call)                         \
-    static KEPT void leak_##name(void)             \
+    static FRAME void leak_##name(void)            \
     {                                              \
         for (int i = 0; i < 2 * LEAK_COUNT; i++) { \
             last = (call);                         \
@@ -60,18 +62,18 @@ LEAKER(valloc, valloc(LARGE))
 LEAKER(posix_memalign, aligned_by_posix())
 LEAKER(child, malloc(LARGE))
 
-static KEPT void keep_small(void)
+static FRAME void keep_small(void)
 {
     last = malloc(SMALL);
 }
 
-static KEPT void drop_small(void)
+static FRAME void drop_small(void)
 {
     last = malloc(3 * SMALL);
     free(last);
 }
 
-static KEPT void *run_thread(void *unused)
+static FRAME void *run_thread(void *unused)
 {
     pthread_attr_t attributes;
     assert(pthread_getattr_np(pthread_self(), &attributes) == 0);
@@ -127,7 +129,7 @@ static void run_all(void)
     run_small();
 }
 
-static KEPT void flood(void)
+static FRAME void flood(void)
 {
     for (int i = 0; i < FLOOD_COUNT; i++)
         free(last = malloc(LARGE));

@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <new>
 
-#define KEPT extern "C" __attribute__((noinline, noipa))
+#define KEPT extern "C" __attribute__((noinline))
 
 struct Plain {
     char bytes[1 << 20];

@@ -6,6 +6,7 @@ const {
   assertAtLeast,
   assertFailure,
   assertNear,
+  assertStacks,
   program,
   sandbox,
   vms,
@@ -32,7 +33,7 @@ function checkPauses(gc, log) {
   assert.deepEqual(Object.keys(counts).sort(), ['Mark-Compact', 'Scavenge']);
   assert.equal(counts['Mark-Compact'], countOf(log, / ms: (Incremental )?Mark-Compact/g), log);
   assert.equal(counts.Scavenge, countOf(log, / ms: Scavenge/g), log);
-  const forced = gc.pauses.filter(({ name, cause }) => name === 'Mark-Compact' && cause === 'forced');
+  const forced = gc.pauses.filter(({ name, cause }) => name !== 'Scavenge' && cause === 'forced');
   assert.equal(forced.length, 2 * ROUNDS + 1);
   assert(gc.pauses.every((pause) => pause.duration_ns > 0));
 
@@ -88,6 +89,14 @@ for (const node of vms('node')) {
     const isolates = [...stdout.matchAll(/\[\d+:(\w+)\].*low memory notification/g)];
     assert.equal(new Set(isolates.map((match) => match[1])).size, 2, stdout);
     assert.deepEqual(box.profile().problems(/gc-first/), []);
+  });
+}
+
+for (const node of vms('node').slice(-1)) {
+  test(`${node.name}: bytecode that V8 writes to keeps its name`, { skip: node.skip }, (t) => {
+    const stacks = sandbox(t).record([node.path, program('node/feedback.js')]).stacks();
+    const isNamed = (frames) => frames.includes('throughout');
+    assertStacks(stacks.complete().under('phase'), isNamed, { percent: 99 });
   });
 }
 

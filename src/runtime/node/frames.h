@@ -11,6 +11,7 @@ struct node_frames {
     uint64_t bias;       /* of the binary where it was first mapped */
     struct map ways_out; /* of builtins, by address in the binary */
     bool attached;
+    bool has_constant_bytecode;
 };
 
 enum step node_frames_step(struct node_frames *frames, struct walk *walk,

@@ -1,5 +1,6 @@
 #include "runtime/node/node.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "runtime/node/classify.h"
@@ -7,6 +8,9 @@
 #include "runtime/node/launch.h"
 
 #define STACK_BYTES (32 * 1024)
+#define DECIMAL 10
+/* Later releases of Node keep the feedback of comparisons in the bytecode itself. */
+#define LAST_WITH_CONSTANT_BYTECODE 24
 
 static uint32_t stack_size(const char *program)
 {
@@ -22,6 +26,8 @@ static bool recognise(struct runtime_host *host, const struct mapping *mapping, 
         return false;
     binary_retain(binary);
     node_build_version(&frames.build, host->version, sizeof host->version);
+    unsigned long major = strtoul(host->version, NULL, DECIMAL);
+    frames.has_constant_bytecode = major && major <= LAST_WITH_CONSTANT_BYTECODE;
     *state = bytes_copy(&frames, sizeof frames);
     return true;
 }
@@ -44,7 +50,7 @@ static bool name_code(void *state, struct code *code)
      */
     if (code->lines.count && code->lines.items[0].file)
         vector_free(&code->lines);
-    if (code->flags & CODE_BYTECODE)
+    if (code->flags & CODE_BYTECODE && frames->has_constant_bytecode)
         code->flags |= CODE_CONSTANT;
     return true;
 }
