@@ -10,9 +10,10 @@
 #include "stacks.h"
 
 #define FIRST_SAMPLING_VERSION 11
+#define FIRST_FAIR_VERSION 25
 #define HANDOVER_TIME (2 * SECOND)
 #define HANDOVER_NAP (20 * MILLISECOND)
-#define METHOD_BYTES 64
+#define METHOD_BYTES 128
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 
 static jint interval_of(const struct session *session)
@@ -20,12 +21,13 @@ static jint interval_of(const struct session *session)
     return (jint)MIN(session->request.interval, INT32_MAX);
 }
 
-static bool can_sample(jvmtiEnv *jvmti)
+/* From JDK 9, that of the JDK. */
+static jint version_of(jvmtiEnv *jvmti)
 {
     jint version;
-    return (*jvmti)->GetVersionNumber(jvmti, &version) == JVMTI_ERROR_NONE &&
-           (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR >=
-               FIRST_SAMPLING_VERSION;
+    if ((*jvmti)->GetVersionNumber(jvmti, &version) != JVMTI_ERROR_NONE)
+        return 0;
+    return (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR;
 }
 
 /* The session of the recorder before may not have noticed yet that it is alone. */
@@ -45,7 +47,7 @@ void allocations_begin(struct session *session)
 {
     jvmtiEnv *jvmti = session->jvmti;
     jint interval = interval_of(session);
-    if (!can_sample(jvmti)) {
+    if (version_of(jvmti) < FIRST_SAMPLING_VERSION) {
         sender_note(&session->sender, "allocations are not traced: this JVM cannot sample them",
                     "Use JDK 11 or later for --trace alloc.");
     } else if (!take_sampler(session) ||
@@ -57,8 +59,11 @@ void allocations_begin(struct session *session)
     } else {
         char method[METHOD_BYTES];
         bool is_round = interval % KIB == 0;
-        snprintf(method, sizeof method, "one sample in %zu %s", interval / (is_round ? KIB : 1),
-                 is_round ? "KiB" : "bytes");
+        snprintf(method, sizeof method, "one sample in %zu %s%s", interval / (is_round ? KIB : 1),
+                 is_round ? "KiB" : "bytes",
+                 version_of(jvmti) < FIRST_FAIR_VERSION
+                     ? ", which this JDK skews where small and large objects mix"
+                     : "");
         sender_coverage(&session->sender, ACTIVITY_ALLOC, COVERAGE_SAMPLED, method);
     }
 }

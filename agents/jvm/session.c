@@ -153,7 +153,7 @@ static void JNICALL on_end(jvmtiEnv *jvmti, JNIEnv *jni)
         heap_shot_take(session, jni, "at exit");
     session->has_ended = true;
     pthread_mutex_unlock(&session->lock);
-    sums_flush(&session->sums);
+    sums_close(&session->sums);
 }
 
 static bool connect_to_jvm(struct session *session)

@@ -16,6 +16,8 @@ static struct sums_slot *slot_of(struct sums *sums, const struct sender_activity
 void sums_add(struct sums *sums, struct sender_activity activity)
 {
     static _Thread_local uint32_t tid;
+    if (sums->is_closed)
+        return;
     activity.tid = tid = tid ? tid : (uint32_t)gettid();
     struct sums_slot *slot = slot_of(sums, &activity);
     struct sender_activity *sum = &slot->sum;
@@ -49,4 +51,10 @@ void sums_flush(struct sums *sums)
             sender_activity(sums->sender, &sum, SENDER_PATIENT);
     }
     pthread_mutex_unlock(&sums->flush_lock);
+}
+
+void sums_close(struct sums *sums)
+{
+    sums->is_closed = true;
+    sums_flush(sums);
 }

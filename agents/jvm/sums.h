@@ -10,6 +10,7 @@
 /* All zero but for the sender. */
 struct sums {
     struct sender *sender;
+    _Atomic bool is_closed;
     pthread_mutex_t flush_lock;
     struct sums_slot {
         pthread_mutex_t lock;
@@ -21,3 +22,6 @@ struct sums {
 void sums_add(struct sums *sums, struct sender_activity activity);
 
 void sums_flush(struct sums *sums);
+
+/* The last flush. Threads run on for a moment in a JVM that has ended, but it names nothing. */
+void sums_close(struct sums *sums);

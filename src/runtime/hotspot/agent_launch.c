@@ -63,9 +63,10 @@ static bool is_of_jdk_8(const char *launcher)
     AUTO_FREE char *path = find_program(launcher);
     if (!path)
         return false;
-    AUTO_FREE char *library =
-        text_format("%.*s../lib/amd64/jli", (int)(path_basename(path) - path), path);
-    return access(library, F_OK) == 0;
+    int length = (int)(path_basename(path) - path);
+    AUTO_FREE char *in_jre = text_format("%.*s../lib/amd64/jli", length, path);
+    AUTO_FREE char *in_jdk = text_format("%.*s../jre/lib/amd64/jli", length, path);
+    return access(in_jre, F_OK) == 0 || access(in_jdk, F_OK) == 0;
 }
 
 void agent_prepare_launch(struct launch_plan *plan)

@@ -5,6 +5,8 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "runtime/hotspot/agent_launch.h"
+#include "runtime/hotspot/collector_kind.h"
 
 #define NAME_BYTES 64
 #define GENERATIONS 2
@@ -12,11 +14,6 @@
 
 /* The JVM itself brings most sizes up to date no more often. */
 #define HEAP_INTERVAL (100 * MILLISECOND)
-
-/* With any of these, an agent in the JVM tells of every pause. */
-#define AGENT_KINDS                                                \
-    (ACTIVITY_BIT(ACTIVITY_ALLOC) | ACTIVITY_BIT(ACTIVITY_THROW) | \
-     ACTIVITY_BIT(ACTIVITY_MONITOR) | ACTIVITY_BIT(ACTIVITY_HEAP_SHOT))
 
 #define NO_CAUSE "No GC"
 
@@ -29,17 +26,6 @@ struct collector {
     uint64_t last_end;
 };
 
-/* By the start of the JVM's name for it. Where cycles overlap, the last cause may be another's. */
-static const struct {
-    const char *prefix;
-    const char *kind;
-    bool has_causes;
-} special_collectors[] = {
-    {"ZGC minor", "minor cycle", false},
-    {"ZGC major", "major cycle", false},
-    {"CMS", "concurrent cycle", false},
-};
-
 static const char *counter_name(char name[NAME_BYTES], size_t collector, const char *field)
 {
     snprintf(name, NAME_BYTES, "sun.gc.collector.%zu.%s", collector, field);
@@ -48,18 +34,12 @@ static const char *counter_name(char name[NAME_BYTES], size_t collector, const c
 
 static struct collector read_collector(const struct perf_data *counters, size_t number)
 {
-    static const char *const kinds[COLLECTOR_LIMIT] = {"young", "full", "concurrent cycle"};
     char name[NAME_BYTES];
-    struct collector collector = {.kind = kinds[number], .has_causes = number < GENERATIONS};
     const char *title = perf_data_text(counters, counter_name(name, number, "name"));
     if (!*title)
         return (struct collector){0};
-    for (size_t i = 0; i < COUNT_OF(special_collectors); i++) {
-        if (text_starts_with(title, special_collectors[i].prefix)) {
-            collector.kind = special_collectors[i].kind;
-            collector.has_causes = special_collectors[i].has_causes;
-        }
-    }
+    struct collector_kind kind = collector_kind_of(number, title);
+    struct collector collector = {.kind = kind.name, .has_causes = kind.has_causes};
     collector.last_start = perf_data_number(counters, counter_name(name, number, "lastEntryTime"));
     collector.last_end = perf_data_number(counters, counter_name(name, number, "lastExitTime"));
     collector.finished.duration = perf_data_number(counters, counter_name(name, number, "time"));
@@ -93,6 +73,7 @@ void gc_watch_begin(struct gc_watch *watch, struct jvm *jvm)
         watch->look_time = jvm->turnover.poll_time;
     for (size_t i = 0; !host->plan && i < COLLECTOR_LIMIT; i++)
         watch->told[i] = read_collector(counters, i).finished;
+    /* The agent then tells of every pause. */
     if (host->tracing->request.kinds & AGENT_KINDS)
         return;
     if (text_starts_with(perf_data_text(counters, "sun.gc.collector.0.name"), "Shenandoah")) {
