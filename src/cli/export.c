@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/commands.h"
 #include "cli/export_map.h"
@@ -7,26 +8,31 @@
 #include "output/folded.h"
 #include "output/stream.h"
 
-enum format {
-    FORMAT_NONE,
-    FORMAT_FOLDED,
-    FORMAT_PERF_MAP,
+#define PERF_MAP_NAME "perf-map"
+
+static const struct exporter *const exporters[] = {
+    &folded_exporter,
 };
 
 struct export_settings {
     struct query query;
-    enum format format;
+    const struct exporter *exporter; /* or NULL */
+    bool is_perf_map;
     const char *output;
-    bool threads;
+    struct export_options options;
     struct map_export map;
 };
 
 static struct error *set_format(void *settings, const char *value)
 {
-    static const char *const formats[] = {"folded", "perf-map", NULL};
+    struct export_settings *request = settings;
+    const char *names[COUNT_OF(exporters) + 2] = {[COUNT_OF(exporters)] = PERF_MAP_NAME};
+    for (size_t i = 0; i < COUNT_OF(exporters); i++)
+        names[i] = exporters[i]->name;
     size_t index;
-    TRY(option_choose(value, formats, &index));
-    ((struct export_settings *)settings)->format = FORMAT_FOLDED + index;
+    TRY(option_choose(value, names, &index));
+    request->is_perf_map = index == COUNT_OF(exporters);
+    request->exporter = request->is_perf_map ? NULL : exporters[index];
     return NULL;
 }
 
@@ -60,11 +66,11 @@ static struct error *set_follow(void *settings, const char *value)
 static struct error *set_threads(void *settings, const char *value)
 {
     (void)value;
-    ((struct export_settings *)settings)->threads = true;
+    ((struct export_settings *)settings)->options.threads = true;
     return NULL;
 }
 
-static struct error *write_file(const struct view *view, const struct export_settings *settings)
+static struct error *write_file(struct view *view, const struct export_settings *settings)
 {
     if (trace_is_recording(settings->output))
         return error_with_fix(
@@ -74,7 +80,7 @@ static struct error *write_file(const struct view *view, const struct export_set
     FILE *out = fopen(settings->output, "we");
     if (!out)
         return stream_failure(errno, name);
-    folded_write(out, view, settings->threads);
+    settings->exporter->write(out, view, &settings->options);
     struct error *error = stream_finish(out, name);
     if (fclose(out) != 0 && !error && errno != EPIPE)
         error = stream_failure(errno, name);
@@ -84,11 +90,13 @@ static struct error *write_file(const struct view *view, const struct export_set
 static struct error *write_export(struct view *view, void *context)
 {
     const struct export_settings *settings = context;
-    if (settings->format == FORMAT_PERF_MAP)
+    if (settings->is_perf_map)
         return map_export_selection(&settings->map, view->selection);
+    if (settings->exporter->check)
+        TRY(settings->exporter->check(view, &settings->options));
     if (settings->output)
         return write_file(view, settings);
-    folded_write(stdout, view, settings->threads);
+    settings->exporter->write(stdout, view, &settings->options);
     return stream_finish(stdout, "the export");
 }
 
@@ -96,7 +104,7 @@ static struct error *check_map_call(const struct export_settings *settings, char
 {
     const struct query *query = &settings->query;
     const struct map_export *map = &settings->map;
-    if (settings->threads || query->threads.count || query->by != BY_FUNCTION)
+    if (settings->options.threads || query->threads.count || query->by != BY_FUNCTION)
         return error_with_fix(error_new("a perf map has no threads and no rows"),
                               "Leave out --thread, --threads and --by.");
     if (query->labels.count || query->states.count || query->without_idle)
@@ -115,14 +123,18 @@ static struct error *check_map_call(const struct export_settings *settings, char
 
 static struct error *check_call(const struct export_settings *settings, char *const *files)
 {
-    if (settings->format == FORMAT_NONE)
+    if (!settings->exporter && !settings->is_perf_map)
         return error_with_fix(error_new("export needs a format"),
-                              "Add --to folded or --to perf-map.");
-    if (settings->format == FORMAT_PERF_MAP)
+                              "Add --to FORMAT; 'jitsight help export' lists them.");
+    if (settings->is_perf_map)
         return check_map_call(settings, files);
     if (settings->map.pid || settings->map.unfold || settings->map.follow)
         return error_with_fix(error_new("-p, --unfold and --follow are for perf maps"),
                               "Leave them out, or use --to perf-map.");
+    if (settings->exporter->is_binary && !settings->output && isatty(STDOUT_FILENO))
+        return error_with_fix(
+            error_new("%s is no text, and would garble the terminal", settings->exporter->name),
+            "Name a file with -o.");
     return NULL;
 }
 

@@ -94,12 +94,12 @@ static void write_lines(FILE *out, const struct folder *folder)
     }
 }
 
-void folded_write(FILE *out, const struct view *view, bool threads)
+static void write_folded(FILE *out, struct view *view, const struct export_options *options)
 {
     struct folder folder = {.view = view};
     folder.name_of_row = allocate_zeroed(view->rows.all.count, sizeof *folder.name_of_row);
     tree_init(&folder.tree);
-    copy_stacks(&folder, threads);
+    copy_stacks(&folder, options->threads);
     write_lines(out, &folder);
     interner_free(&folder.names);
     free(folder.name_of_row);
@@ -107,3 +107,5 @@ void folded_write(FILE *out, const struct view *view, bool threads)
     map_free(&folder.copies);
     vector_free(&folder.path);
 }
+
+const struct exporter folded_exporter = {.name = "folded", .write = write_folded};

@@ -24,7 +24,8 @@ static inline char *render_sections(struct selection *selection, enum form form,
     size_t size;
     FILE *out = open_memstream(&text, &size);
     if (form >= FOLDED)
-        folded_write(out, &view, form == FOLDED_THREADS);
+        folded_exporter.write(out, &view,
+                              &(struct export_options){.threads = form == FOLDED_THREADS});
     else
         (form == TEXT ? report_write_text : report_write_json)(out, &view, &options);
     fclose(out);

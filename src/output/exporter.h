@@ -1,0 +1,19 @@
+/* One format that `export` writes from a view. Each has a row in cli/export.c. */
+#pragma once
+
+#include <stdio.h>
+
+#include "query/view.h"
+
+struct export_options {
+    bool threads; /* keep them apart, where the format does not by itself */
+};
+
+struct exporter {
+    const char *name;
+    bool is_binary; /* it never goes to a terminal */
+    /* Before the output is opened, so that a refusal replaces no file. May be NULL. */
+    struct error *(*check)(const struct view *view, const struct export_options *options);
+    /* The caller looks for failed writes. */
+    void (*write)(FILE *out, struct view *view, const struct export_options *options);
+};

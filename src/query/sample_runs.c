@@ -1,0 +1,68 @@
+#include "query/sample_runs.h"
+
+/* How many of the run's samples lie before `time`. */
+static uint64_t count_before(const struct selected_run *run, uint64_t time)
+{
+    if (time <= run->time)
+        return 0;
+    return run->spacing ? MIN(run->count, (time - run->time - 1) / run->spacing + 1) : run->count;
+}
+
+static void add_chosen_parts(const struct selection *selection, struct selected_run run,
+                             struct selected_runs *runs)
+{
+    if (!selection->query->times.count) {
+        vector_push(&runs->all, run);
+        return;
+    }
+    vector_each (range, &selection->choice.times) {
+        uint64_t first = count_before(&run, range->start);
+        struct selected_run part = run;
+        part.time += first * run.spacing;
+        part.count = count_before(&run, range->end) - first;
+        if (part.count)
+            vector_push(&runs->all, part);
+    }
+}
+
+static int compare_runs(const void *left, const void *right)
+{
+    const struct selected_run *a = left;
+    const struct selected_run *b = right;
+    if (a->thread != b->thread)
+        return COMPARE(a->thread, b->thread);
+    return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->group, b->group);
+}
+
+void selected_runs_find(const struct selection *selection, struct selected_runs *runs)
+{
+    const struct profile *profile = selection->profile;
+    *runs = (struct selected_runs){0};
+    CLEANUP(map_free) struct map groups = {0};
+    for (size_t i = 0; i < selection->groups.count; i++) {
+        const struct sample_group *group = &selection->groups.items[i];
+        map_put(&groups, map_pair(group->stack, group->context), i + 1);
+    }
+    for (size_t i = 0; i < profile->samples.count; i++) {
+        const struct profile_sample *sample = &profile->samples.items[i];
+        const struct profile_context *context = &profile->contexts.items[sample->context];
+        uint32_t group = map_get(&groups, map_pair(sample->stack, sample->context));
+        if (!group)
+            continue;
+        struct selected_run run = {.time = sample->time,
+                                   .count = 1 + profile_sample_repeats(profile, i),
+                                   .spacing = profile_sample_spacing(profile, i),
+                                   .period = profile_sample_period(profile, i),
+                                   .group = group - 1,
+                                   .thread = context->thread};
+        run.weight =
+            selection->weighs_by_period ? run.period : !(context->flags & CONTEXT_UNCOUNTED);
+        add_chosen_parts(selection, run, runs);
+    }
+    vector_sort(&runs->all, compare_runs);
+}
+
+void selected_runs_free(struct selected_runs *runs)
+{
+    vector_free(&runs->all);
+}
