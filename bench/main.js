@@ -5,6 +5,7 @@ const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
 const { measureApi } = require('./api');
+const { measureMono } = require('./mono');
 const { Workplace } = require('./process');
 const { measureSamplers } = require('./samplers');
 const { judgeBar, printTable } = require('./table');
@@ -12,8 +13,8 @@ const { toolsFor } = require('./tools');
 
 /** @typedef {import('./tools').Workload} Workload */
 
-/** @type {Record<string, (stage: string) => boolean>} Those with a table of their own kind. */
-const COSTS = { api: measureApi, samplers: measureSamplers };
+/** @type {Record<string, (stage: string) => boolean | Promise<boolean>>} With their own tables. */
+const COSTS = { api: measureApi, mono: measureMono, samplers: measureSamplers };
 
 // Both tools are judged by these, not by what they say of themselves.
 const UNKNOWN = /^\[unknown/;
@@ -128,7 +129,7 @@ async function main() {
       `Node ${process.versions.node}, load ${os.loadavg()[0].toFixed(1)}`,
   );
   for (const name of chosen.length > 0 ? chosen : known) {
-    const met = name in COSTS ? COSTS[name](stage) : await compare(stage, name);
+    const met = await (name in COSTS ? COSTS[name](stage) : compare(stage, name));
     if (!met) process.exitCode = 1;
   }
 }

@@ -2,10 +2,11 @@
 
 #include <errno.h>
 #include <mono/metadata/loader.h>
-#include <mono/metadata/mono-debug.h>
 #include <stdlib.h>
 #include <string.h>
 #include <ucontext.h>
+
+#include "code_lines.h"
 
 struct trace_stack {
     bool is_in_use; /* naming a method may make Mono allocate */
@@ -114,9 +115,20 @@ static mono_bool add_frame(struct trace_frames *frames, struct trace_site *site)
     return frames->is_truncated;
 }
 
-static uint32_t line_at(MonoMethod *method, int32_t il_offset)
+/* As a sample at that place would have it. */
+static uint32_t line_in_code(MonoMethod *method, MonoDomain *domain, char *code, uint32_t offset)
 {
-    return il_offset < 0 ? 0 : method_line_at(method, il_offset);
+    MonoJitInfo *info = code_lines_are_readable() ? mono_jit_info_table_find(domain, code) : NULL;
+    if (!info)
+        return 0;
+    struct source_points points = source_points_read(method, NULL);
+    struct code_lines lines = code_lines_read(info, &points);
+    uint32_t line = 0;
+    for (size_t i = 0; i < lines.count && lines.items[i].offset <= offset; i++)
+        line = lines.items[i].line;
+    free(lines.items);
+    free(points.items);
+    return line;
 }
 
 /* Mono's offset is that of the call's last byte. */
@@ -129,14 +141,13 @@ static mono_bool on_compiled_frame(MonoMethod *method, MonoDomain *domain, void 
     struct trace_site *site =
         pointer_of(pair_table_find(&walk->tracer->sites, (uintptr_t)known, address));
     if (known && !site) {
-        bool has_lines = !known->is_wrapper && offset >= 0 && mono_debug_enabled();
-        int32_t il_offset =
-            has_lines ? mono_debug_il_offset_from_address(method, domain, offset) : -1;
+        bool has_lines = known->function.file && offset >= 0;
         site = site_add(walk->tracer, address,
-                        &(struct trace_site){.return_address = address,
-                                             .code = code,
-                                             .method = known,
-                                             .line = line_at(method, il_offset)});
+                        &(struct trace_site){
+                            .return_address = address,
+                            .code = code,
+                            .method = known,
+                            .line = has_lines ? line_in_code(method, domain, code, offset) : 0});
     }
     return add_frame(walk->frames, site);
 }
@@ -152,8 +163,10 @@ static mono_bool on_il_frame(MonoMethod *method, int32_t offset, int32_t il_offs
     struct trace_site *site =
         pointer_of(pair_table_find(&walk->tracer->sites, (uintptr_t)known, key));
     if (known && !site)
-        site = site_add(walk->tracer, key,
-                        &(struct trace_site){.method = known, .line = line_at(method, il_offset)});
+        site = site_add(
+            walk->tracer, key,
+            &(struct trace_site){.method = known,
+                                 .line = il_offset < 0 ? 0 : method_line_at(method, il_offset)});
     return add_frame(walk->frames, site);
 }
 

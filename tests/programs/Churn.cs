@@ -1,23 +1,23 @@
 // Threads allocate, throw and lock while the heap is collected under them, mostly concurrently, and
-// domains come and go. They make exactly 400,000 Cells, of which 40,000 stay alive.
+// domains come and go. They make exactly 100,000 Cells, of which 20,000 stay alive.
 // It ends as its argument says: by "exit", with threads still running, or by an "unhandled" throw.
 using System;
 using System.Threading;
 
-class Cell { public readonly byte[] Data = new byte[200]; }
+class Cell { public readonly byte[] Data = new byte[1000]; }
 class LastWords : Exception { }
 
 static class Churn
 {
     const int Threads = 4;
 
-    static readonly Cell[] cells = new Cell[40000];
+    static readonly Cell[] cells = new Cell[20000];
     public static object sink;
 
     static void Fill(object part)
     {
         int length = cells.Length / Threads;
-        for (int i = 0; i < 10 * length; i++)
+        for (int i = 0; i < 5 * length; i++)
         {
             cells[(int)part * length + i % length] = new Cell();
             if (i % 1000 == 0)
