@@ -41,17 +41,10 @@ static struct error *check_limits(const struct loader *loader)
     return NULL;
 }
 
-struct error *loader_add(struct loader *loader, const struct record *record)
+/* What other records refer to. Unknown types end here. */
+static void add_definition(struct loader *loader, const struct record *record)
 {
     switch (record->type) {
-    case RECORD_RUN:
-        load_run(loader, &record->run);
-        break;
-    case RECORD_END:
-        loader->run.end = MAX(loader->run.end, record->end.time);
-        break;
-    case RECORD_SEGMENT:
-        return close_segment(loader);
     case RECORD_EVENT:
         load_event(loader, &record->event);
         break;
@@ -88,6 +81,22 @@ struct error *loader_add(struct loader *loader, const struct record *record)
     case RECORD_LOCATION:
         load_location(loader, &record->location);
         break;
+    default:
+        break;
+    }
+}
+
+struct error *loader_add(struct loader *loader, const struct record *record)
+{
+    switch (record->type) {
+    case RECORD_RUN:
+        load_run(loader, &record->run);
+        break;
+    case RECORD_END:
+        loader->run.end = MAX(loader->run.end, record->end.time);
+        break;
+    case RECORD_SEGMENT:
+        return close_segment(loader);
     case RECORD_CORRECTION:
         corrections_add(&loader->segment.corrections, &record->correction,
                         loader->profile->samples.count);
@@ -122,6 +131,7 @@ struct error *loader_add(struct loader *loader, const struct record *record)
         loader->cpu_time = record->cpu_time;
         break;
     default:
+        add_definition(loader, record);
         break;
     }
     return check_limits(loader);

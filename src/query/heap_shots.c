@@ -11,12 +11,13 @@ static struct heap_type *find_type(const struct heap_shot *shot, const char *nam
 /* Types of one name from several loaders are one. */
 static void add_objects(struct heap_shot *shot, const struct profile_activity *activity)
 {
-    struct heap_type *type = find_type(shot, activity->name);
-    if (!type) {
+    uint64_t place = map_get(&shot->places, (uintptr_t)activity->name);
+    if (!place) {
         vector_push(&shot->types, (struct heap_type){.name = activity->name});
-        map_put(&shot->places, (uintptr_t)activity->name, shot->types.count);
-        type = &vector_last(&shot->types);
+        place = shot->types.count;
+        map_put(&shot->places, (uintptr_t)activity->name, place);
     }
+    struct heap_type *type = &shot->types.items[place - 1];
     type->live.count += (int64_t)activity->count;
     type->live.bytes += (int64_t)activity->bytes;
     shot->live.count += (int64_t)activity->count;
