@@ -1,6 +1,7 @@
 #include "runtime/dotnet/nettrace.h"
 
 #include "base/file.h"
+#include "base/utf16.h"
 #include "runtime/dotnet/nettrace_blocks.h"
 
 #define MAGIC "Nettrace\x14\0\0\0!FastSerialization.1"
@@ -173,30 +174,13 @@ void nettrace_free(struct nettrace *reader)
     free(reader);
 }
 
-static void add_utf8(struct buffer *out, uint32_t point)
-{
-    static const uint8_t leads[] = {0x00, 0xc0, 0xe0, 0xf0};
-    unsigned more = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
-    buffer_add_byte(out, leads[more] | point >> (6 * more));
-    while (more--)
-        buffer_add_byte(out, 0x80 | (point >> (6 * more) & 0x3f));
-}
-
 char *nettrace_text(struct cursor *in, struct buffer *out)
 {
-    enum {
-        HIGH = 0xd800,
-        LOW = 0xdc00,
-        HALF = 0x3ff,
-        PLANE = 0x10000,
-        REPLACEMENT = 0xfffd
-    };
     out->size = 0;
-    for (uint32_t point; (point = cursor_u16(in));) {
+    for (uint16_t unit; (unit = cursor_u16(in));) {
         struct cursor ahead = *in;
-        if ((point & ~HALF) == HIGH && (cursor_u16(&ahead) & ~HALF) == LOW)
-            point = PLANE + ((point & HALF) << 10 | (cursor_u16(in) & HALF));
-        add_utf8(out, point >= HIGH && point <= (LOW | HALF) ? REPLACEMENT : point);
+        if (utf16_add_character(out, unit, cursor_u16(&ahead)) == 2)
+            *in = ahead;
     }
     return buffer_text(out);
 }
