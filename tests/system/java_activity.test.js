@@ -83,7 +83,7 @@ for (const jdk of jdks()) {
 for (const jdk of jdks(8, 25)) {
   const collector = ATTACHED[jdk.version];
 
-  test(`${jdk.name}, ${collector}: an attach counts from then on`, { skip: jdk.skip }, async (t) => {
+  test(`${jdk.name}, ${collector}: an attach omits the past`, { skip: jdk.skip }, async (t) => {
     const box = sandbox(t);
     const job = box.start(command(jdk, collector, ['wait']));
     await job.printed(/^ready$/m);

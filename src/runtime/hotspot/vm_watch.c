@@ -7,7 +7,7 @@
 #define TOTALS_INTERVAL (250 * MILLISECOND)
 
 /* Rounds come faster than this while stacks are deep. */
-#define TASK_INTERVAL MILLISECOND
+#define TASK_INTERVAL (4 * MILLISECOND)
 
 struct vm_watch {
     struct jvm *jvm;
@@ -23,6 +23,10 @@ struct vm_watch *vm_watch_new(struct jvm *jvm)
 {
     struct vm_watch *watch = allocate_zeroed(1, sizeof *watch);
     watch->jvm = jvm;
+    if (!jvm->counters.address)
+        jvm->host->note(jvm->host,
+                        "the JVM keeps no counters of its pauses, compile time and classes",
+                        "Start it without -XX:-UsePerfData.");
     return watch;
 }
 
