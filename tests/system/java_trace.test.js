@@ -103,9 +103,10 @@ async function assertEndsWell(job) {
 }
 
 async function startRecorder(box, job, options, how = {}) {
-  fs.rmSync(box.path('profile.jitsight'), { force: true });
   const recorder = box.startJitsight(['record', '-p', `${job.pid}`, ...options], how);
-  await waitUntil(() => recorder.ended || fs.existsSync(box.path('profile.jitsight')));
+  // It answers only once it samples.
+  const start = ['control', 'start', '-p', `${recorder.pid}`];
+  await waitUntil(() => recorder.ended || box.jitsight(start, how).status === 0);
   assert(!recorder.ended, recorder.stderr);
   return recorder;
 }
