@@ -8,6 +8,9 @@
 
 #include "code_lines.h"
 
+/* Exported, and in no header. The interpreter too allocates without a note of where it was. */
+extern mono_bool mono_use_interpreter;
+
 struct trace_stack {
     bool is_in_use; /* naming a method may make Mono allocate */
     struct trace_frames frames;
@@ -212,7 +215,8 @@ uint32_t trace_stack_path_of_alloc(struct tracer *tracer, struct trace_thread *t
     if (!stack->frames.root_slot || !trace_steps_walk(tracer, &stack->frames, return_slot)) {
         walk_by_mono(tracer, &stack->frames);
         /* As for may_skip_after: Mono may have begun at an older call of native code. */
-        if (type->is_made_by_throws && !trace_steps_start_near(&stack->frames, return_slot))
+        if ((type->is_made_by_throws || mono_use_interpreter) &&
+            !trace_steps_start_near(&stack->frames, return_slot))
             stack->frames.count = 0;
         trace_steps_learn(tracer, &stack->frames, return_slot);
     }

@@ -14,7 +14,6 @@ struct tracer {
     struct sender *sender;
     char *request_text;
     struct trace_request request;
-    pid_t pid;
 
     /* Mono reuses addresses. These count the times that it has freed metadata, and code. */
     _Atomic uint32_t metadata_epoch;
@@ -27,6 +26,7 @@ struct tracer {
     struct trace_site *_Atomic *checked_sites;
     struct pair_table native_steps;
 
+    pid_t pid;
     pthread_key_t thread_key;
     struct trace_thread *_Atomic threads;
 
@@ -34,10 +34,10 @@ struct tracer {
     bool has_call_expression;
 
     struct root_ranges roots;
-    struct heap_shot *open_shot; /* these two are the collecting thread's */
-    bool is_pause_serial;
+    struct heap_shot *open_shot; /* the collecting thread's */
     struct heap_shot *_Atomic taken_shots;
     const char *_Atomic shot_cause; /* if one is wanted of the next full collection */
+    bool is_pause_serial;
     _Atomic bool shoots_each_major;
 
     pthread_mutex_t sending; /* never taken by a thread that is stopping the world */

@@ -37,7 +37,8 @@ function logProfilerReport(box) {
   assert.equal(box.run([mono.path, log, buildMono('KnownCounts.cs')]).status, 0);
   return (section, pattern) => {
     const { stdout } = box.run(['mprof-report', '--verbose', `--reports=${section}`, 'known.mlpd']);
-    return (stdout.match(pattern) ?? assert.fail(`no ${pattern} in ${stdout}`)).slice(1).map(Number);
+    const match = stdout.match(pattern) ?? assert.fail(`no ${pattern} in ${stdout}`);
+    return match.slice(1).map(Number);
   };
 }
 
@@ -82,11 +83,9 @@ test('a program with known numbers gets exactly those', OPTIONS, async (t) => {
       assert.equal(named(call.functions, `KnownCounts.${name}`).calls, calls);
       assert.deepEqual(theirs('call', new RegExp(`(\\d+) KnownCounts:${name} `)), [calls]);
     }
+    const way = ['Main', 'ThrowIndirectly', 'Relay', 'Cleanup'];
     assert.deepEqual(profile.stacks('--event', 'call').endingIn('KnownCounts.Cleanup').rows, [
-      {
-        frames: ['Main', 'ThrowIndirectly', 'Relay', 'Cleanup'].map((name) => `KnownCounts.${name}`),
-        count: 50,
-      },
+      { frames: way.map((name) => `KnownCounts.${name}`), count: 50 },
     ]);
     const main = named(call.functions, 'KnownCounts.Main');
     assert(main.self_ns > 0 && main.total_ns > named(call.functions, 'KnownCounts.First').total_ns);
