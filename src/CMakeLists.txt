@@ -13,7 +13,7 @@ jitsight_part(record USES runtime sampler)
 jitsight_part(profile USES trace)
 jitsight_part(import USES profile binary LIBRARIES lib::yajl lib::z m)
 jitsight_part(query USES profile)
-jitsight_part(output USES query LIBRARIES m)
+jitsight_part(output USES query LIBRARIES lib::deflate m)
 jitsight_part(cli USES record import output)
 
 add_executable(jitsight main.c)

@@ -5,6 +5,9 @@
 #include "cli/commands.h"
 #include "cli/export_map.h"
 #include "cli/reading.h"
+#include "output/export/chrome.h"
+#include "output/export/pprof.h"
+#include "output/export/speedscope.h"
 #include "output/folded.h"
 #include "output/stream.h"
 
@@ -12,6 +15,9 @@
 
 static const struct exporter *const exporters[] = {
     &folded_exporter,
+    &pprof_exporter,
+    &speedscope_exporter,
+    &chrome_exporter,
 };
 
 struct export_settings {
@@ -159,8 +165,8 @@ static int run_export(char **words)
 
 static const struct command_option options[] = {
     {"to", 0, "FORMAT",
-     "folded: one line for each stack, as flame graph tools read; or perf-map: the names of JIT "
-     "code, as perf reads them",
+     "folded (a line for each stack), svg (a flame graph), pprof, firefox, speedscope, chrome "
+     "(trace events, for Perfetto), elf (JIT code, for binutils and gdb) or perf-map",
      set_format},
     {"output", 'o', "OUT", "Where to write (default: standard output; with -p, /tmp/perf-PID.map)",
      set_output},

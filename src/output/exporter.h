@@ -17,3 +17,6 @@ struct exporter {
     /* The caller looks for failed writes. */
     void (*write)(FILE *out, struct view *view, const struct export_options *options);
 };
+
+/* A `check` that refuses a profile without samples. */
+struct error *exporter_check_samples(const struct view *view, const struct export_options *options);
