@@ -11,4 +11,4 @@ struct throw_site {
     uint16_t store; /* then, the last instruction before it that wrote the variable */
 };
 
-struct throw_site bytecodes_throw_site(const uint8_t *code, size_t size, size_t position);
+struct throw_site bytecodes_throw_site(const uint8_t *bytes, size_t size, size_t position);

@@ -146,7 +146,6 @@ struct error *attach_socket_connect(const struct process *process, enum attach_m
     socklen_t size = sizeof peer;
     if (getsockopt(made, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 || peer.pid != process->pid)
         return explain(EEXIST);
-    *connection = made;
-    made = -1;
-    return NULL;
+    *connection = fcntl(made, F_DUPFD_CLOEXEC, 0);
+    return *connection < 0 ? explain(errno) : NULL;
 }
