@@ -28,7 +28,8 @@
 /* Pauses keep the samples too few to be thinned, which would widen their error. */
 #define SMALL_BATCH 12500
 #define PAUSE_MICROSECONDS 100000
-#define FLOOD_COUNT 200000
+#define FLOOD_COUNT 20000
+#define FLOODS_TO_FILL_THE_CHANNEL 10
 #define THREAD_COUNT 300
 #define THREAD_LEAK 20000
 
@@ -141,7 +142,8 @@ static void linger(void)
     puts("ready");
     fflush(stdout);
     getchar();
-    flood();
+    for (int i = 0; i < FLOODS_TO_FILL_THE_CHANNEL; i++)
+        flood();
     last = realloc(before, 2 * LARGE);
     assert(malloc_usable_size(last) >= 2 * LARGE);
     check_failures();

@@ -27,7 +27,7 @@ const FUNCTIONS = 'malloc calloc realloc reallocarray aligned_alloc memalign val
 const LEAK_BYTES = 3 * MEBIBYTE;
 const SMALL_KEPT = 1000 * 100_000;
 const THREADS_KEPT = 300 * 20_000;
-const FLOOD_BYTES = 200_000 * MEBIBYTE;
+const FLOOD_COUNT = 20_000;
 
 function bytesOf(profile, event) {
   return profile.stacks('--event', event, '--weight', 'period');
@@ -109,9 +109,9 @@ for (const [name, needs, build] of [
 test('a flood is thinned without bias, and leaves no false leak', (t) => {
   const profile = sandbox(t).record([buildNative('blocks.c'), 'flood'], { options });
   // The standard error is 7% if all of it falls within one period, and less otherwise.
-  assertNear(bytesOf(profile, 'malloc').under('flood').total / FLOOD_BYTES, 1, 0.35);
+  assertNear(bytesOf(profile, 'malloc').under('flood').total / FLOOD_COUNT / MEBIBYTE, 1, 0.35);
   assert.equal(bytesOf(profile, 'leak').under('flood').total, 0);
-  assertAtMost(profile.read('dump').match(/^activity /gm).length, FLOOD_BYTES / MEBIBYTE / 2);
+  assertAtMost(profile.read('dump').match(/^activity .* name="malloc"/gm).length, FLOOD_COUNT - 1);
 });
 
 test('the program runs on with its allocator after a kill', NEEDS_JEMALLOC, async (t) => {

@@ -7,10 +7,15 @@ const PHASE_MICROSECONDS = 400_000;
 
 const kept = [];
 
+function cpuTime() {
+  const { user, system } = process.cpuUsage();
+  return user + system;
+}
+
 function phase() {
-  const end = process.cpuUsage().user + PHASE_MICROSECONDS;
+  const end = cpuTime() + PHASE_MICROSECONDS;
   for (let i = 0; i < FUNCTIONS; i++) kept.push(new Function(`return ${kept.length};`));
-  while (process.cpuUsage().user < end);
+  while (cpuTime() < end);
   return kept.length;
 }
 
