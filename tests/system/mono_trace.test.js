@@ -74,7 +74,8 @@ test('a program with known numbers gets exactly those', OPTIONS, async (t) => {
   await t.test('contended locks', () => {
     assert.equal(named(monitor.types, 'Gate').count, 5);
     assert(named(monitor.types, 'Gate').wait_ns > 0);
-    assert.deepEqual(theirs('monitor', /Lock contentions: (\d+)/), [monitor.count]);
+    // Its locks have no type, and Mono may wait for one of its own too.
+    assert.deepEqual(theirs('monitor', /Lock object \S+: (5) contentions/), [5]);
   });
 
   await t.test('calls, and their callers after an exception', () => {
