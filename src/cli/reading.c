@@ -138,6 +138,7 @@ struct error *reading_run(char *const *files, const struct query *query, view_us
     CLEANUP(profile_free) struct profile profile;
     profile_init(&profile);
     profile.naming = query->naming;
+    profile.details.wanted = query->with_details;
     for (files = reading_files(files); *files; files++)
         TRY(import_profile(&profile, *files));
     profile_finish(&profile);

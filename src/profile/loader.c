@@ -132,6 +132,8 @@ struct error *loader_add(struct loader *loader, const struct record *record)
         break;
     default:
         add_definition(loader, record);
+        if (loader->profile->details.wanted)
+            TRY(load_details(loader, record));
         break;
     }
     return check_limits(loader);

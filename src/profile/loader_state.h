@@ -41,6 +41,7 @@ struct loader {
     bool has_too_many_markers;
     bool has_absurd_activity;
     const char *no_text;
+    uint64_t detail_bytes;
 
     struct map last_with_pid;   /* to the profile's processes */
     struct map marker_events;   /* from a name to the profile's event */
@@ -91,6 +92,9 @@ void load_overhead(struct loader *loader, const struct overhead_record *record);
 void load_activity(struct loader *loader, const struct activity_record *record);
 void load_coverage(struct loader *loader, const struct coverage_record *record);
 void loader_mark_compiled_code(struct loader *loader);
+
+/* load_details.c: takes the records that code_details.h is made of, and ignores the others. */
+struct error *load_details(struct loader *loader, const struct record *record);
 
 /* load_code.c: what lasts as long as a segment. */
 void loader_make_stand_ins(struct loader *loader);

@@ -61,6 +61,7 @@ void profile_free(struct profile *profile)
     vector_free(&profile->inlined_spans);
     vector_free(&profile->runtimes);
     vector_free(&profile->runs);
+    code_details_free(&profile->details);
     interner_free(&profile->texts);
     free_index(profile);
 }
@@ -196,5 +197,6 @@ void profile_finish(struct profile *profile)
     timeline_make(profile);
     activities_find_leaks(profile);
     drop_versionless_twins(profile);
+    code_details_finish(&profile->details);
     profile_name_functions(profile);
 }

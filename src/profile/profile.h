@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/interner.h"
+#include "profile/code_details.h"
 #include "trace/record.h"
 
 #define TRUNCATED_NAME "[truncated]"
@@ -266,6 +267,8 @@ struct profile {
     VECTOR(struct profile_inlined_span) inlined_spans; /* some are repeated */
     VECTOR(struct profile_runtime) runtimes;
     VECTOR(struct profile_run) runs;
+
+    struct code_details details;
 
     struct naming naming; /* set it before `profile_finish` */
     uint64_t duration;

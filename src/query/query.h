@@ -50,6 +50,7 @@ struct query {
     bool weigh_by_period;
     bool has_weight;    /* the user has said how to weigh */
     bool weighs_traced; /* by period, if the event is traced bytes or time */
+    bool with_details;  /* loads what profile/code_details.h tells of */
     struct naming naming;
 };
 

@@ -41,6 +41,9 @@ enum record_type {
     RECORD_OVERHEAD = 25,
     RECORD_ACTIVITY = 26,
     RECORD_COVERAGE = 27,
+    RECORD_CODE_LINE = 28,
+    RECORD_CODE_TARGET = 29,
+    RECORD_SOURCE = 30,
 };
 
 struct byte_span {
@@ -347,8 +350,30 @@ struct coverage_record {
     const char *method; /* how it is seen: "one sample in 512 KiB" */
 };
 
-struct record {
+/* A row of the line table of hot code: these bytes have these scopes, as in a location. */
+struct code_line_record {
+    uint64_t code;
+    uint64_t offset;
+    uint64_t size;
+    struct scope_list scopes;
+};
 
+/* The instruction at `offset` of hot code calls this, or leaves the code for it. */
+struct code_target_record {
+    uint64_t code;
+    uint64_t offset;
+    const char *name;
+};
+
+/* A source file as it was during the run. */
+struct source_record {
+    const char *path; /* as functions and scopes give it */
+    uint64_t size;
+    uint64_t hash;         /* XXH64 of all of it, seed 0 */
+    struct byte_span text; /* all of it, or nothing */
+};
+
+struct record {
     enum record_type type;
     union {
         struct run_record run;
@@ -376,5 +401,8 @@ struct record {
         struct overhead_record overhead;
         struct activity_record activity;
         struct coverage_record coverage;
+        struct code_line_record code_line;
+        struct code_target_record code_target;
+        struct source_record source;
     };
 };

@@ -93,7 +93,15 @@ static const struct schema schemas[RECORD_TYPE_LIMIT] = {
     [RECORD_COVERAGE] = {"coverage",
                          {NUMBER(coverage, process), NUMBER(coverage, kind),
                           NUMBER(coverage, flags), TEXT(coverage, method)}},
-
+    [RECORD_CODE_LINE] = {"code_line",
+                          {DELTA(code_line, code), ADDRESS(code_line, offset),
+                           NUMBER(code_line, size), SCOPES(code_line, scopes)}},
+    [RECORD_CODE_TARGET] = {"code_target",
+                            {DELTA(code_target, code), ADDRESS(code_target, offset),
+                             TEXT(code_target, name)}},
+    [RECORD_SOURCE] = {"source",
+                       {TEXT(source, path), NUMBER(source, size), OFFSET(source, hash),
+                        BYTES(source, text)}},
 };
 
 const struct schema *schema_find(uint64_t type)
