@@ -14,6 +14,7 @@
 
 module.exports = {
   ...require('./assertions'),
+  ...require('./browser'),
   ...require('./formats'),
   ...require('./java'),
   ...require('./library'),

@@ -1,0 +1,38 @@
+// Debian's Chromium, without a window.
+'use strict';
+
+const assert = require('node:assert/strict');
+const fs = require('node:fs');
+const path = require('node:path');
+
+const QUIET = [
+  '--disable-background-networking', '--disable-component-update', '--disable-quic',
+  '--disable-sync', '--no-first-run', '--enable-unsafe-swiftshader',
+];
+
+// The options of a test that needs a program of the PATH, whose `path` they hold. CI needs all.
+function needsProgram(name) {
+  const found = process.env.PATH.split(path.delimiter)
+    .map((folder) => path.join(folder, name))
+    .find((file) => fs.existsSync(file));
+  const skip = !found && `${name} is not installed: run scripts/test`;
+  assert(!(skip && process.env.CI === 'true'), skip);
+  return { skip, path: found };
+}
+
+// A Playwright page that lasts as long as the test `t`. Its script errors gather in `errors`.
+async function openPage(t) {
+  const { chromium } = require('playwright-core');
+  const browser = await chromium.launch({
+    executablePath: needsProgram('chromium').path, args: QUIET,
+  });
+  t.after(() => browser.close());
+  const page = await browser.newPage();
+  page.setDefaultTimeout(120_000);
+  const errors = [];
+  page.on('pageerror', (error) => errors.push(error.message));
+  await page.route(/^https?:/, (route) => route.abort());
+  return { page, errors };
+}
+
+module.exports = { needsProgram, openPage };
