@@ -12,8 +12,8 @@
 /* Reading the whole list forgets the dead, and finds those that a changing list hid from us. */
 #define SWEEP_INTERVAL (5 * SECOND)
 
-/* Deep stacks make rounds far shorter than this. */
-#define LIST_INTERVAL (15 * MILLISECOND)
+/* Deep stacks make rounds shorter than this. Any longer, and brief threads would be missed. */
+#define LIST_INTERVAL (2 * MILLISECOND)
 
 struct known_thread {
     uint64_t address; /* of the JavaThread */
