@@ -131,7 +131,7 @@ static void add_sample(struct pprof *pprof, struct cursor message)
     struct sample_record sample = {.thread = builder_thread(tables->builder, 0, 0, "all"),
                                    .tags = join_labels(pprof)};
     size_t depth = pprof->locations.count;
-    if (depth && pprof_tables_is_truncation(tables, pprof->locations.items[depth - 1])) {
+    if (depth > 1 && pprof_tables_is_truncation(tables, pprof->locations.items[depth - 1])) {
         sample.flags = SAMPLE_TRUNCATED;
         depth--;
     }
