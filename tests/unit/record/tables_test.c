@@ -97,7 +97,7 @@ static void code_in_unmapped_memory_is_forgotten_and_no_other(void **state)
     struct tracker tracker;
     struct code_sweep sweep = {0};
     journal_init(&journal);
-    tracker_init(&tracker, &journal, NULL);
+    tracker_init(&tracker, &journal, &(struct subject_setting){0});
     struct subject *subject = tracker_adopt(&tracker, getpid());
     code_sweep_run(&sweep, &tracker, clock_now());
 
@@ -127,7 +127,7 @@ static void only_constant_code_is_forgotten_when_its_bytes_change(void **state)
     struct tracker tracker;
     struct code_sweep sweep = {0};
     journal_init(&journal);
-    tracker_init(&tracker, &journal, NULL);
+    tracker_init(&tracker, &journal, &(struct subject_setting){0});
     struct subject *subject = tracker_adopt(&tracker, getpid());
     code_sweep_run(&sweep, &tracker, clock_now());
     load_many(subject, heap[0], CODE_CONSTANT);
