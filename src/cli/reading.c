@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 #include "import/import.h"
+#include "query/pattern.h"
+#include "query/transforms.h"
 
 static struct error *add_process(void *settings, const char *value)
 {
@@ -43,6 +45,47 @@ static struct error *add_label(void *settings, const char *value)
                               "Write KEY=VALUE, or KEY for any value.");
     vector_push(&query->labels, value);
     return NULL;
+}
+
+static struct error *add_transform(struct query *query, enum transform_kind kind, const char *text)
+{
+    CLEANUP(pattern_free) struct pattern pattern = {0};
+    if (text)
+        TRY(pattern_compile(text, &pattern));
+    vector_push(&query->transforms, (struct transform){kind, text});
+    return NULL;
+}
+
+static struct error *add_focus(void *settings, const char *value)
+{
+    return add_transform(settings, TRANSFORM_FOCUS, value);
+}
+
+static struct error *add_exclude(void *settings, const char *value)
+{
+    return add_transform(settings, TRANSFORM_EXCLUDE, value);
+}
+
+static struct error *add_hide(void *settings, const char *value)
+{
+    return add_transform(settings, TRANSFORM_HIDE, value);
+}
+
+static struct error *add_flatten(void *settings, const char *value)
+{
+    return add_transform(settings, TRANSFORM_FLATTEN, value);
+}
+
+static struct error *add_collapse_recursion(void *settings, const char *value)
+{
+    (void)value;
+    return add_transform(settings, TRANSFORM_COLLAPSE_RECURSION, NULL);
+}
+
+static struct error *add_no_inline(void *settings, const char *value)
+{
+    (void)value;
+    return add_transform(settings, TRANSFORM_NO_INLINE, NULL);
 }
 
 static struct error *set_no_idle(void *settings, const char *value)
@@ -107,6 +150,19 @@ const struct command_option query_options[] = {
      "Show this event (default: the first sampled one), or the stacks of alloc, exception, "
      "monitor, call, malloc, leak or a marker",
      set_event},
+    {"focus", 0, "PATTERN",
+     "Keep stacks that pass through this function, and make it their root. A pattern is a part of "
+     "a name, or /a regular expression/. This and the next five may be repeated, and apply in the "
+     "order given",
+     add_focus},
+    {"exclude", 0, "PATTERN", "Drop stacks that pass through this function", add_exclude},
+    {"hide", 0, "PATTERN", "Remove this function's frames; its own time goes to its caller",
+     add_hide},
+    {"flatten", 0, "MODULE",
+     "Charge all time inside this library to the function by which it was entered", add_flatten},
+    {"collapse-recursion", 0, NULL, "Fold a function's direct calls of itself into one frame",
+     add_collapse_recursion},
+    {"no-inline", 0, NULL, "Show physical frames only", add_no_inline},
     {"by", 0, "WHAT",
      "What one row is: function (default), line, tier, compilation, file, module, address, state "
      "or label:KEY",
@@ -142,6 +198,7 @@ struct error *reading_run(char *const *files, const struct query *query, view_us
     for (files = reading_files(files); *files; files++)
         TRY(import_profile(&profile, *files));
     profile_finish(&profile);
+    TRY(transforms_apply(&profile, query));
     CLEANUP(selection_free) struct selection selection;
     TRY(selection_make(&profile, query, &selection));
     CLEANUP(view_free) struct view view;

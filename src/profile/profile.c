@@ -43,6 +43,7 @@ void profile_free(struct profile *profile)
     vector_free(&profile->code);
     vector_free(&profile->frames);
     vector_free(&profile->stacks);
+    vector_free(&profile->origins);
     vector_free(&profile->contexts);
     vector_free(&profile->processes);
     vector_free(&profile->threads);

@@ -73,6 +73,10 @@ struct profile_inlined_span {
     uint32_t end;
 };
 
+enum frame_flag {
+    FRAME_WAS_INLINED = 1, /* a transform took away frames into which it was inlined */
+};
+
 /* One source function at one instruction. It has no padding: all of it is its identity. */
 struct profile_frame {
     uint64_t address; /* an offset into the code, if there is one */
@@ -81,7 +85,8 @@ struct profile_frame {
     uint32_t line;
     uint32_t code;
     uint32_t problem;
-    uint32_t tier;
+    uint16_t tier;
+    uint16_t flags;        /* enum frame_flag */
     uint32_t inline_depth; /* 0 for a physical frame */
 };
 
@@ -89,6 +94,19 @@ struct profile_frame {
 struct profile_stack {
     uint32_t parent;
     uint32_t frame;
+};
+
+enum stack_fate {
+    STACK_KEPT,
+    STACK_OUT_OF_FOCUS,
+    STACK_EXCLUDED,
+};
+
+/* What a stack was before a query's transforms: see query/transforms.h. */
+struct stack_origin {
+    struct profile_stack recorded;
+    uint32_t innermost; /* the recorded stack that ends with the frame that is innermost now */
+    enum stack_fate fate;
 };
 
 /* Beside enum sample_flag: such a sample adds its period to others, and is none itself. */
@@ -247,6 +265,7 @@ struct profile {
     VECTOR(struct profile_code) code;
     VECTOR(struct profile_frame) frames;
     VECTOR(struct profile_stack) stacks;
+    VECTOR(struct stack_origin) origins; /* beside `stacks`, or empty if none was transformed */
     VECTOR(struct profile_context) contexts;
     VECTOR(struct profile_process) processes;
     VECTOR(struct profile_thread) threads;
@@ -318,6 +337,14 @@ static inline const struct profile_frame *profile_stack_frame(const struct profi
                                                               uint32_t stack)
 {
     return &profile->frames.items[profile->stacks.items[stack].frame];
+}
+
+static inline struct stack_origin profile_stack_origin(const struct profile *profile,
+                                                       uint32_t stack)
+{
+    return profile->origins.count
+               ? profile->origins.items[stack]
+               : (struct stack_origin){profile->stacks.items[stack], stack, STACK_KEPT};
 }
 
 static inline uint64_t profile_sample_period(const struct profile *profile, size_t sample)

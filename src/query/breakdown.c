@@ -43,6 +43,10 @@ static void add_groups(struct breakdown *breakdown, size_t depth)
         breakdown->total.count += share.count;
         breakdown->total.amount += share.amount;
         add_share(&breakdown->types, &types, &share);
+        /* The time of a hidden function goes to its caller, but its calls were not of that. */
+        if (selection_event(selection)->activity == ACTIVITY_CALL &&
+            profile_stack_origin(selection->profile, group->stack).innermost != group->stack)
+            share.count = 0;
         uint32_t node = breakdown->view.node_of_group[i];
         for (size_t level = 0; level < depth && node; level++, node = nodes[node].parent)
             share.rows[level] = nodes[node].row;

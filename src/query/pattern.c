@@ -54,27 +54,38 @@ bool pattern_matches(const struct pattern *pattern, const char *name)
 
 static const char *full_name(const struct profile_function *function, enum pattern_subject subject)
 {
-    return subject == PATTERN_MODULE ? function->module : function->shown_name;
+    if (subject == PATTERN_FUNCTION)
+        return function->shown_name;
+    return *function->module ? function->module : function->file;
 }
 
 static const char *short_name(const struct profile_function *function, enum pattern_subject subject)
 {
-    return subject == PATTERN_MODULE ? path_basename(function->module) : function->name;
+    return subject == PATTERN_MODULE ? path_basename(full_name(function, subject)) : function->name;
+}
+
+typedef const char *name_getter(const struct profile_function *, enum pattern_subject);
+
+static size_t mark_by(name_getter *get_name, const struct pattern *pattern,
+                      enum pattern_subject subject, const struct profile *profile, bool *chosen)
+{
+    /* Nobody who types `run` means this mark. */
+    bool means_truncated = strstr(pattern->text, "truncated") != NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        const char *name = get_name(&profile->functions.items[i], subject);
+        chosen[i] = *name && pattern_matches(pattern, name) &&
+                    (means_truncated || strcmp(name, TRUNCATED_NAME) != 0);
+        count += chosen[i];
+    }
+    return count;
 }
 
 size_t pattern_mark(const struct pattern *pattern, enum pattern_subject subject,
                     const struct profile *profile, bool *chosen)
 {
-    size_t count = 0;
-    chosen[0] = false;
-    for (size_t i = 1; i < profile->functions.count; i++) {
-        const char *full = full_name(&profile->functions.items[i], subject);
-        const char *brief = short_name(&profile->functions.items[i], subject);
-        chosen[i] = *full && (pattern_matches(pattern, full) ||
-                              (brief != full && pattern_matches(pattern, brief)));
-        count += chosen[i];
-    }
-    return count;
+    size_t count = mark_by(short_name, pattern, subject, profile, chosen);
+    return count ? count : mark_by(full_name, pattern, subject, profile, chosen);
 }
 
 /* How many letters of `typed` must be added, dropped or changed to make it a part of `name`. */
@@ -147,7 +158,7 @@ struct error *pattern_unmatched(const char *text, enum pattern_subject subject,
     struct offers offers = {0};
     for (size_t i = 1; i < profile->functions.count; i++) {
         const char *name = short_name(&profile->functions.items[i], subject);
-        if (*name)
+        if (*name && *name != '[')
             offers_consider(&offers, (struct offer){name, distance_to_part(letters, length, name)});
     }
     const char *noun = subject == PATTERN_MODULE ? "module" : "function";

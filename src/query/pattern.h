@@ -13,8 +13,8 @@ struct pattern {
 };
 
 enum pattern_subject {
-    PATTERN_FUNCTION, /* by its name, plain or as shown */
-    PATTERN_MODULE,   /* by its path, or the last part of that */
+    PATTERN_FUNCTION, /* by its plain name, or if none matches by the name as shown */
+    PATTERN_MODULE,   /* by the last part of its path, or if none matches by all of it */
 };
 
 struct error *pattern_compile(const char *text, struct pattern *pattern);

@@ -48,9 +48,11 @@ static void count_samples(const struct selection *selection, const uint32_t *fir
     CLEANUP(tree_free) struct tree tree;
     tree_init(&tree);
     AUTO_FREE uint32_t *node_of = allocate_zeroed(profile->stacks.count, sizeof *node_of);
-    for (uint32_t stack = 1; stack < profile->stacks.count; stack++)
-        node_of[stack] = enter_problem(&tree, node_of[profile->stacks.items[stack].parent],
-                                       firsts[profile_stack_frame(profile, stack)->problem]);
+    for (uint32_t stack = 1; stack < profile->stacks.count; stack++) {
+        struct profile_stack recorded = profile_stack_origin(profile, stack).recorded;
+        node_of[stack] = enter_problem(&tree, node_of[recorded.parent],
+                                       firsts[profile->frames.items[recorded.frame].problem]);
+    }
     vector_each (group, &selection->groups) {
         uint32_t node = enter_problem(&tree, node_of[group->stack],
                                       firsts[selection_context(selection, group)->problem]);

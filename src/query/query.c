@@ -40,4 +40,5 @@ void query_free(struct query *query)
     vector_free(&query->times);
     vector_free(&query->states);
     vector_free(&query->labels);
+    vector_free(&query->transforms);
 }

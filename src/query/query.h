@@ -35,13 +35,29 @@ struct time_range {
     uint64_t end;
 };
 
+enum transform_kind {
+    TRANSFORM_FOCUS,
+    TRANSFORM_EXCLUDE,
+    TRANSFORM_HIDE,
+    TRANSFORM_FLATTEN,
+    TRANSFORM_COLLAPSE_RECURSION,
+    TRANSFORM_NO_INLINE,
+};
+
+/* See transforms.h. */
+struct transform {
+    enum transform_kind kind;
+    const char *pattern; /* see pattern.h; NULL for the kinds that take none */
+};
+
 /* A sample must match one item of each list that is not empty. The texts stay the caller's. */
 struct query {
     VECTOR(const char *) processes; /* a pid or a name */
     VECTOR(const char *) threads;   /* a tid or a name */
     VECTOR(struct time_range) times;
-    VECTOR(const char *) states; /* a state or a system call */
-    VECTOR(const char *) labels; /* KEY=VALUE or KEY; each key is a list of its own */
+    VECTOR(const char *) states;         /* a state or a system call */
+    VECTOR(const char *) labels;         /* KEY=VALUE or KEY; each key is a list of its own */
+    VECTOR(struct transform) transforms; /* in the order in which they apply */
     const char *event;
     bool without_idle;     /* see idle.h */
     bool samples_optional; /* what is asked for is no sample, so none need match */

@@ -71,7 +71,7 @@ static void add_compilation(struct buffer *name, const struct profile_frame *fra
         buffer_add_format(name, ", %s", code->compiler);
     if (code->flags & CODE_RECORD_OSR)
         buffer_add_text(name, ", OSR");
-    if (frame->inline_depth)
+    if (frame->inline_depth || frame->flags & FRAME_WAS_INLINED)
         buffer_add_text(name, ", inlined");
     if (code->process)
         buffer_add_format(name, ", #%" PRIu32, frame->code);

@@ -88,9 +88,10 @@ static void find_traits(struct selection *selection)
     const struct profile *profile = selection->profile;
     selection->traits = allocate_zeroed(profile->stacks.count, sizeof *selection->traits);
     for (uint32_t stack = 1; stack < profile->stacks.count; stack++) {
-        const struct profile_frame *frame = profile_stack_frame(profile, stack);
+        struct stack_origin origin = profile_stack_origin(profile, stack);
+        const struct profile_frame *frame = &profile->frames.items[origin.recorded.frame];
         uint32_t flags = profile->functions.items[frame->function].flags;
-        struct stack_traits traits = selection->traits[profile->stacks.items[stack].parent];
+        struct stack_traits traits = selection->traits[origin.recorded.parent];
         if (frame->tier == TIER_GC || frame->tier == TIER_COMPILER)
             traits.worker = frame->tier;
         else if (flags & FUNCTION_MANAGED)
@@ -99,6 +100,44 @@ static void find_traits(struct selection *selection)
         traits.unnamed |= (flags & FUNCTION_UNKNOWN) != 0;
         selection->traits[stack] = traits;
     }
+    /* From the last, so that each reads a tier that is still as recorded. */
+    for (size_t stack = profile->origins.count; stack-- > 1;)
+        selection->traits[stack].tier =
+            selection->traits[profile->origins.items[stack].innermost].tier;
+}
+
+/* After the idle threads are known: what a thread does outside the focus keeps it from being one.
+ */
+static void drop_transformed_away(struct selection *selection)
+{
+    size_t kept = 0;
+    vector_each (group, &selection->groups) {
+        enum stack_fate fate = profile_stack_origin(selection->profile, group->stack).fate;
+        if (fate == STACK_KEPT)
+            selection->groups.items[kept++] = *group;
+        else
+            selection->totals.dropped += group->samples;
+        if (fate == STACK_OUT_OF_FOCUS &&
+            selection_context(selection, group)->flags & SAMPLE_TRUNCATED)
+            selection->totals.maybe_in_focus += group->samples;
+    }
+    selection->groups.count = kept;
+}
+
+static struct error *nothing_selected(const struct selection *selection)
+{
+    const struct profile *profile = selection->profile;
+    struct error *error = error_new("no sample matches the selection");
+    if (selection->totals.dropped)
+        return error_with_fix(error,
+                              "--focus and --exclude left none of %s; each sees the stacks as the "
+                              "options before it left them.",
+                              units_count(selection->totals.dropped).text);
+    return error_with_fix(
+        error,
+        "The profile has %s samples in %s; `report --sections thread` shows whose they are%s.",
+        units_count(selection->totals.of_event).text, units_time(profile->duration).text,
+        profile->markers.count ? ", and `--sections marker` needs none" : "");
 }
 
 static void count_group(struct selection *selection, struct sample_group *group)
@@ -136,17 +175,14 @@ struct error *selection_make(const struct profile *profile, const struct query *
     gather(selection);
     if (query->without_idle)
         idle_leave_out(selection);
+    if (profile->origins.count)
+        drop_transformed_away(selection);
     find_traits(selection);
     vector_each (group, &selection->groups)
         count_group(selection, group);
     if (selection->totals.samples == 0 && selection->totals.of_event > 0 &&
         !query->samples_optional)
-        return error_with_fix(error_new("no sample matches the selection"),
-                              "The profile has %s samples in %s; `report --sections thread` shows "
-                              "whose they are%s.",
-                              units_count(selection->totals.of_event).text,
-                              units_time(profile->duration).text,
-                              profile->markers.count ? ", and `--sections marker` needs none" : "");
+        return nothing_selected(selection);
     return NULL;
 }
 

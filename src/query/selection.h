@@ -14,7 +14,7 @@ struct sample_group {
     uint64_t weight; /* the samples again, or the sum of their periods */
 };
 
-/* What is true of a whole stack. */
+/* What is true of a whole stack. Transforms change only which frame is the innermost. */
 struct stack_traits {
     uint8_t tier;   /* of its innermost frame, or of the GC or compiler that it works for */
     uint8_t worker; /* TIER_GC or TIER_COMPILER below such a frame, until a managed one; or 0 */
@@ -29,8 +29,10 @@ struct selection_totals {
     uint64_t unresolved;
     uint64_t named;
     uint64_t complete;
-    uint64_t of_event;     /* kept or not */
-    uint64_t idle_threads; /* whose waits were left out; no count of samples */
+    uint64_t of_event;       /* kept or not */
+    uint64_t dropped;        /* by transforms */
+    uint64_t maybe_in_focus; /* of those: truncated, so the lost frames may have matched */
+    uint64_t idle_threads;   /* whose waits were left out; no count of samples */
     uint64_t tiers[TIER_COUNT];
 };
 
