@@ -66,6 +66,7 @@ static struct scope scope_of(struct script *script, const char *symbol, const ch
 static uint32_t locate(struct script *script, const struct script_frame *frame)
 {
     enum tier tier = tier_of(frame);
+    bool is_unnamed = !*frame->symbol || text_starts_with(frame->symbol, UNKNOWN_NAME);
     script->scopes.count = 0;
     for (char *symbol = frame->symbol; symbol;) {
         char *arrow = tier == TIER_JIT ? strstr(symbol, INLINE_ARROW) : NULL;
@@ -78,7 +79,6 @@ static uint32_t locate(struct script *script, const struct script_frame *frame)
     }
     while (script->inlined.count)
         vector_push(&script->scopes, script->inlined.items[--script->inlined.count]);
-    bool is_unnamed = !*frame->symbol || text_starts_with(frame->symbol, UNKNOWN_NAME);
     struct location_record location = {
         .address = frame->address,
         .tier = tier,

@@ -14,8 +14,8 @@ struct launch_note {
 struct launch_plan {
     char *const *command;
     VECTOR(char *) changed_command; /* where `command` points, once an argument was inserted */
-    const char *agent_directory;   /* absolute */
-    const char *scratch_directory; /* private, and deleted with all in it afterwards; or NULL */
+    const char *agent_directory;    /* absolute */
+    const char *scratch_directory;  /* private, and deleted with all in it afterwards; or NULL */
     const struct trace_options *tracing; /* agents find it in ACTIVITY_VARIABLE */
     VECTOR(char *) environment;          /* "NAME=VALUE" each, and then NULL */
     VECTOR(struct launch_note) notes;

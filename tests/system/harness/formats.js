@@ -7,7 +7,9 @@ const { SOURCE } = require('./stage');
 
 const FOLDER = path.join(SOURCE, '../shared/formats');
 
-const NEEDS_FORMATS = { skip: !fs.existsSync(FOLDER) && 'needs the public files of ../shared/formats' };
+const NEEDS_FORMATS = {
+  skip: !fs.existsSync(FOLDER) && 'needs the public files of ../shared/formats',
+};
 
 // The contents of one.
 function publicFile(name) {

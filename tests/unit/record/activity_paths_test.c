@@ -66,7 +66,7 @@ static void a_new_segment_gets_the_whole_stack_again(void **state)
     assert_int_equal(stack_of(scene, 2).id, 2);
     journal_flush(&scene->journal, &(struct errand){.kind = ERRAND_SEGMENT, .client = -1});
     assert_int_equal(stack_of(scene, 2).id, 2);
-    assert_int_equal(scene->journal.stacks.count, 2);
+    assert_int_equal(stack_table_count(&scene->journal.stacks), 2);
     assert_int_equal(scene->journal.location_count, 1);
 }
 
