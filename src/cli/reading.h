@@ -5,8 +5,11 @@
 #include "query/view.h"
 #include "trace/reader.h"
 
-#define READING_DESCRIPTION \
-    "FILE is " USUAL_RECORDING " by default, and - is standard input. Several files are merged."
+#define READING_DESCRIPTION                                                                       \
+    "FILE is " USUAL_RECORDING " by default, and - is standard input. Several files are merged. " \
+    "It may be a recording, or any of these, gzipped or not: perf.data, the text of `perf "       \
+    "script`, "                                                                                   \
+    "folded stacks, pprof's protobuf, a V8 .cpuprofile, a Firefox profile, or Mono's .mlpd."
 
 /* Their settings are a `struct query`. */
 extern const struct command_option query_options[];

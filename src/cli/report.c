@@ -143,6 +143,8 @@ const struct command report_command = {
             {"report", "The hottest functions, the JIT's work, and what is unknown"},
             {"report --tree --min-percent 2", "The main branches of the call tree"},
             {"report --time 2s- --by line", "The hottest lines after warm-up"},
+            {"report --focus parse --flatten libc --tree",
+             "What is below one function, without the insides of libc"},
             {"report --by label:tenant", "The split by the values of one label"},
             {"report --event alloc --callers", "Who allocates most, after record --trace alloc"},
             {"report --format json --sections quality", "One section, for a script"},

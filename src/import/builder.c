@@ -18,7 +18,8 @@ static const char *or_empty(const char *text)
 void builder_run(struct builder *builder, const char *format, const char *command, uint64_t time,
                  uint64_t wall_time)
 {
-    struct run_record run = {time, wall_time, or_empty(command), format, "", "", 0, 0, 0};
+    struct run_record run = {time, wall_time, or_empty(command), format, "", "",
+                             0,    0,         RUN_IMPORTED};
     builder_add(builder, &(struct record){RECORD_RUN, .run = run});
 }
 

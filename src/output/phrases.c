@@ -37,11 +37,33 @@ void json_process(struct json *json, const struct profile_process *process)
     json_number(json, "pid", process->pid);
 }
 
-/* Of bytes or time that were traced. */
+bool profile_is_imported(const struct profile *profile)
+{
+    vector_each (run, &profile->runs) {
+        if (!run->imported)
+            return false;
+    }
+    return true;
+}
+
+static bool counts_amounts(const struct selection *selection)
+{
+    return selection_event(selection)->flags & EVENT_IS_AMOUNT;
+}
+
+struct units_text samples_text(const struct selection *selection, uint64_t samples)
+{
+    return counts_amounts(selection)
+               ? amount_text((double)samples, selection_event(selection)->unit)
+               : units_count(samples);
+}
+
+/* Of bytes or time that were traced or imported. */
 static bool weighs_amounts(const struct selection *selection)
 {
     const struct profile_event *event = selection_event(selection);
-    return selection->weighs_by_period && event->activity && !*unit_unsaid(event->unit);
+    return (counts_amounts(selection) || (selection->weighs_by_period && event->activity)) &&
+           !*unit_unsaid(event->unit);
 }
 
 const char *weight_title(const struct selection *selection)
@@ -49,7 +71,7 @@ const char *weight_title(const struct selection *selection)
     const struct profile_event *event = selection_event(selection);
     if (weighs_amounts(selection))
         return profile_event_counts_time(event) ? "Time" : "Bytes";
-    if (event->activity)
+    if (event->activity || counts_amounts(selection))
         return "Count";
     return selection->weighs_by_period ? "Weight" : "Hits";
 }
@@ -58,6 +80,14 @@ struct units_text weight_text(const struct selection *selection, uint64_t weight
 {
     return weighs_amounts(selection) ? amount_text((double)weight, selection_event(selection)->unit)
                                      : units_count(weight);
+}
+
+void put_chosen_from(struct terminal *terminal, const struct selection *selection)
+{
+    const struct selection_totals *totals = &selection->totals;
+    if (totals->samples < totals->of_event)
+        terminal_words(terminal, STYLE_PLAIN, " chosen from %s",
+                       samples_text(selection, totals->of_event).text);
 }
 
 static void put_traced_count(struct terminal *terminal, const struct selection *selection)
@@ -71,29 +101,52 @@ static void put_traced_count(struct terminal *terminal, const struct selection *
                    coverage.flags & COVERAGE_SAMPLED ? "an estimated " : "",
                    units_count(totals->samples).text, activity_noun(event->activity),
                    plural(totals->samples));
-    if (totals->samples < totals->of_event)
-        terminal_words(terminal, STYLE_PLAIN, " chosen from %s",
-                       units_count(totals->of_event).text);
+    put_chosen_from(terminal, selection);
     if (weighs_amounts(selection))
         terminal_words(terminal, STYLE_PLAIN,
                        ", weighed by their %s (--weight samples counts them)",
                        weight_text(selection, totals->weight).text);
 }
 
+/* Other tools name an event by what it counts: "contentions", or just "samples". */
+static bool is_named_by_noun(const struct selection *selection)
+{
+    const struct profile_event *event = selection_event(selection);
+    return profile_is_imported(selection->profile) && !event->of_markers && event->period == 1 &&
+           !event->periods_vary && text_ends_with(event->name, "s");
+}
+
 void put_sample_count(struct terminal *terminal, const struct selection *selection)
 {
-    if (selection_event(selection)->activity) {
+    const struct profile_event *event = selection_event(selection);
+    if (event->activity) {
         put_traced_count(terminal, selection);
         return;
     }
-    const struct selection_totals *totals = &selection->totals;
-    const char *event = selection_event(selection)->name;
-    terminal_words(terminal, STYLE_PLAIN, "%s %s%s%s%s", units_count(totals->samples).text, event,
-                   *event ? " " : "", selection_event(selection)->of_markers ? "marker" : "sample",
-                   plural(totals->samples));
-    if (totals->samples < totals->of_event)
-        terminal_words(terminal, STYLE_PLAIN, " chosen from %s",
-                       units_count(totals->of_event).text);
+    uint64_t samples = selection->totals.samples;
+    const char *name = strcmp(event->name, "samples") == 0 ? "" : event->name;
+    const char *unit = unit_unsaid(event->unit);
+    terminal_words(terminal, STYLE_PLAIN, "%s", samples_text(selection, samples).text);
+    if (counts_amounts(selection))
+        terminal_words(terminal, STYLE_PLAIN, "%s%s of %s", *unit ? " " : "", unit, event->name);
+    else if (*name && is_named_by_noun(selection))
+        terminal_words(terminal, STYLE_PLAIN, " %s", name);
+    else
+        terminal_words(terminal, STYLE_PLAIN, " %s%s%s%s", name, *name ? " " : "",
+                       event->of_markers ? "marker" : "sample", plural(samples));
+    put_chosen_from(terminal, selection);
+}
+
+void put_maybe_in_focus(struct terminal *terminal, const struct selection *selection)
+{
+    uint64_t count = selection->totals.maybe_in_focus;
+    if (!count)
+        return;
+    terminal_title(terminal, "");
+    terminal_words(terminal, STYLE_WARNING,
+                   "--focus left out %s with a truncated stack, whose lost frames may have matched",
+                   samples_text(selection, count).text);
+    terminal_end_line(terminal);
 }
 
 static void put_pair(struct terminal *terminal, enum style first_style, const char *first,
@@ -187,15 +240,18 @@ void put_unseen_kernel(struct terminal *terminal, const struct selection *select
     terminal_end_line(terminal);
 }
 
-void put_problem(struct terminal *terminal, const struct quality_problem *entry, bool with_fix)
+void put_problem(struct terminal *terminal, const struct selection *selection,
+                 const struct quality_problem *entry, bool with_fix)
 {
     const struct profile_problem *problem = entry->problem;
+    bool is_count = !counts_amounts(selection);
     terminal_title(terminal, "");
     if (problem->kind == PROBLEM_NOTE)
         terminal_words(terminal, STYLE_WARNING, "note:");
     else
-        terminal_words(terminal, STYLE_WARNING, "%s sample%s %s:", units_count(entry->samples).text,
-                       plural(entry->samples),
+        terminal_words(terminal, STYLE_WARNING,
+                       "%s%s%s %s:", samples_text(selection, entry->samples).text,
+                       is_count ? " sample" : "", is_count ? plural(entry->samples) : "",
                        problem->kind == PROBLEM_NO_SYMBOLS ? "without symbols"
                                                            : problem_kind_name(problem->kind));
     terminal_words(terminal, STYLE_PLAIN, " %s", problem->cause);

@@ -75,13 +75,38 @@ static bool is_shown(const struct report *report, const struct report_options *o
     return !writers[section].is_empty || !writers[section].is_empty(report);
 }
 
+static bool has_compilations(const struct profile *profile)
+{
+    vector_each (code, &profile->code) {
+        if (code->compilations)
+            return true;
+    }
+    return profile->activities.count > 0;
+}
+
+/* Another tool's file may have no threads but the one that we made up, and no code. */
+static bool was_not_imported(const struct profile *profile, enum section section)
+{
+    if (!profile_is_imported(profile))
+        return false;
+    if (section == SECTION_THREAD) {
+        vector_each (thread, &profile->threads) {
+            if (thread->tid)
+                return false;
+        }
+        return true;
+    }
+    return section == SECTION_JIT && !has_compilations(profile);
+}
+
 void report_write_text(FILE *out, struct view *view, const struct report_options *options)
 {
     struct report report = start_report(view, options, true);
     struct terminal terminal = terminal_for(out);
     size_t written = 0;
     for (size_t i = 0; i < SECTION_COUNT && !ferror(out); i++) {
-        if (!is_shown(&report, options, i))
+        if (!is_shown(&report, options, i) ||
+            (options->by_default && was_not_imported(report.profile, i)))
             continue;
         if (written++)
             terminal_end_line(&terminal);

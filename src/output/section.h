@@ -85,6 +85,15 @@ void json_process(struct json *json, const struct profile_process *process);
 const char *weight_title(const struct selection *selection);
 struct units_text weight_text(const struct selection *selection, uint64_t weight);
 
+/* A number of samples; for an imported event that has amounts in their place, "480 ms". */
+struct units_text samples_text(const struct selection *selection, uint64_t samples);
+
+/* Whether every file came from another tool, so that what we would have recorded is unknown. */
+bool profile_is_imported(const struct profile *profile);
+
+/* " chosen from 5,000", unless the selection kept all. */
+void put_chosen_from(struct terminal *terminal, const struct selection *selection);
+
 /* "1,204 samples of cpu", and what the selection left out. */
 void put_sample_count(struct terminal *terminal, const struct selection *selection);
 
@@ -104,7 +113,11 @@ void put_quality(struct terminal *terminal, const struct selection *selection,
 /* A line on the kernel's time, if samples could not see it. */
 void put_unseen_kernel(struct terminal *terminal, const struct selection *selection);
 
-void put_problem(struct terminal *terminal, const struct quality_problem *entry, bool with_fix);
+/* A line on the truncated stacks that --focus could not judge, if there are any. */
+void put_maybe_in_focus(struct terminal *terminal, const struct selection *selection);
+
+void put_problem(struct terminal *terminal, const struct selection *selection,
+                 const struct quality_problem *entry, bool with_fix);
 
 /* A line that says how many of `noun` are hidden, if any are. */
 void put_hidden(struct terminal *terminal, const struct report *report, size_t count,

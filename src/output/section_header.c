@@ -22,6 +22,8 @@ static const struct profile_run *first_run(const struct report *report)
 static void write_command(const struct report *report, struct terminal *terminal)
 {
     const struct profile_run *run = first_run(report);
+    if (run->imported && !*run->command)
+        return;
     const char *command = *run->command ? run->command : UNKNOWN_NAME;
     AUTO_FREE char *shown =
         fit_text(command, LONGEST_COMMAND, report->verbose ? FIT_NEVER : FIT_START);
@@ -33,19 +35,38 @@ static void write_command(const struct report *report, struct terminal *terminal
 static void write_recorded(const struct report *report, struct terminal *terminal)
 {
     const struct profile_run *run = first_run(report);
-    terminal_title(terminal, "Recorded");
-    terminal_words(terminal, STYLE_PLAIN, "%s", units_time(report->profile->duration).text);
-    if (report->profile->runs.count > 1)
-        terminal_words(terminal, STYLE_PLAIN, " in %zu files", report->profile->runs.count);
     time_t seconds = (time_t)(run->wall_time / SECOND);
+    bool has_duration = report->profile->duration || !run->imported;
+    if (!has_duration && !seconds)
+        return;
+    terminal_title(terminal, "Recorded");
+    if (has_duration)
+        terminal_words(terminal, STYLE_PLAIN, "%s", units_time(report->profile->duration).text);
+    if (has_duration && report->profile->runs.count > 1)
+        terminal_words(terminal, STYLE_PLAIN, " in %zu files", report->profile->runs.count);
     struct tm local;
     char date[64];
     if (seconds && localtime_r(&seconds, &local) &&
         strftime(date, sizeof date, "%Y-%m-%d %H:%M:%S", &local))
-        terminal_words(terminal, STYLE_PLAIN, " from %s", date);
-    if (*run->sampler)
+        terminal_words(terminal, STYLE_PLAIN, "%s%s", has_duration ? " from " : "", date);
+    if (*run->sampler && !run->imported)
         terminal_words(terminal, STYLE_PLAIN, ", by the %s sampler", run->sampler);
     terminal_end_line(terminal);
+}
+
+static void write_formats(const struct report *report, struct terminal *terminal)
+{
+    CLEANUP(map_free) struct map said = {0};
+    vector_each (run, &report->profile->runs) {
+        if (!run->imported || map_get(&said, (uintptr_t)run->sampler))
+            continue;
+        if (!said.count)
+            terminal_title(terminal, "Imported");
+        terminal_words(terminal, STYLE_PLAIN, "%s %s", said.count ? "," : "from", run->sampler);
+        map_put(&said, (uintptr_t)run->sampler, true);
+    }
+    if (said.count)
+        terminal_end_line(terminal);
 }
 
 static void write_memory(const struct report *report, struct terminal *terminal)
@@ -67,6 +88,7 @@ void header_write_text(const struct report *report, struct terminal *terminal)
 {
     const struct profile_run *run = first_run(report);
     write_command(report, terminal);
+    write_formats(report, terminal);
     write_recorded(report, terminal);
     if (report->profile->runtimes.count) {
         terminal_title(terminal, "Runtimes");
@@ -107,6 +129,7 @@ void header_write_json(const struct report *report, struct json *json)
     json_close_list(json);
     json_bool(json, "attached", run->attached);
     json_bool(json, "from_inside", run->from_inside);
+    json_bool(json, "imported", run->imported);
     json_number(json, "start_unix_ms", run->wall_time / MILLISECOND);
     json_number(json, "user_ns", profile->user_ns);
     json_number(json, "kernel_ns", profile->kernel_ns);

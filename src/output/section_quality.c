@@ -11,13 +11,14 @@ void quality_write_text(const struct report *report, struct terminal *terminal)
     put_quality(terminal, report->selection, &quality);
     terminal_end_line(terminal);
     put_unseen_kernel(terminal, report->selection);
+    put_maybe_in_focus(terminal, report->selection);
 
     size_t of_kind[PROBLEM_ESTIMATED + 1] = {0};
     size_t hidden = 0;
     vector_each (entry, &quality.problems) {
         enum problem_kind kind = entry->problem->kind;
         if (report->verbose || kind == PROBLEM_NOTE || of_kind[kind]++ < USUAL_PROBLEMS)
-            put_problem(terminal, entry, true);
+            put_problem(terminal, report->selection, entry, true);
         else
             hidden++;
     }
@@ -37,6 +38,7 @@ void quality_write_json(const struct report *report, struct json *json)
     json_number(json, "total", totals->samples);
     json_number(json, "named", totals->named);
     json_number(json, "complete", totals->complete);
+    json_number(json, "maybe_in_focus", totals->maybe_in_focus);
     json_number(json, "lost", quality.lost);
     json_number(json, "throttled", quality.throttled);
     json_number(json, "unseen_kernel_ns", selection_unseen_kernel_ns(report->selection));

@@ -12,6 +12,12 @@ struct mere_callers {
     VECTOR(struct row) rows;
 };
 
+static bool is_other_event(const struct report *report, uint32_t event)
+{
+    return event != report->selection->choice.event &&
+           profile_event_is_sampled(&report->profile->events.items[event]);
+}
+
 static void write_event(const struct report *report, struct terminal *terminal)
 {
     const struct profile_event *event = selection_event(report->selection);
@@ -23,21 +29,28 @@ static void write_event(const struct report *report, struct terminal *terminal)
             terminal, STYLE_PLAIN, ", one every %s%s",
             (profile_event_counts_time(event) ? units_time : units_count)(event->period).text,
             profile_event_counts_time(event) ? "" : " events");
-    if (report->selection->weighs_by_period && !event->activity)
+    if (report->selection->weighs_by_period && !event->activity &&
+        !(event->flags & EVENT_IS_AMOUNT))
         terminal_words(terminal, STYLE_PLAIN, ", weighed in %s", event->unit);
+    const char *lead = " (also: --event";
+    bool has_others = false;
     for (uint32_t i = 1; i < report->profile->events.count; i++) {
-        if (i != report->selection->choice.event &&
-            profile_event_is_sampled(&report->profile->events.items[i]))
-            terminal_words(terminal, STYLE_DIM, " (also: --event %s)",
-                           report->profile->events.items[i].name);
+        if (!is_other_event(report, i))
+            continue;
+        terminal_words(terminal, STYLE_DIM, "%s %s", has_others ? "," : lead,
+                       report->profile->events.items[i].name);
+        has_others = true;
     }
+    if (has_others)
+        terminal_put(terminal, STYLE_DIM, ")");
     terminal_end_line(terminal);
 }
 
-static void put_share(struct terminal *terminal, uint64_t part, uint64_t whole, const char *word)
+static void put_share(struct terminal *terminal, const struct selection *selection, uint64_t part,
+                      const char *word)
 {
-    AUTO_FREE char *text =
-        text_format("%s %s (%s)", units_count(part).text, word, percent_text(part, whole).text);
+    AUTO_FREE char *text = text_format("%s %s (%s)", samples_text(selection, part).text, word,
+                                       percent_text(part, selection->totals.samples).text);
     terminal_separate(terminal, " · ", strlen(text));
     terminal_put(terminal, STYLE_PLAIN, text);
 }
@@ -55,14 +68,19 @@ static void write_label_keys(const struct report *report, struct terminal *termi
 static void write_split(const struct report *report, struct terminal *terminal)
 {
     const struct selection_totals *totals = &report->selection->totals;
-    terminal_title(terminal, "");
-    put_share(terminal, totals->managed, totals->samples, "managed");
-    put_share(terminal, totals->samples - totals->managed, totals->samples, "unmanaged");
-    put_share(terminal, totals->unresolved, totals->samples, "of them unresolved");
-    terminal_end_line(terminal);
-    terminal_title(terminal, "");
-    put_tiers(terminal, report->selection);
-    terminal_end_line(terminal);
+    /* Most formats do not say what is managed, or in which tier. */
+    if (totals->managed || !profile_is_imported(report->profile)) {
+        terminal_title(terminal, "");
+        put_share(terminal, report->selection, totals->managed, "managed");
+        put_share(terminal, report->selection, totals->samples - totals->managed, "unmanaged");
+        put_share(terminal, report->selection, totals->unresolved, "of them unresolved");
+        terminal_end_line(terminal);
+    }
+    if (totals->tiers[TIER_UNKNOWN] < totals->samples) {
+        terminal_title(terminal, "");
+        put_tiers(terminal, report->selection);
+        terminal_end_line(terminal);
+    }
     if (selection_is_wall(report->selection)) {
         terminal_title(terminal, "");
         put_states(terminal, report->selection);
@@ -157,8 +175,10 @@ void sample_write_text(const struct report *report, struct terminal *terminal)
     if (!report->selection->totals.samples)
         return;
     write_split(report, terminal);
-    if (!report->sections[SECTION_QUALITY])
+    if (!report->sections[SECTION_QUALITY]) {
         put_unseen_kernel(terminal, report->selection);
+        put_maybe_in_focus(terminal, report->selection);
+    }
     terminal_end_line(terminal);
     write_table(report, terminal);
 }
@@ -170,6 +190,13 @@ void sample_write_json(const struct report *report, struct json *json)
     json_text(json, "event", selection_event(selection)->name);
     json_text(json, "unit", selection_event(selection)->unit);
     json_number(json, "period", selection_event(selection)->period);
+    json_bool(json, "is_amount", selection_event(selection)->flags & EVENT_IS_AMOUNT);
+    json_open_list(json, "other_events");
+    for (uint32_t i = 1; i < report->profile->events.count; i++) {
+        if (is_other_event(report, i))
+            json_text(json, NULL, report->profile->events.items[i].name);
+    }
+    json_close_list(json);
     json_number(json, "total", totals->samples);
     json_number(json, "managed", totals->managed);
     json_number(json, "unmanaged", totals->samples - totals->managed);

@@ -27,9 +27,9 @@ static void add_thread(struct table *table, const struct report *report,
     enum tier tier = largest_tier(total->tiers);
     table_add(table, STYLE_PLAIN,
               percent_text(total->weight, report->selection->totals.weight).text);
-    table_add(table, STYLE_DIM, units_count(total->samples).text);
+    table_add(table, STYLE_DIM, samples_text(report->selection, total->samples).text);
     add_states(table, total, selection_is_wall(report->selection));
-    table_add(table, style_of_tier(tier), total->samples ? tier_name(tier) : "");
+    table_add(table, style_of_tier(tier), total->samples && tier ? tier_name(tier) : "");
     table_add(table, STYLE_PLAIN, total->thread->name);
     table_add_format(table, STYLE_DIM, "%" PRIu64, total->thread->tid);
     table_add(table, STYLE_PLAIN, total->process->name);
@@ -58,6 +58,10 @@ void thread_write_text(const struct report *report, struct terminal *terminal)
     terminal_title(terminal, "Threads");
     terminal_words(terminal, STYLE_PLAIN, "%s in %s process%s", units_count(threads.all.count).text,
                    units_count(processes).text, processes == 1 ? "" : "es");
+    if (report->selection->totals.samples < report->selection->totals.of_event) {
+        terminal_words(terminal, STYLE_PLAIN, ", with ");
+        put_sample_count(terminal, report->selection);
+    }
     terminal_end_line(terminal);
 
     CLEANUP(table_free) struct table table = {.columns = columns};

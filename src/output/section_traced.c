@@ -28,6 +28,7 @@ void put_traced_lead(struct terminal *terminal, const struct report *report,
                        amount_text((double)total->amount, unit).text);
     terminal_words(terminal, STYLE_PLAIN, "%s %s%s", units_count(total->count).text,
                    activity_noun(kind), plural(total->count));
+    put_chosen_from(terminal, &breakdown->selection);
 }
 
 static void write_text(const struct report *report, struct terminal *terminal,

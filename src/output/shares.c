@@ -111,6 +111,7 @@ void json_breakdown(struct json *json, const struct breakdown *breakdown,
                     const struct share_words *words)
 {
     json_amounts(json, &breakdown->total, words);
+    json_number(json, "recorded", breakdown->selection.totals.of_event);
     json_open_list(json, "types");
     vector_each (type, &breakdown->types.all) {
         json_open_object(json, NULL);

@@ -143,10 +143,10 @@ static void write_quality(struct terminal *terminal, const struct selection *sel
     const struct quality_problem *largest =
         quality_largest(&quality, selection->totals.samples / NEGLIGIBLE_ONE_IN);
     if (largest)
-        put_problem(terminal, largest, true);
+        put_problem(terminal, selection, largest, true);
     vector_each (entry, &quality.problems) {
         if (entry->problem->kind == PROBLEM_NOTE)
-            put_problem(terminal, entry, false);
+            put_problem(terminal, selection, entry, false);
     }
 }
 

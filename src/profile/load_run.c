@@ -207,6 +207,7 @@ void load_run(struct loader *loader, const struct run_record *record)
         .stack_size = record->stack_size,
         .attached = record->flags & RUN_ATTACHED,
         .from_inside = record->flags & RUN_FROM_INSIDE,
+        .imported = record->flags & RUN_IMPORTED,
         .start = record->time,
         .end = loader->run.end,
         .first = loader->run.first,

@@ -248,6 +248,7 @@ struct profile_run {
     uint64_t stack_size;
     bool attached;
     bool from_inside;
+    bool imported;
     uint64_t start;
     uint64_t end;
     uint32_t boot;               /* the first run that has the same clock */

@@ -59,6 +59,7 @@ struct id_list {
 enum run_flag {
     RUN_ATTACHED = 1,
     RUN_FROM_INSIDE = 2, /* the program started the recorder, which then attached */
+    RUN_IMPORTED = 4,    /* from another tool's file, whose format is given as the sampler */
 };
 
 struct run_record {
@@ -201,6 +202,7 @@ struct code_bytes_record {
     uint64_t machine; /* ELF's e_machine */
     struct byte_span bytes;
     uint64_t offset;
+    uint64_t sampled; /* an offset into the code at which an instruction starts */
 };
 
 struct code_move_record {
@@ -363,6 +365,11 @@ struct code_target_record {
     uint64_t code;
     uint64_t offset;
     const char *name;
+    uint64_t location; /* if there is no name: the target is its first scope */
+};
+
+enum source_flag {
+    SOURCE_NEWER_THAN_CODE = 1, /* written after its binary was, or after its program started */
 };
 
 /* A source file as it was during the run. */
@@ -371,6 +378,7 @@ struct source_record {
     uint64_t size;
     uint64_t hash;         /* XXH64 of all of it, seed 0 */
     struct byte_span text; /* all of it, or nothing */
+    uint64_t flags;
 };
 
 struct record {
