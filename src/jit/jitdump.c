@@ -3,7 +3,6 @@
 #include <elf.h>
 #include <inttypes.h>
 
-#define MAGIC 0x4A695444
 #define NEWEST_VERSION 2
 #define FLAG_ARCH_TIMESTAMP 1
 #define HEADER_BYTES 40
@@ -33,9 +32,9 @@ static uint64_t read_header(struct jitdump_reader *reader, struct cursor in)
     if (in.failed)
         return 0;
 
-    if (magic == __builtin_bswap32(MAGIC))
+    if (magic == __builtin_bswap32(JITDUMP_MAGIC))
         reader->failure = error_new("it is a big-endian jitdump");
-    else if (magic != MAGIC || size < HEADER_BYTES)
+    else if (magic != JITDUMP_MAGIC || size < HEADER_BYTES)
         reader->failure = error_new("it does not start with a jitdump's header");
     else if (version == 0 || version > NEWEST_VERSION)
         reader->failure = error_new("it is a jitdump of unknown version %" PRIu32, version);
@@ -44,6 +43,7 @@ static uint64_t read_header(struct jitdump_reader *reader, struct cursor in)
     reader->has_header = true;
     reader->uses_tsc = flags & FLAG_ARCH_TIMESTAMP;
     reader->pid = pid;
+    reader->machine = machine;
     reader->word_size = machine == EM_386 ? 4 : 8;
     return size;
 }

@@ -10,6 +10,7 @@
 #include "base/map.h"
 #include "jit/jitdump_lines.h"
 
+#define JITDUMP_MAGIC 0x4A695444
 #define JITDUMP_RECORD_LIMIT ((size_t)64 * 1024 * 1024)
 
 struct jitdump_reader {
@@ -17,6 +18,7 @@ struct jitdump_reader {
     bool has_header;
     bool uses_tsc; /* stamps count the processor's ticks, and not CLOCK_MONOTONIC's nanoseconds */
     uint32_t pid;
+    uint32_t machine; /* ELF's e_machine */
     unsigned word_size;
 
     uint64_t bad_records;
