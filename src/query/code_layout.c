@@ -18,8 +18,8 @@ struct placements {
     VECTOR(struct placement) all;
 };
 
-void code_layout_put(struct code_layout *layout, uint64_t start, uint64_t end,
-                     struct code_owner owner)
+static void put_value(struct code_layout *layout, uint64_t start, uint64_t end, const void *value,
+                      size_t size)
 {
     if (end <= start)
         return;
@@ -30,9 +30,15 @@ void code_layout_put(struct code_layout *layout, uint64_t start, uint64_t end,
         if (old.end > end)
             range_map_insert(&layout->ranges, (struct range){end, old.end, old.value});
     }
-    uint32_t number = interner_add(&layout->owners, &owner, sizeof owner, NULL);
+    uint32_t number = interner_add(&layout->owners, value, size, NULL);
     range_map_insert(&layout->ranges,
                      (struct range){start, end, (void *)interner_text(&layout->owners, number)});
+}
+
+void code_layout_put(struct code_layout *layout, uint64_t start, uint64_t end,
+                     struct code_owner owner)
+{
+    put_value(layout, start, end, &owner, sizeof owner);
 }
 
 static bool is_chosen(const struct selection *selection, const struct profile_code *code)
@@ -64,6 +70,15 @@ static struct error *check_one_process(const struct selection *selection)
         return error_with_fix(error_new("no %sprocess of the profile has JIT code",
                                         selection->query->processes.count ? "such " : ""),
                               "Native code needs no map.");
+    return NULL;
+}
+
+struct error *code_layout_check(const struct selection *selection)
+{
+    TRY(check_one_process(selection));
+    if (selection->query->times.count && !selection->profile->duration)
+        return error_with_fix(error_new("the profile does not say when its code came"),
+                              "Leave out --time: the latest code at each address is kept.");
     return NULL;
 }
 
@@ -131,13 +146,30 @@ static void put_placements(struct code_layout *layout, const struct profile *pro
 struct error *code_layout_fill(struct code_layout *layout, const struct selection *selection,
                                bool unfold)
 {
-    TRY(check_one_process(selection));
+    TRY(code_layout_check(selection));
     const struct profile *profile = selection->profile;
     struct placements placements = {0};
     list_placements(selection, &placements);
     put_placements(layout, profile, &placements, unfold ? profile->inlined_spans.count : 0);
     vector_free(&placements.all);
     return NULL;
+}
+
+void code_layout_fill_places(struct code_layout *layout, const struct selection *selection)
+{
+    struct placements placements = {0};
+    list_placements(selection, &placements);
+    vector_each (placement, &placements.all) {
+        struct code_place place = {placement->address, placement->code};
+        uint64_t size = selection->profile->code.items[place.code].size;
+        put_value(layout, place.address, place.address + size, &place, sizeof place);
+    }
+    vector_free(&placements.all);
+}
+
+const char *code_place_name(const struct profile *profile, const struct code_place *place)
+{
+    return profile->functions.items[profile->code.items[place->code].function].shown_name;
 }
 
 void code_layout_free(struct code_layout *layout)

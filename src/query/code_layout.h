@@ -13,8 +13,14 @@ struct code_owner {
     uint32_t inlined; /* the innermost function there, or 0 if that is the host */
 };
 
+/* A piece of the profile's code, and where it starts: a range may be only a part of it. */
+struct code_place {
+    uint64_t address;
+    uint64_t code;
+};
+
 struct code_layout {
-    struct range_map ranges; /* of struct code_owner; equal ones have equal addresses */
+    struct range_map ranges; /* of owners, or else of places; equal ones have equal addresses */
     struct interner owners;
 };
 
@@ -28,5 +34,11 @@ void code_layout_put(struct code_layout *layout, uint64_t start, uint64_t end,
  */
 struct error *code_layout_fill(struct code_layout *layout, const struct selection *selection,
                                bool unfold);
+
+/* The same in two steps, with places for owners. */
+struct error *code_layout_check(const struct selection *selection);
+void code_layout_fill_places(struct code_layout *layout, const struct selection *selection);
+
+const char *code_place_name(const struct profile *profile, const struct code_place *place);
 
 void code_layout_free(struct code_layout *layout);
