@@ -13,6 +13,7 @@ set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 include(cmake/Parts.cmake)
+include(cmake/Embed.cmake)
 include(cmake/Libraries.cmake)
 include(cmake/SystemCalls.cmake)
 
@@ -20,6 +21,7 @@ add_subdirectory(src)
 add_subdirectory(lib)
 add_subdirectory(agents)
 add_subdirectory(examples)
+add_subdirectory(bench)
 
 if(JITSIGHT_TESTS)
   enable_testing()

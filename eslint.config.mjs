@@ -5,8 +5,9 @@ export default [
   { ignores: ['build*/'] },
   js.configs.recommended,
   { files: ['**/*.js'], languageOptions: { sourceType: 'commonjs' } },
+  { files: ['src/**/*.js'], languageOptions: { sourceType: 'script', globals: globals.browser } },
+  { ignores: ['src/**'], languageOptions: { globals: globals.node } },
   {
-    languageOptions: { globals: globals.node },
     rules: {
       eqeqeq: 'error',
       'no-shadow': 'error',

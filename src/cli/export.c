@@ -4,20 +4,22 @@
 
 #include "cli/commands.h"
 #include "cli/export_map.h"
+#include "cli/flame_options.h"
 #include "cli/reading.h"
 #include "output/export/chrome.h"
+#include "output/export/elf.h"
+#include "output/export/firefox.h"
 #include "output/export/pprof.h"
 #include "output/export/speedscope.h"
+#include "output/export/svg.h"
 #include "output/folded.h"
 #include "output/stream.h"
 
 #define PERF_MAP_NAME "perf-map"
 
 static const struct exporter *const exporters[] = {
-    &folded_exporter,
-    &pprof_exporter,
-    &speedscope_exporter,
-    &chrome_exporter,
+    &folded_exporter,     &svg_exporter,    &pprof_exporter, &firefox_exporter,
+    &speedscope_exporter, &chrome_exporter, &elf_exporter,
 };
 
 struct export_settings {
@@ -132,6 +134,10 @@ static struct error *check_call(const struct export_settings *settings, char *co
     if (!settings->exporter && !settings->is_perf_map)
         return error_with_fix(error_new("export needs a format"),
                               "Add --to FORMAT; 'jitsight help export' lists them.");
+    if (settings->options.flame.is_given && settings->exporter != &svg_exporter)
+        return error_with_fix(
+            error_new("--inverted, --title, --width, --min-width and --palette are for svg"),
+            "Leave them out, or use --to svg.");
     if (settings->is_perf_map)
         return check_map_call(settings, files);
     if (settings->map.pid || settings->map.unfold || settings->map.follow)
@@ -148,6 +154,8 @@ static struct error *export_as_told(struct export_settings *settings, char *cons
 {
     if (settings->map.pid)
         return map_export_live(&settings->map, settings->query.naming);
+    if (settings->exporter == &elf_exporter)
+        settings->query.with_details = settings->query.samples_optional = true;
     return reading_run(files, &settings->query, write_export, settings);
 }
 
@@ -190,14 +198,17 @@ const struct command export_command = {
     .groups =
         (const struct option_group[]){
             {"Options", options, 0},
+            {"For svg", flame_options, offsetof(struct export_settings, options.flame)},
             {"For perf-map", map_options, offsetof(struct export_settings, map)},
             {"Choosing samples and rows", query_options, offsetof(struct export_settings, query)},
             {0},
         },
     .examples =
         (const struct command_example[]){
+            {"export --to svg -o flame.svg", "A flame graph to open in a browser"},
             {"export --to folded -o stacks.txt", "Stacks for a flame graph"},
             {"export --to folded --by compilation", "The same, with each frame's tier"},
+            {"export --to elf -o jit.so jit-4242.dump", "Let objdump and gdb read a jitdump"},
             {"export --to perf-map -p 4242 --follow", "Let plain perf name a running JVM's code"},
             {0},
         },

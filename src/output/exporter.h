@@ -3,10 +3,12 @@
 
 #include <stdio.h>
 
+#include "output/export/flame.h"
 #include "query/view.h"
 
 struct export_options {
     bool threads; /* keep them apart, where the format does not by itself */
+    struct flame_options flame;
 };
 
 struct exporter {
