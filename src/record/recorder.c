@@ -8,6 +8,8 @@
 #include "base/text.h"
 #include "record/agent_directory.h"
 #include "record/control_socket.h"
+#include "record/graft.h"
+#include "record/output_file.h"
 #include "record/recording.h"
 #include "record/scratch_directory.h"
 #include "record/signals.h"
@@ -42,6 +44,9 @@ static struct error *prepare_launch(struct recorder *recorder)
         launch_plan_set(plan, ACTIVITY_COLLECT_VARIABLE, "1");
     plan->agent_directory = recorder->agent_directory;
     plan->scratch_directory = recorder->scratch_directory = scratch_directory_make();
+    plan->can_import = plan->scratch_directory && !recorder->options.ring_size &&
+                       !recorder->options.rotation &&
+                       !output_file_is_stream(recorder->options.output);
     struct error *error = channel_listener_open(plan->scratch_directory, &recorder->listener);
     if (error)
         launch_plan_note(plan, error->cause, error->fix ? error->fix : "");
@@ -225,6 +230,8 @@ static struct error *run(struct recorder *recorder, struct record_result *result
         error = recording_close(recording);
     }
     result->saved = text_copy(store_path(recording->store));
+    if (!error && recorder->plan.import.path)
+        error = graft_import(result->saved, &recorder->plan.import, &recording->journal.pauses);
     result->exit_status = recorder->launch ? launch_exit_status(recorder->launch) : error != NULL;
     return error;
 }

@@ -63,8 +63,16 @@ void launch_plan_note(struct launch_plan *plan, const char *cause, const char *f
     vector_push(&plan->notes, (struct launch_note){text_copy(cause), text_copy(fix)});
 }
 
+void launch_plan_import(struct launch_plan *plan, const char *path, const char *title,
+                        const char *fix)
+{
+    free(plan->import.path);
+    plan->import = (struct launch_import){text_copy(path), title, fix};
+}
+
 void launch_plan_free(struct launch_plan *plan)
 {
+    free(plan->import.path);
     vector_each (variable, &plan->environment)
         free(*variable);
     vector_each (note, &plan->notes) {

@@ -11,6 +11,13 @@ struct launch_note {
     char *fix;
 };
 
+/* A profile that the VM takes of itself, in a format that we import. */
+struct launch_import {
+    char *path;        /* NULL for none */
+    const char *title; /* "the VM's own profile" */
+    const char *fix;   /* if it is missing or damaged */
+};
+
 struct launch_plan {
     char *const *command;
     VECTOR(char *) changed_command; /* where `command` points, once an argument was inserted */
@@ -19,6 +26,8 @@ struct launch_plan {
     const struct trace_options *tracing; /* agents find it in ACTIVITY_VARIABLE */
     VECTOR(char *) environment;          /* "NAME=VALUE" each, and then NULL */
     VECTOR(struct launch_note) notes;
+    bool can_import; /* there is a scratch directory, and the recording is one whole file */
+    struct launch_import import;
     const char **failure_hint; /* the recorder's place for launch_plan_hint; or NULL */
 };
 
@@ -37,6 +46,10 @@ void launch_plan_trace(struct launch_plan *plan, const struct trace_options *tra
 
 /* Tells the user, in the report's `quality`, of something that could not be switched on. */
 void launch_plan_note(struct launch_plan *plan, const char *cause, const char *fix);
+
+/* Has the file put into the recording once the command has ended. The other texts are literals. */
+void launch_plan_import(struct launch_plan *plan, const char *path, const char *title,
+                        const char *fix);
 
 void launch_plan_free(struct launch_plan *plan);
 

@@ -1,4 +1,5 @@
 #include "runtime/dotnet/dotnet.h"
+#include "runtime/firefox/firefox.h"
 #include "runtime/hotspot/hotspot.h"
 #include "runtime/malloc/malloc.h"
 #include "runtime/mono/mono.h"
@@ -8,6 +9,7 @@
 
 const struct runtime *const runtimes[] = {
     &dotnet_runtime,
+    &firefox_runtime,
     &hotspot_runtime,
     &malloc_runtime,
     &mono_runtime,
