@@ -41,7 +41,8 @@ static void load(struct announced_code *announced, const struct code *code)
     occupy(announced, (struct range){code->address, code->address + code->size,
                                      arena_copy(&announced->arena, &record.id, sizeof record.id)});
     builder_add(builder, &(struct record){RECORD_CODE, .code = record});
-    struct code_bytes_record bytes = {record.id, announced->machine, {code->bytes, code->size}, 0};
+    struct code_bytes_record bytes = {
+        record.id, announced->machine, {code->bytes, code->size}, 0, 0};
     if (code->bytes)
         builder_add(builder, &(struct record){RECORD_CODE_BYTES, .code_bytes = bytes});
     write_lines(builder, code, &record);
