@@ -63,7 +63,7 @@ static void fill(struct source *source)
     else if (result == Z_STREAM_END)
         end_member(gunzip);
     else if (result != Z_OK)
-        source->error = damage(source, stream->msg ? stream->msg : "it is cut off");
+        source->error = damage(source, stream->msg ? stream->msg : GUNZIP_CUT_OFF);
 }
 
 static void close_stream(struct source *source)

@@ -7,5 +7,8 @@
 #define GUNZIP_ALLOWANCE (64 * MIB)
 #define GUNZIP_RATIO_LIMIT 250
 
+/* Ends the message for a file that stops early. */
+#define GUNZIP_CUT_OFF "it is cut off"
+
 /* Gives `source` itself, or one that has taken it. */
 struct source *gunzip_if_packed(struct source *source);
