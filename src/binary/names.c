@@ -163,11 +163,12 @@ static void explain_gaps(struct names *names, const struct native_name *name)
         note_trouble(names, error_new("a part of its DWARF is damaged, or too new to read"));
 }
 
-void names_find(struct names *names, uint64_t address, struct native_name *name)
+static void find(struct names *names, uint64_t address, bool with_dwarf, struct native_name *name)
 {
     if (!names->is_loaded)
         load(names);
     name->bounds = (struct symbol){0};
+    name->kind = SYMBOL_NONE;
     name->scope_count = 0;
     if (plt_entry_bounds(binary_location(names->binary)->file, address, &name->bounds)) {
         set_function(name, scope_of_plt_entry(names, name->bounds));
@@ -177,12 +178,53 @@ void names_find(struct names *names, uint64_t address, struct native_name *name)
                          .name = LINKER_ENTRY_NAME, .signature = "", .file = "", .line_file = ""});
     } else {
         const struct span *span = find_symbol(names, address, &name->bounds);
-        if (span)
+        if (span) {
             set_function(name, scope_of_symbol(names, span));
-        if (names->sources)
+            name->kind = symbol_index_kind(&names->symbols, span);
+        }
+        if (names->sources && with_dwarf)
             source_map_find(names->sources, address, name);
     }
+}
+
+void names_find(struct names *names, uint64_t address, struct native_name *name)
+{
+    find(names, address, true, name);
     explain_gaps(names, name);
+}
+
+void names_find_symbol(struct names *names, uint64_t address, struct native_name *name)
+{
+    find(names, address, false, name);
+}
+
+bool names_have_lines(const struct names *names)
+{
+    return names->sources != NULL;
+}
+
+void names_each_label(struct names *names, struct symbol bounds, size_t limit, label_user *use,
+                      void *context)
+{
+    const struct spans *spans = &names->symbols.spans;
+    size_t first = spans_count_up_to(spans, bounds.address);
+    for (size_t i = first; i < MIN(spans->all.count, first + limit); i++) {
+        const struct span *span = &spans->all.items[i];
+        if (span->start - bounds.address >= bounds.size)
+            break;
+        AUTO_FREE char *name = symbol_index_label(&names->symbols, span);
+        if (name && *name)
+            use(span->start - bounds.address, name, context);
+    }
+}
+
+void names_find_tail_chain(struct names *names, uint64_t call, uint64_t callee,
+                           struct tail_chain *chain)
+{
+    *chain = (struct tail_chain){0};
+    if (names->sources)
+        call_sites_find_chain(source_map_call_sites(names->sources), names->binary, call, callee,
+                              chain);
 }
 
 const struct error *names_trouble(const struct names *names)

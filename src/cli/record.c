@@ -163,6 +163,13 @@ static struct error *set_no_code(void *settings, const char *value)
     return NULL;
 }
 
+static struct error *set_embed_source(void *settings, const char *value)
+{
+    (void)value;
+    options_of(settings)->with_source = true;
+    return NULL;
+}
+
 static struct error *set_trace(void *settings, const char *value)
 {
     return trace_option_parse(value, &options_of(settings)->tracing.request);
@@ -341,6 +348,8 @@ static const struct command_option output_options[] = {
     {"rotate", 0, "TIME", "Start a new, numbered file this often.", set_rotation},
     {"keep", 0, "N", "Remove all but the newest N of those files.", set_keep},
     {"no-code", 0, NULL, "Leave machine code out of the recording.", set_no_code},
+    {"embed-source", 0, NULL, "Put the source files of sampled functions into the recording.",
+     set_embed_source},
     {"quiet", 'q', NULL, "Show no status line and no summary.", set_quiet},
     {0},
 };

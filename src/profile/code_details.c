@@ -125,12 +125,19 @@ static void separate_targets(struct code_detail *detail)
     detail->targets.count = kept;
 }
 
+static int compare_starts(const void *left, const void *right)
+{
+    return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
 void code_details_finish(struct code_details *details)
 {
     map_each (entry, &details->by_code) {
-        merge_excerpts(&details->arena, entry->pointer);
-        separate_spans(entry->pointer);
-        separate_targets(entry->pointer);
+        struct code_detail *detail = entry->pointer;
+        merge_excerpts(&details->arena, detail);
+        separate_spans(detail);
+        separate_targets(detail);
+        vector_sort(&detail->starts, compare_starts);
     }
 }
 
@@ -141,6 +148,7 @@ void code_details_free(struct code_details *details)
         vector_free(&detail->excerpts);
         vector_free(&detail->spans);
         vector_free(&detail->targets);
+        vector_free(&detail->starts);
         free(detail);
     }
     map_free(&details->by_code);

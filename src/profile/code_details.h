@@ -46,6 +46,7 @@ struct code_detail {
     VECTOR(struct code_excerpt) excerpts; /* none touches the next: whole code has just one */
     VECTOR(struct line_span) spans;       /* of hot code, all; else often one byte at each sample */
     VECTOR(struct code_target) targets;
+    VECTOR(uint32_t) starts; /* of some instructions; they may repeat */
 };
 
 struct code_details {

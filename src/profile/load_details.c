@@ -34,6 +34,8 @@ static void load_bytes(struct loader *loader, const struct code_bytes_record *re
     if (!at.detail)
         return;
     uint32_t size = at.end - at.start;
+    if (record->sampled >= at.start && record->sampled < at.end)
+        vector_push(&at.detail->starts, record->sampled);
     at.detail->machine = MIN(record->machine, UINT32_MAX);
     vector_push(
         &at.detail->excerpts,
@@ -74,12 +76,22 @@ static void load_sampled_line(struct loader *loader, const struct location_recor
               record->scopes);
 }
 
+static const char *name_of_location(struct loader *loader, uint64_t id)
+{
+    const struct profile *profile = loader->profile;
+    uint32_t frame = segment_first_frame(&loader->segment, id);
+    const struct profile_function *function =
+        &profile->functions.items[profile->frames.items[frame].function];
+    return function->flags & FUNCTION_UNKNOWN ? loader->no_text : function->name;
+}
+
 static void load_target(struct loader *loader, const struct code_target_record *record)
 {
     struct stretch at = find_stretch(loader, record->code, record->offset, 1);
-    if (at.detail && record->name && *record->name)
-        vector_push(&at.detail->targets,
-                    (struct code_target){at.start, profile_text(loader->profile, record->name)});
+    const char *name = record->location ? name_of_location(loader, record->location)
+                                        : profile_text(loader->profile, record->name);
+    if (at.detail && *name)
+        vector_push(&at.detail->targets, (struct code_target){at.start, name});
 }
 
 /* The first that has the text holds, or else the first. */

@@ -17,12 +17,18 @@ struct resolver {
     struct profile *profile;
     const struct stand_ins *stand_ins;
     struct known_stack *known[2]; /* by node: below a true root, and below `[truncated]` */
+    uint32_t *lasting; /* by node: the first of those if it holds for all, and fits in a cache */
     VECTOR(uint32_t) path;
 };
 
 void segment_start_location(struct segment *segment, uint64_t id)
 {
     id_table_put(&segment->location_ids, id, segment->frame_lists.count + 1);
+}
+
+void segment_start_tail_call(struct segment *segment, uint32_t location, uint32_t callee)
+{
+    map_put(&segment->tail_calls, map_pair(location, callee), segment->frame_lists.count + 1);
 }
 
 void segment_add_frame(struct segment *segment, uint32_t frame)
@@ -33,6 +39,12 @@ void segment_add_frame(struct segment *segment, uint32_t frame)
 void segment_end_location(struct segment *segment)
 {
     vector_push(&segment->frame_lists, 0);
+}
+
+uint32_t segment_first_frame(const struct segment *segment, uint64_t id)
+{
+    uint32_t place = id_table_get(&segment->location_ids, id);
+    return place ? segment->frame_lists.items[place - 1] : 0;
 }
 
 static void reserve_nodes(struct segment *segment)
@@ -61,6 +73,8 @@ static void find_nodes(struct segment *segment, struct profile *profile, uint32_
 {
     for (size_t i = segment->first_sample; i < profile->samples.count; i++) {
         struct profile_sample *sample = &profile->samples.items[i];
+        if (i + SAMPLE_LOOKAHEAD < profile->samples.count)
+            id_table_prefetch(&segment->stack_ids, sample[SAMPLE_LOOKAHEAD].stack);
         if (!sample->stack)
             continue;
         uint32_t node = id_table_get(&segment->stack_ids, sample->stack);
@@ -74,15 +88,27 @@ static void find_nodes(struct segment *segment, struct profile *profile, uint32_
     }
 }
 
-static uint32_t add_location(struct resolver *resolver, uint32_t stack, uint64_t location)
+static uint32_t add_frames(struct resolver *resolver, uint32_t stack, uint32_t place)
+{
+    for (const uint32_t *frame = &resolver->segment->frame_lists.items[place - 1]; *frame; frame++)
+        stack = profile_add_stack(resolver->profile, stack, *frame);
+    return stack;
+}
+
+static uint32_t add_location(struct resolver *resolver, uint32_t stack, uint32_t caller,
+                             uint64_t location)
 {
     const struct segment *segment = resolver->segment;
     uint32_t place = id_table_get(&segment->location_ids, location);
     if (!place)
         return profile_add_stack(resolver->profile, stack, resolver->stand_ins->missing);
-    for (const uint32_t *frame = &segment->frame_lists.items[place - 1]; *frame; frame++)
-        stack = profile_add_stack(resolver->profile, stack, *frame);
-    return stack;
+    if (segment->tail_calls.count) {
+        uint32_t code = resolver->profile->frames.items[segment->frame_lists.items[place - 1]].code;
+        uint32_t hidden = map_get(&segment->tail_calls, map_pair(caller, code));
+        if (hidden)
+            stack = add_frames(resolver, stack, hidden);
+    }
+    return add_frames(resolver, stack, place);
 }
 
 static bool is_full(const struct profile *profile)
@@ -114,9 +140,12 @@ static uint32_t resolve(struct resolver *resolver, uint32_t leaf, bool truncated
         node = resolver->path.items[--resolver->path.count];
         uint64_t location = corrections_apply(
             &segment->corrections, segment->nodes.items[node].location, moment, &here.validity);
-        here.stack = add_location(resolver, here.stack, location);
+        uint32_t caller = segment->nodes.items[segment->nodes.items[node].parent].location;
+        here.stack = add_location(resolver, here.stack, caller, location);
         known[node] = here;
     }
+    if (!truncated && validity_is_lasting(&here.validity))
+        resolver->lasting[leaf] = here.stack;
     return here.stack;
 }
 
@@ -129,14 +158,17 @@ struct error *segment_close(struct segment *segment, struct profile *profile,
     corrections_prepare(&segment->corrections);
     AUTO_FREE struct known_stack *whole = allocate_zeroed(segment->nodes.count, sizeof *whole);
     AUTO_FREE struct known_stack *cut = allocate_zeroed(segment->nodes.count, sizeof *cut);
-    struct resolver resolver = {segment, profile, stand_ins, {whole, cut}, {0}};
+    AUTO_FREE uint32_t *lasting = allocate_zeroed(segment->nodes.count, sizeof *lasting);
+    struct resolver resolver = {segment, profile, stand_ins, {whole, cut}, lasting, {0}};
     for (size_t i = segment->first_sample; i < profile->samples.count && !is_full(profile); i++) {
         struct profile_sample *sample = &profile->samples.items[i];
         if (i + SAMPLE_LOOKAHEAD < profile->samples.count)
-            __builtin_prefetch(&whole[sample[SAMPLE_LOOKAHEAD].stack]);
+            __builtin_prefetch(&lasting[sample[SAMPLE_LOOKAHEAD].stack]);
         bool truncated = profile->contexts.items[sample->context].flags & SAMPLE_TRUNCATED;
+        uint32_t known = truncated ? 0 : lasting[sample->stack];
         sample->stack =
-            resolve(&resolver, sample->stack, truncated, (struct moment){i, sample->time});
+            known ? known
+                  : resolve(&resolver, sample->stack, truncated, (struct moment){i, sample->time});
     }
     vector_free(&resolver.path);
     segment_free(segment);
@@ -149,6 +181,7 @@ void segment_free(struct segment *segment)
     id_table_free(&segment->location_ids);
     id_table_free(&segment->stack_ids);
     vector_free(&segment->frame_lists);
+    map_free(&segment->tail_calls);
     vector_free(&segment->nodes);
     corrections_free(&segment->corrections);
     segment->has_rootless = false;

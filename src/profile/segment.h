@@ -14,6 +14,7 @@ struct segment {
     size_t first_sample;
     struct id_table location_ids;      /* to places in `frame_lists` */
     VECTOR(uint32_t) frame_lists;      /* the frames of each location, outermost first, then 0 */
+    struct map tail_calls;             /* to such places too, by a location and its callee's code */
     struct id_table stack_ids;         /* to `nodes` */
     VECTOR(struct segment_node) nodes; /* node 0 is the root of all */
     bool has_rootless;
@@ -39,6 +40,12 @@ struct stand_ins {
 void segment_start_location(struct segment *segment, uint64_t id);
 void segment_add_frame(struct segment *segment, uint32_t frame);
 void segment_end_location(struct segment *segment);
+
+/* In place of a start: the frames that tail calls hid. `callee` is the profile's code. */
+void segment_start_tail_call(struct segment *segment, uint32_t location, uint32_t callee);
+
+/* The physical frame of a location, or 0. */
+uint32_t segment_first_frame(const struct segment *segment, uint64_t id);
 
 void segment_add_stack(struct segment *segment, const struct stack_record *record);
 

@@ -3,7 +3,9 @@
 #include <elf.h>
 
 #include "base/file.h"
+#include "record/call_targets.h"
 #include "record/code_keeping.h"
+#include "record/line_writer.h"
 #include "record/subject.h"
 #include "record/unnamed.h"
 
@@ -104,7 +106,9 @@ static void write_bytes(struct subject *subject, struct code_use *use, uint32_t 
     struct code_bytes_record record = {use->id,
                                        subject->process.word_size == 4 ? EM_386 : EM_X86_64,
                                        {code->bytes + span.start, span.end - span.start},
-                                       span.start};
+                                       span.start,
+                                       0};
+    code_keeping_mark_start(&record, offset, subject->process.word_size);
     if (span.end)
         journal_add(subject->journal, &(struct record){RECORD_CODE_BYTES, .code_bytes = record});
 }
@@ -112,7 +116,7 @@ static void write_bytes(struct subject *subject, struct code_use *use, uint32_t 
 /* Of a nest that is too deep, the outer functions are kept. */
 static size_t describe_inlines(struct catalog *catalog, const struct code_use *use,
                                const struct code_line *line,
-                               struct scope scopes[SOURCE_SCOPE_LIMIT], struct code_span *span)
+                               struct scope scopes[SOURCE_SCOPE_LIMIT])
 {
     const struct code *code = use->code;
     size_t index = line - code->lines.items;
@@ -130,9 +134,15 @@ static size_t describe_inlines(struct catalog *catalog, const struct code_use *u
         at = inlined->caller;
     }
     scopes[0] = (struct scope){use->function, line_number, NULL};
-    uint32_t end = index + 1 < code->lines.count ? line[1].offset : code->size;
-    *span = (struct code_span){line->offset, MIN(end, code->size)};
     return MIN(count, SOURCE_SCOPE_LIMIT);
+}
+
+/* Without a line: up to the first. */
+static struct code_span span_of_line(const struct code *code, const struct code_line *line)
+{
+    size_t next = line ? (size_t)(line - code->lines.items) + 1 : 0;
+    uint32_t end = next < code->lines.count ? code->lines.items[next].offset : code->size;
+    return (struct code_span){line ? line->offset : 0, MIN(end, code->size)};
 }
 
 static size_t describe(struct subject *subject, const struct code_use *use, uint32_t offset,
@@ -149,15 +159,47 @@ static size_t describe(struct subject *subject, const struct code_use *use, uint
             uint32_t function =
                 catalog_function(&subject->journal->catalog, sources[i].function, 0);
             scopes[i] = (struct scope){function, sources[i].line, NULL};
+            journal_source(subject->journal, &subject->process, sources[i].function->file);
         }
         if (count)
             return count;
     }
     const struct code_line *line = code_line_at(use->code, offset);
+    *span = span_of_line(use->code, line);
     if (line && use->code->inlines.count)
-        return describe_inlines(&subject->journal->catalog, use, line, scopes, span);
+        return describe_inlines(&subject->journal->catalog, use, line, scopes);
     scopes[0] = (struct scope){use->function, line ? line->line : 0, line ? line->file : NULL};
     return 1;
+}
+
+static void write_lines(struct subject *subject, const struct code_use *use)
+{
+    struct line_writer writer = {.catalog = &subject->journal->catalog, .code = use->id};
+    for (uint32_t offset = 0; offset < use->code->size;) {
+        struct scope scopes[SOURCE_SCOPE_LIMIT];
+        struct code_span span = {0};
+        size_t count = describe(subject, use, offset, scopes, &span);
+        span = (struct code_span){offset, MAX(span.end, offset + 1)};
+        line_writer_add(&writer, span, (struct scope_list){scopes, count});
+        offset = span.end;
+    }
+    line_writer_finish(&writer);
+}
+
+static void keep_code(struct subject *subject, struct code_use *use, uint32_t offset)
+{
+    write_bytes(subject, use, offset);
+    if (code_keeping_warm(&use->keeping, use->code->size, 1)) {
+        write_lines(subject, use);
+        call_targets_write(subject, use->code, use->address, use->id);
+    }
+}
+
+static void keep_sources(struct subject *subject, const struct code *code)
+{
+    journal_source(subject->journal, &subject->process, code->function.file);
+    vector_each (inlined, &code->inlines)
+        journal_source(subject->journal, &subject->process, inlined->function.file);
 }
 
 static uint32_t locate_in_code(struct subject *subject, struct code_use *use, uint32_t offset,
@@ -183,6 +225,9 @@ static uint32_t locate_in_code(struct subject *subject, struct code_use *use, ui
     }
     journal_add(subject->journal, &(struct record){RECORD_LOCATION, .location = record});
     map_put(&use->locations, map_pair(problem_id, offset), record.id);
+    if (use->locations.count == 1)
+        keep_sources(subject, use->code);
+    journal_source(subject->journal, &subject->process, scopes[0].file);
     return record.id;
 }
 
@@ -212,7 +257,7 @@ uint32_t code_locations_find(struct subject *subject, const struct frame *frame,
     }
     struct code_use *use = use_code(subject, frame->code, frame->address - frame->offset);
     if (innermost)
-        write_bytes(subject, use, frame->offset);
+        keep_code(subject, use, frame->offset);
     return locate_in_code(subject, use, frame->offset, frame->problem);
 }
 

@@ -1,6 +1,9 @@
 #include "record/journal.h"
 
+#include <string.h>
+
 #include "base/capped.h"
+#include "base/clock.h"
 #include "base/file.h"
 #include "record/code_keeping.h"
 
@@ -72,9 +75,9 @@ uint32_t journal_native_location(struct journal *journal, const struct image *im
         vector_resize(&journal->native_locations, number + 1);
     struct map *locations = &journal->native_locations.items[number];
     uint64_t entry = map_get(locations, address);
-    bool with_bytes =
-        image && innermost && journal->with_code && entry < SAMPLES_TO_KEEP_ALL * ONE_SAMPLE;
-    if (entry && !with_bytes)
+    bool counts =
+        image && innermost && journal->with_code && entry < SAMPLES_TO_BE_HOT * ONE_SAMPLE;
+    if (entry && !counts)
         return (uint32_t)entry;
 
     struct native_request request = {
@@ -82,11 +85,12 @@ uint32_t journal_native_location(struct journal *journal, const struct image *im
         .image = image,
         .runtime = image ? image->runtime : NULL,
         .location = entry ? 0 : journal_new_location(journal),
-        .with_bytes = with_bytes,
+        .samples = counts ? code_keeping_news(entry / ONE_SAMPLE + 1) : 0,
     };
-    vector_push(&journal->parcel.requests, request);
+    if (request.location || request.samples)
+        vector_push(&journal->parcel.requests, request);
     journal->has_new_image |= locations->count == 0;
-    entry += request.location + (with_bytes ? ONE_SAMPLE : 0);
+    entry += request.location + (counts ? ONE_SAMPLE : 0);
     map_put(locations, address, entry);
     return (uint32_t)entry;
 }
@@ -107,6 +111,20 @@ uint32_t journal_native_part(struct journal *journal, const struct image *image,
         vector_push(&journal->part_locations, request.location);
     }
     return journal->part_locations.items[number - 1];
+}
+
+void journal_source(struct journal *journal, const struct process *process, const char *path)
+{
+    if (!source_keeping_covers(journal->sources, path) ||
+        journal->source_paths.keys.count > SOURCE_FILE_LIMIT)
+        return;
+    bool added;
+    interner_add(&journal->source_paths, path, strlen(path), &added);
+    if (!added)
+        return;
+    uint64_t started = clock_read(CLOCK_REALTIME) - clock_now() + process->exec_time;
+    vector_push(&journal->parcel.sources,
+                (struct source_request){text_copy(path), file_view_of(process), started});
 }
 
 uint32_t journal_stack(struct journal *journal, struct stack_path *last, size_t kept,
@@ -132,6 +150,9 @@ uint32_t journal_stack(struct journal *journal, struct stack_path *last, size_t 
     if (left)
         journal_add(journal, &(struct record){RECORD_STACK, .stack = record});
     for (; left; left--) {
+        if (stack)
+            vector_push(&journal->parcel.neighbours,
+                        (struct neighbours){vector_last(&last->nodes).location, *location});
         stack = stack_table_add(&journal->stacks, stack, *location);
         vector_push(&last->nodes, (struct stack_node){*location++, stack});
     }
@@ -168,15 +189,14 @@ static void send_parcel(struct journal *journal)
         scribe_send(journal->scribe, &journal->parcel);
         return;
     }
-    vector_free(&journal->parcel.requests);
-    batch_free(journal->parcel.batch);
-    journal->parcel = (struct parcel){0};
+    parcel_free(&journal->parcel);
 }
 
 void journal_send_requests(struct journal *journal)
 {
     /* The first names of a library are the slow ones, and should not wait for the end. */
-    if (journal->parcel.requests.count >= (journal->has_new_image ? 1 : REQUESTS_WORTH_WAKING))
+    if (journal->parcel.sources.count ||
+        journal->parcel.requests.count >= (journal->has_new_image ? 1 : REQUESTS_WORTH_WAKING))
         send_parcel(journal);
 }
 
@@ -204,6 +224,7 @@ static void forget_segment(struct journal *journal)
     vector_each (locations, &journal->native_locations)
         map_free(locations);
     interner_free(&journal->part_keys);
+    interner_free(&journal->source_paths);
     vector_free(&journal->part_locations);
     journal->location_count = 0;
     journal->segment_bytes = 0;
@@ -235,7 +256,7 @@ void journal_free(struct journal *journal)
 {
     forget_segment(journal);
     vector_free(&journal->native_locations);
-    vector_free(&journal->parcel.requests);
+    parcel_free(&journal->parcel);
     roster_free(&journal->roster);
     catalog_free(&journal->catalog);
 }

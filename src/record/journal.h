@@ -20,6 +20,7 @@ struct journal {
     struct scribe *scribe; /* NULL if nothing is written */
     struct roster roster;
     bool with_code;
+    enum source_keeping sources;
     struct pauses pauses;    /* in which samples and their losses are left out */
     uint64_t period;         /* of a sample that gives none */
     uint64_t ring_size;      /* 0 if there is no ring */
@@ -32,6 +33,7 @@ struct journal {
     struct interner part_keys;           /* of the parts of frames that have labels */
     VECTOR(uint32_t) part_locations;     /* in their order */
     struct map problems;                 /* constant ones, by address */
+    struct interner source_paths;        /* that the scribe has been asked for */
     struct parcel parcel;
     bool has_new_image; /* among the parcel's requests */
 };
@@ -56,6 +58,9 @@ uint32_t journal_native_location(struct journal *journal, const struct image *im
 /* The same for a part of a frame, which may turn out to hold no function. */
 uint32_t journal_native_part(struct journal *journal, const struct image *image, uint64_t address,
                              struct native_part part);
+
+/* For the file of a sampled JIT function. `path` may be NULL. */
+void journal_source(struct journal *journal, const struct process *process, const char *path);
 
 /* From the root inwards: the first `kept` locations of the last stack, and then the given ones. */
 uint32_t journal_stack(struct journal *journal, struct stack_path *last, size_t kept,

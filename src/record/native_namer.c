@@ -9,10 +9,12 @@
 #include "binary/kernel_symbols.h"
 #include "binary/names.h"
 #include "record/code_keeping.h"
+#include "record/native_listing.h"
 #include "runtime/runtime.h"
 #include "unwind/site_cache.h"
 
 #define CODE_BYTES_LIMIT (4 * MIB)
+#define CODE_LABEL_LIMIT 256
 #define KERNEL_MODULE "[kernel]"
 #define LABEL_FUNCTIONS "jitsight_" /* in the names of those that jitsight.h inlines */
 
@@ -29,17 +31,20 @@ struct named_image {
 
 struct native_namer {
     struct catalog *catalog;
+    struct source_keeper *sources;
     VECTOR(struct named_image) images; /* by their numbers */
     struct kernel_symbols *kernel;
     struct error *kernel_trouble;
     struct native_name name;
     struct arena segment_arena;
+    struct tail_calls tail_calls;
 };
 
-struct native_namer *native_namer_new(struct catalog *catalog)
+struct native_namer *native_namer_new(struct catalog *catalog, struct source_keeper *sources)
 {
     struct native_namer *namer = allocate_zeroed(1, sizeof *namer);
     namer->catalog = catalog;
+    namer->sources = sources;
     return namer;
 }
 
@@ -122,15 +127,7 @@ static size_t describe_scopes(struct native_namer *namer, const char *path, uint
                               struct scope scopes[NATIVE_SCOPE_LIMIT])
 {
     const struct native_name *name = &namer->name;
-    for (size_t i = 0; i < name->scope_count; i++) {
-        const struct native_scope *native = &name->scopes[i];
-        struct source_function function = {.name = native->name,
-                                           .signature = native->signature,
-                                           .file = native->file,
-                                           .line = native->first_line};
-        scopes[i] = (struct scope){catalog_function(namer->catalog, &function, module),
-                                   native->line, native->line_file};
-    }
+    native_scopes_describe(namer->catalog, name, module, scopes);
     if (name->scope_count || !name->bounds.size)
         return name->scope_count;
     AUTO_FREE char *offset =
@@ -151,8 +148,34 @@ static void write_bytes(struct catalog *catalog, const struct native_request *re
     AUTO_FREE uint8_t *bytes = allocate(span.end - span.start);
     size_t size = binary_read(binary, bounds.address + span.start, bytes, span.end - span.start);
     struct code_bytes_record record = {
-        code->id, binary_info(binary)->machine, {bytes, size}, span.start};
+        code->id, binary_info(binary)->machine, {bytes, size}, span.start, 0};
+    code_keeping_mark_start(&record, request->address - bounds.address,
+                            binary_info(binary)->word_size);
     catalog_add(catalog, &(struct record){RECORD_CODE_BYTES, .code_bytes = record});
+}
+
+struct labelled_code {
+    struct catalog *catalog;
+    uint32_t id;
+};
+
+static void write_label(uint64_t offset, const char *name, void *context)
+{
+    const struct labelled_code *code = context;
+    catalog_add(code->catalog,
+                &(struct record){RECORD_CODE_LABEL, .code_label = {code->id, offset, name}});
+}
+
+static uint32_t write_symbol(struct native_namer *namer, struct names *names,
+                             struct code_record record)
+{
+    static const uint64_t flags[] = {[SYMBOL_LABEL] = CODE_RECORD_LABEL,
+                                     [SYMBOL_STATIC] = CODE_RECORD_STATIC,
+                                     [SYMBOL_EXTERN] = CODE_RECORD_EXTERN};
+    record.flags = flags[namer->name.kind];
+    struct labelled_code code = {namer->catalog, catalog_code(namer->catalog, record)};
+    names_each_label(names, namer->name.bounds, CODE_LABEL_LIMIT, write_label, &code);
+    return code.id;
 }
 
 static uint32_t write_code(struct native_namer *namer, struct named_image *named,
@@ -164,11 +187,15 @@ static uint32_t write_code(struct native_namer *namer, struct named_image *named
         struct code_record record = {
             .function = function, .address = bounds.address, .size = bounds.size, .tier = tier};
         code = arena_allocate(&namer->segment_arena, sizeof *code);
-        *code = (struct native_code){.id = catalog_code(namer->catalog, record)};
+        *code = (struct native_code){.id = write_symbol(namer, named->names, record)};
         map_put_pointer(&named->code, bounds.address, code);
     }
-    if (request->with_bytes)
-        write_bytes(namer->catalog, request, bounds, code);
+    if (!request->samples)
+        return code->id;
+    write_bytes(namer->catalog, request, bounds, code);
+    if (code_keeping_warm(&code->keeping, bounds.size, request->samples))
+        native_listing_write(namer->catalog, request->image->binary, named->names, bounds,
+                             code->id);
     return code->id;
 }
 
@@ -219,6 +246,16 @@ static struct scope_list cut_part(struct scope_list frame, struct native_part pa
     return (struct scope_list){frame.items + start, end - MIN(start, end)};
 }
 
+static void keep_sources(struct native_namer *namer, const struct image *image)
+{
+    for (size_t i = 0; i < namer->name.scope_count; i++) {
+        const struct native_scope *scope = &namer->name.scopes[i];
+        if (scope->line)
+            source_keeper_add_native(namer->sources, image,
+                                     *scope->line_file ? scope->line_file : scope->file);
+    }
+}
+
 static void name_in_binary(struct native_namer *namer, const struct native_request *request)
 {
     struct catalog *catalog = namer->catalog;
@@ -243,6 +280,12 @@ static void name_in_binary(struct native_namer *namer, const struct native_reque
     }
     if (!location.id)
         return;
+    keep_sources(namer, request->image);
+    if (location.code && !request->part.from_site && !request->part.until_site)
+        tail_calls_add_place(&namer->tail_calls, request->location,
+                             (struct native_place){named->names, request->runtime, request->address,
+                                                   namer->name.bounds.address, location.code,
+                                                   module});
     const char *fix = missing_symbols_fix(request->image, named->names);
     if (!location.scopes.count && !request->part.from_site) {
         AUTO_FREE char *name = text_format("[unknown in %s]", path_basename(info->path));
@@ -264,8 +307,14 @@ void native_namer_serve(struct native_namer *namer, const struct native_request 
         name_in_kernel(namer, request);
 }
 
+void native_namer_restore_tail_calls(struct native_namer *namer, struct neighbours pair)
+{
+    tail_calls_restore(&namer->tail_calls, namer->catalog, pair);
+}
+
 void native_namer_begin_segment(struct native_namer *namer)
 {
+    tail_calls_free(&namer->tail_calls);
     vector_each (named, &namer->images)
         map_free(&named->code);
     arena_free(&namer->segment_arena);

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "record/catalog.h"
+#include "record/source_keeper.h"
+#include "record/tail_calls.h"
 #include "target/process.h"
 
 /* A label's place among the functions that are inlined in a frame is that of its push, its site. */
@@ -18,13 +20,14 @@ struct native_request {
     const struct image *image;     /* with a binary; NULL for the kernel */
     const struct runtime *runtime; /* whose code the binary is, or NULL */
     uint32_t location;             /* to define; 0 if that was asked for before */
-    bool with_bytes;               /* a sample was here, which counts towards keeping the code */
+    uint32_t samples;              /* that were here, and count towards keeping the code */
     struct native_part part;
 };
 
 struct native_namer;
 
-struct native_namer *native_namer_new(struct catalog *catalog);
+struct native_namer *native_namer_new(struct catalog *catalog, struct source_keeper *sources);
 void native_namer_serve(struct native_namer *namer, const struct native_request *request);
+void native_namer_restore_tail_calls(struct native_namer *namer, struct neighbours pair);
 void native_namer_begin_segment(struct native_namer *namer);
 void native_namer_free(struct native_namer *namer);

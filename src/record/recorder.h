@@ -33,6 +33,7 @@ struct record_options {
     uint64_t keep;       /* how many of those files; 0 for all */
     uint32_t stack_size; /* 0 to suit the runtime and the rate */
     bool without_code;
+    bool with_source;
     bool collects_first;
     struct trace_options tracing;
     /* Called a few times a second, and with NULL before anything else is written to the terminal.

@@ -38,6 +38,13 @@ static struct error *find_command(struct recording *recording)
     return trace_begin_attach(&options->tracing, subject);
 }
 
+static enum source_keeping choose_source_keeping(const struct record_options *options)
+{
+    if (options->with_source)
+        return KEEP_SOURCE_TEXT;
+    return options->without_code ? KEEP_NO_SOURCE : KEEP_SOURCE_HASH;
+}
+
 struct error *recording_open(struct recording *recording, const struct record_options *options,
                              struct sampler *sampler, struct channel_listener *listener,
                              const struct launch_plan *plan)
@@ -48,6 +55,7 @@ struct error *recording_open(struct recording *recording, const struct record_op
     recording->journal.period = sampler_info(sampler)->period;
     recording->journal.ring_size = options->ring_size;
     recording->journal.with_code = !options->without_code;
+    recording->journal.sources = choose_source_keeping(options);
     struct subject_setting setting = {plan, options->tracing,
                                       listener ? channel_listener_names(listener) : NULL};
     tracker_init(&recording->tracker, &recording->journal, &setting);
@@ -56,7 +64,8 @@ struct error *recording_open(struct recording *recording, const struct record_op
     struct store_options storing = {options->output, options->ring_size, options->rotation != 0,
                                     options->keep};
     TRY(store_open(&storing, &recording->store));
-    return scribe_start(recording->store, &recording->journal.scribe);
+    return scribe_start(recording->store, recording->journal.sources, options->ring_size,
+                        &recording->journal.scribe);
 }
 
 static uint64_t run_flags(const struct record_options *options)

@@ -25,8 +25,20 @@ struct scribe {
     uint32_t segment;
     struct catalog catalog;
     struct native_namer *namer;
+    struct source_keeper sources;
     struct error *failure;
 };
+
+void parcel_free(struct parcel *parcel)
+{
+    vector_each (source, &parcel->sources)
+        free(source->path);
+    vector_free(&parcel->sources);
+    vector_free(&parcel->requests);
+    vector_free(&parcel->neighbours);
+    batch_free(parcel->batch);
+    *parcel = (struct parcel){0};
+}
 
 static struct error *write_batch(struct scribe *scribe, const struct parcel *parcel)
 {
@@ -51,6 +63,7 @@ static struct error *begin_segment(struct scribe *scribe, const struct errand *e
     catalog_add(&scribe->catalog, &(struct record){RECORD_SEGMENT, .segment = {errand->time}});
     catalog_begin_segment(&scribe->catalog);
     native_namer_begin_segment(scribe->namer);
+    source_keeper_reset(&scribe->sources);
     scribe->segment++;
     if (errand->kind == ERRAND_CLEAR)
         return store_clear(scribe->store);
@@ -64,6 +77,10 @@ static struct error *handle(struct scribe *scribe, const struct parcel *parcel)
 {
     vector_each (request, &parcel->requests)
         native_namer_serve(scribe->namer, request);
+    vector_each (pair, &parcel->neighbours)
+        native_namer_restore_tail_calls(scribe->namer, *pair);
+    vector_each (request, &parcel->sources)
+        source_keeper_serve(&scribe->sources, request);
     if (!parcel->batch)
         return NULL;
     TRY(write_batch(scribe, parcel));
@@ -111,8 +128,7 @@ static void *run(void *argument)
             scribe->failed = scribe->failure != NULL;
             if (parcel->batch)
                 finish_errand(scribe, &parcel->errand);
-            vector_free(&parcel->requests);
-            batch_free(parcel->batch);
+            parcel_free(parcel);
         }
         vector_free(&parcels.waiting);
         no_more = parcels.no_more;
@@ -123,17 +139,20 @@ static void *run(void *argument)
 static void scribe_free(struct scribe *scribe)
 {
     native_namer_free(scribe->namer);
+    source_keeper_reset(&scribe->sources);
     catalog_free(&scribe->catalog);
     free(scribe);
 }
 
-struct error *scribe_start(struct store *store, struct scribe **result)
+struct error *scribe_start(struct store *store, enum source_keeping sources, uint64_t ring_size,
+                           struct scribe **result)
 {
     struct scribe *scribe = allocate(sizeof *scribe);
     *scribe = (struct scribe){
         .lock = PTHREAD_MUTEX_INITIALIZER, .arrived = PTHREAD_COND_INITIALIZER, .store = store};
     catalog_init(&scribe->catalog, CATALOG_EVEN);
-    scribe->namer = native_namer_new(&scribe->catalog);
+    source_keeper_init(&scribe->sources, &scribe->catalog, sources, ring_size);
+    scribe->namer = native_namer_new(&scribe->catalog, &scribe->sources);
     int number = pthread_create(&scribe->thread, NULL, run, scribe);
     if (number) {
         scribe_free(scribe);

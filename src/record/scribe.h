@@ -33,14 +33,20 @@ struct errand {
 /* Parcels are dealt with in order, so a batch is written after the names that it uses. */
 struct parcel {
     VECTOR(struct native_request) requests;
-    struct batch *batch;  /* to write after them, or NULL */
-    struct errand errand; /* only with a batch */
+    VECTOR(struct source_request) sources;
+    VECTOR(struct neighbours) neighbours; /* in the stacks that are new */
+    struct batch *batch;                  /* to write after them, or NULL */
+    struct errand errand;                 /* only with a batch */
 };
+
+/* Leaves it empty. */
+void parcel_free(struct parcel *parcel);
 
 struct scribe;
 
 /* The store is the scribe's from its first batch until it has finished. */
-struct error *scribe_start(struct store *store, struct scribe **result);
+struct error *scribe_start(struct store *store, enum source_keeping sources, uint64_t ring_size,
+                           struct scribe **result);
 
 /* Takes over what the parcel holds, and leaves it empty. */
 void scribe_send(struct scribe *scribe, struct parcel *parcel);

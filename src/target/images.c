@@ -12,6 +12,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "target/file_view.h"
 #include "target/loaded_elf.h"
 
 #define DELETED_SUFFIX " (deleted)"
@@ -155,6 +156,8 @@ static struct image *find_file(struct images *images, struct process *process,
         AUTO_FREE char *path = path_without_deletion(raw->path);
         image->trouble =
             binary_open(fcntl(descriptor, F_DUPFD_CLOEXEC, 0), path, process->root, &image->binary);
+        image->view = file_view_of(process);
+        image->modified = MAX(status.st_mtim.tv_sec, 0) * SECOND + status.st_mtim.tv_nsec;
     }
     if (image->binary)
         map_put_pointer(&images->newest, inode_key(raw), image);

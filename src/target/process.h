@@ -8,6 +8,14 @@
 #include "jit/code.h"
 #include "target/memory.h"
 
+/* See file_view.h. It may outlive its process, and go to another thread. */
+struct file_view {
+    pid_t pid;
+    uid_t user;
+    bool has_own_root;
+    bool has_our_rights;
+};
+
 /* What a process has mapped: a file, shared by all who map it, or a kind of anonymous memory. */
 struct image {
     char *path;            /* "//anon", "[vdso]" and the like too */
@@ -18,6 +26,9 @@ struct image {
     uint64_t device;
     uint64_t inode;
     const struct runtime *runtime; /* the VM whose own code this is, or NULL */
+    /* Only of a file that was opened. */
+    struct file_view view; /* of the process that mapped it first */
+    uint64_t modified;     /* in nanoseconds since 1970 */
 };
 
 /* An executable mapping. */
@@ -26,6 +37,7 @@ struct mapping {
     uint64_t end;
     uint64_t bias; /* an address in the process, less the same address in the binary */
     struct image *image;
+    uint64_t stated_in; /* the recorder's mark: for which process and segment it wrote this */
 };
 
 struct process {
@@ -56,6 +68,9 @@ struct place {
  * already. `earlier` is the parent, or the program that ran before an exec; NULL after an attach.
  */
 void process_init(struct process *process, pid_t pid, const struct process *earlier);
+
+/* One that only a file tells of. It has no memory. */
+void process_init_past(struct process *process, pid_t pid);
 
 /* Looks at /proc again. */
 void process_refresh(struct process *process);

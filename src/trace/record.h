@@ -44,6 +44,9 @@ enum record_type {
     RECORD_CODE_LINE = 28,
     RECORD_CODE_TARGET = 29,
     RECORD_SOURCE = 30,
+    RECORD_MAPPING = 31,
+    RECORD_CODE_LABEL = 32,
+    RECORD_TAIL_CALL = 33,
 };
 
 struct byte_span {
@@ -181,6 +184,10 @@ enum code_record_flag {
     CODE_RECORD_BYTECODE = 2,
     CODE_RECORD_OSR = 4,   /* entered from a running loop */
     CODE_RECORD_PIECE = 8, /* a further piece of a compilation: only its bytes are counted */
+    /* What kind of symbol names native code, if one does. */
+    CODE_RECORD_EXTERN = 16,
+    CODE_RECORD_STATIC = 32,
+    CODE_RECORD_LABEL = 64,
 };
 
 /* One compilation, or one native function. Native code has no process, and its file's addresses. */
@@ -381,6 +388,34 @@ struct source_record {
     uint64_t flags;
 };
 
+/* Where a process has a module's code. It is stated in each segment that has a frame there. */
+struct mapping_record {
+    uint64_t time; /* of the first such frame */
+    uint64_t process;
+    uint64_t module;
+    uint64_t address;
+    uint64_t size;
+    uint64_t file_address; /* what the module's file calls `address` */
+};
+
+/* An untyped symbol inside a native function, as hand-written assembly has. */
+struct code_label_record {
+    uint64_t code;
+    uint64_t offset;
+    const char *name;
+};
+
+/*
+ * Wherever, in this segment's stacks, `location` is followed by one in the code `callee`, these
+ * functions stood between the two, and left by tail calls. The outermost is first.
+ */
+struct tail_call_record {
+    uint64_t location;
+    uint64_t callee;
+    uint64_t tier;
+    struct scope_list scopes;
+};
+
 struct record {
     enum record_type type;
     union {
@@ -412,5 +447,8 @@ struct record {
         struct code_line_record code_line;
         struct code_target_record code_target;
         struct source_record source;
+        struct mapping_record mapping;
+        struct code_label_record code_label;
+        struct tail_call_record tail_call;
     };
 };

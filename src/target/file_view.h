@@ -1,0 +1,16 @@
+/*
+ * Files as a process sees them, and only those that it may read. A target chooses the paths of its
+ * sources, so a privileged recorder must not open them with its own rights.
+ */
+#pragma once
+
+#include "target/process.h"
+
+/* Takes the rights that the process has now. If it has gone, they are those of nobody. */
+struct file_view file_view_of(const struct process *process);
+
+/*
+ * Opens a regular file by its absolute path, or gives -1. For a process with other rights than
+ * ours, it errs towards refusing: it follows no link, and trusts no membership of a group.
+ */
+int file_view_open(const struct file_view *view, const char *path);
