@@ -9,6 +9,7 @@ struct source_map {
     struct dwarf_image image;
     struct dwarf_image shared;
     struct dwarf_index index;
+    struct call_sites call_sites;
     const struct symbol_index *symbols;
     struct source_lines lines;
     struct map functions; /* a native_scope for the `addr` of each origin */
@@ -39,6 +40,7 @@ struct error *source_map_open(const struct located_file *file, const struct symb
     opened->symbols = symbols;
     opened->lines = (struct source_lines){.image = &opened->image, .shared = &opened->shared};
     dwarf_index_start(&opened->index, opened->image.dwarf);
+    opened->call_sites.index = &opened->index;
     *map = opened;
     return NULL;
 }
@@ -134,6 +136,11 @@ void source_map_find(struct source_map *map, uint64_t address, struct native_nam
     }
 }
 
+struct call_sites *source_map_call_sites(struct source_map *map)
+{
+    return &map->call_sites;
+}
+
 bool source_map_is_damaged(const struct source_map *map)
 {
     return map->index.is_damaged || map->lines.is_damaged;
@@ -143,6 +150,7 @@ void source_map_close(struct source_map *map)
 {
     if (!map)
         return;
+    call_sites_free(&map->call_sites);
     dwarf_index_free(&map->index);
     dwarf_image_close(&map->image);
     dwarf_image_close(&map->shared);

@@ -1,6 +1,7 @@
 /* From an address to functions, files and lines, by DWARF. */
 #pragma once
 
+#include "binary/call_sites.h"
 #include "binary/debug_file.h"
 #include "binary/names.h"
 #include "binary/symbol_index.h"
@@ -16,6 +17,8 @@ struct error *source_map_open(const struct located_file *file, const struct symb
  * lines, as for assembly code, that one gains them. The strings last as long as the map.
  */
 void source_map_find(struct source_map *map, uint64_t address, struct native_name *name);
+
+struct call_sites *source_map_call_sites(struct source_map *map);
 
 /* By what was read so far. */
 bool source_map_is_damaged(const struct source_map *map);

@@ -65,6 +65,7 @@ static size_t count_repeats(const struct outline *outline, size_t start, size_t 
 static void add_line(struct outline *outline, struct outline_line line, size_t start, size_t end)
 {
     line.row = link_at(outline, start)->row;
+    line.is_restored = link_at(outline, start)->is_restored;
     line.total = link_at(outline, start)->total;
     for (size_t place = start; place < end; place++)
         line.self += link_at(outline, place)->self;

@@ -17,6 +17,7 @@ struct outline_line {
     const char *guides; /* the lines that join it to its parent */
     uint32_t row;
     uint32_t period;
+    bool is_restored;
     size_t count;
     uint64_t self; /* of all the nodes that it stands for */
     uint64_t total;

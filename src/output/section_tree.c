@@ -18,7 +18,8 @@ static void add_label(struct table *table, const struct row *row, const struct o
 {
     struct units_text count = units_count(line->count);
     if (line->kind == OUTLINE_NODE)
-        table_add(table, STYLE_PLAIN, row->name);
+        table_add_format(table, STYLE_PLAIN, "%s%s", row->name,
+                         line->is_restored ? " [tail call]" : "");
     else if (line->kind == OUTLINE_GAP)
         table_add_format(table, STYLE_DIM, "⋮ %s more frames", count.text);
     else if (line->period == 1)
@@ -124,6 +125,8 @@ static void write_nodes(const struct report *report, struct tree *tree, struct j
         json_row_identity(json, view_row(report->view, node->row));
         json_number(json, "self", node->self);
         json_number(json, "total", node->total);
+        if (node->is_restored)
+            json_bool(json, "tail_call", true);
         json_close_object(json);
     }
     json_close_list(json);

@@ -33,6 +33,11 @@ static inline bool validity_covers(const struct validity *validity, struct momen
            moment.time <= validity->latest;
 }
 
+static inline bool validity_is_lasting(const struct validity *validity)
+{
+    return validity->until == UINT32_MAX && !validity->earliest && validity->latest == UINT64_MAX;
+}
+
 static inline void validity_narrow(struct validity *validity, struct validity other)
 {
     validity->earliest = MAX(validity->earliest, other.earliest);

@@ -24,5 +24,13 @@ static inline uint32_t id_table_get(const struct id_table *table, uint64_t id)
     return map_get(&table->sparse, id);
 }
 
+/* Inline, or gcc finds that it has no effect, and drops the call. */
+__attribute__((always_inline)) static inline void id_table_prefetch(const struct id_table *table,
+                                                                    uint64_t id)
+{
+    if (id < table->dense.count)
+        __builtin_prefetch(&table->dense.items[id]);
+}
+
 /* Leaves the table empty and usable. */
 void id_table_free(struct id_table *table);

@@ -98,6 +98,28 @@ void load_code_end(struct loader *loader, const struct life_end_record *record)
         loader->profile->code.items[code].end_time = record->time;
 }
 
+void load_mapping(struct loader *loader, const struct mapping_record *record)
+{
+    struct profile_mapping mapping = {
+        .time = record->time,
+        .address = record->address,
+        .size = record->size,
+        .file_address = record->file_address,
+        .module = find_module(loader, record->module),
+        .process = loader_find_process(loader, record->process),
+    };
+    if (mapping.process && id_table_get(&loader->modules, record->module))
+        vector_push(&loader->profile->mappings, mapping);
+}
+
+void load_code_label(struct loader *loader, const struct code_label_record *record)
+{
+    struct profile_code_label label = {record->offset, profile_text(loader->profile, record->name),
+                                       id_table_get(&loader->code, record->code)};
+    if (label.code)
+        vector_push(&loader->profile->code_labels, label);
+}
+
 static void add_inlined_span(struct loader *loader, const struct location_record *record,
                              uint32_t code)
 {
@@ -127,6 +149,18 @@ static uint32_t add_scope(struct loader *loader, struct profile_frame frame,
     frame.file = scope->file && *scope->file ? profile_text(profile, scope->file)
                                              : profile->functions.items[frame.function].file;
     return profile_add_frame(profile, &frame);
+}
+
+void load_tail_call(struct loader *loader, const struct tail_call_record *record)
+{
+    struct profile_frame frame = {.tier = tier_from_file(record->tier), .flags = FRAME_RESTORED};
+    uint32_t callee = id_table_get(&loader->code, record->callee);
+    if (!callee || record->location > UINT32_MAX)
+        return;
+    segment_start_tail_call(&loader->segment, record->location, callee);
+    for (size_t i = 0; i < record->scopes.count; i++)
+        segment_add_frame(&loader->segment, add_scope(loader, frame, &record->scopes.items[i]));
+    segment_end_location(&loader->segment);
 }
 
 void load_location(struct loader *loader, const struct location_record *record)

@@ -36,6 +36,8 @@ static struct error *check_limits(const struct loader *loader)
         return profile_too_large("samples", PROFILE_SAMPLE_LIMIT);
     if (loader->profile->markers.count + loader->profile->readings.count > PROFILE_MARKER_LIMIT)
         return profile_too_large("markers and counter values", PROFILE_MARKER_LIMIT);
+    if (loader->profile->mappings.count + loader->profile->code_labels.count > PROFILE_STACK_LIMIT)
+        return profile_too_large("mappings and labels", PROFILE_STACK_LIMIT);
     if (loader->segment.nodes.count > PROFILE_STACK_LIMIT)
         return profile_too_large("distinct stacks", PROFILE_STACK_LIMIT);
     return NULL;
@@ -77,6 +79,15 @@ static void add_definition(struct loader *loader, const struct record *record)
         break;
     case RECORD_CODE_END:
         load_code_end(loader, &record->life_end);
+        break;
+    case RECORD_MAPPING:
+        load_mapping(loader, &record->mapping);
+        break;
+    case RECORD_CODE_LABEL:
+        load_code_label(loader, &record->code_label);
+        break;
+    case RECORD_TAIL_CALL:
+        load_tail_call(loader, &record->tail_call);
         break;
     case RECORD_LOCATION:
         load_location(loader, &record->location);

@@ -103,4 +103,7 @@ void load_function(struct loader *loader, const struct function_record *record);
 void load_code(struct loader *loader, const struct code_record *record);
 void load_code_move(struct loader *loader, const struct code_move_record *record);
 void load_code_end(struct loader *loader, const struct life_end_record *record);
+void load_mapping(struct loader *loader, const struct mapping_record *record);
+void load_code_label(struct loader *loader, const struct code_label_record *record);
+void load_tail_call(struct loader *loader, const struct tail_call_record *record);
 void load_location(struct loader *loader, const struct location_record *record);

@@ -65,6 +65,23 @@ struct profile_code_move {
     uint32_t code;
 };
 
+/* Where a process had a module's code, first seen at `time`. Some are repeated. */
+struct profile_mapping {
+    uint64_t time;
+    uint64_t address;
+    uint64_t size;
+    uint64_t file_address;
+    const char *module;
+    uint32_t process;
+};
+
+/* An untyped symbol inside a native function. Some are repeated. */
+struct profile_code_label {
+    uint64_t offset;
+    const char *name;
+    uint32_t code;
+};
+
 /* Offsets into a piece of code, around a sampled one, at which `function` is the innermost. */
 struct profile_inlined_span {
     uint32_t code;
@@ -75,6 +92,7 @@ struct profile_inlined_span {
 
 enum frame_flag {
     FRAME_WAS_INLINED = 1, /* a transform took away frames into which it was inlined */
+    FRAME_RESTORED = 2,    /* it had left by a tail call, so it has no code or address */
 };
 
 /* One source function at one instruction. It has no padding: all of it is its identity. */
@@ -235,6 +253,7 @@ struct profile_extent {
     size_t markers;
     size_t readings;
     size_t activities;
+    size_t mappings;
 };
 
 /* One for each recording. */
@@ -284,6 +303,8 @@ struct profile {
     VECTOR(struct overhead_record) overheads; /* one of each name and unit */
     VECTOR(struct profile_loss) losses;
     VECTOR(struct profile_code_move) moves;
+    VECTOR(struct profile_mapping) mappings;
+    VECTOR(struct profile_code_label) code_labels;
     VECTOR(struct profile_inlined_span) inlined_spans; /* some are repeated */
     VECTOR(struct profile_runtime) runtimes;
     VECTOR(struct profile_run) runs;

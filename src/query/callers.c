@@ -21,6 +21,7 @@ static void climb_one_level(const struct tree *top_down, uint64_t least, struct 
         const struct tree_node *frame = &top_down->nodes.items[climber->frame];
         climber->node = tree_child(callers, climber->node, frame->row);
         climber->frame = frame->parent;
+        callers->nodes.items[climber->node].is_restored |= frame->is_restored;
         callers->nodes.items[climber->node].total += climber->weight;
     }
     size_t kept = 0;

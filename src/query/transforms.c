@@ -46,7 +46,7 @@ static enum verdict judge(const struct pass *pass, const struct profile_frame *f
         return caller == frame->function && is_named ? FRAME_REPLACES_CALLER : FRAME_STAYS;
     }
     case TRANSFORM_NO_INLINE:
-        return frame->inline_depth ? FRAME_GOES : FRAME_STAYS;
+        return frame->inline_depth || frame->flags & FRAME_RESTORED ? FRAME_GOES : FRAME_STAYS;
     default:
         return FRAME_STAYS;
     }

@@ -11,7 +11,8 @@
 
 struct tree_node {
     uint32_t parent;
-    uint32_t row;
+    uint32_t row : 31;
+    bool is_restored : 1; /* in some of its samples, it had left by a tail call */
     uint32_t first_child;
     uint32_t next_sibling;
     uint64_t self;

@@ -15,7 +15,10 @@ static uint32_t step(struct view *view, uint32_t parent_node, uint32_t stack)
     uint32_t row = view->rows.by == BY_TIER
                        ? rows_of_tier(&view->rows, selection->traits[stack].tier)
                        : rows_of_frame(&view->rows, selection->profile->stacks.items[stack].frame);
-    return enter_row(view, parent_node, row);
+    uint32_t node = enter_row(view, parent_node, row);
+    if (selection->traits[stack].is_restored && !rows_are_coarse(&view->rows))
+        view->tree.nodes.items[node].is_restored = true;
+    return node;
 }
 
 static void build_tree(struct view *view)

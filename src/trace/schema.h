@@ -7,7 +7,7 @@
 #include "base/alloc.h"
 #include "trace/record.h"
 
-#define RECORD_TYPE_LIMIT (RECORD_SOURCE + 1)
+#define RECORD_TYPE_LIMIT (RECORD_TAIL_CALL + 1)
 #define RECORD_FIELD_LIMIT 12
 
 /* A list has a column of counts, and one for each member of its items. */
