@@ -3,79 +3,8 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "query/groups.h"
 #include "query/idle.h"
-
-/* Most stacks have one context, so a stack's first group is in an array, and the rest in a map. */
-struct group_index {
-    uint32_t *first;
-    struct map others;
-};
-
-static struct sample_group *find_group(struct selection *selection, struct group_index *index,
-                                       const struct profile_sample *sample)
-{
-    uint32_t first = index->first[sample->stack];
-    if (first && selection->groups.items[first - 1].context == sample->context)
-        return &selection->groups.items[first - 1];
-    uint64_t key = map_pair(sample->stack, sample->context);
-    uint32_t other = first ? map_get(&index->others, key) : 0;
-    if (other)
-        return &selection->groups.items[other - 1];
-    vector_push(&selection->groups,
-                (struct sample_group){.stack = sample->stack, .context = sample->context});
-    if (first)
-        map_put(&index->others, key, selection->groups.count);
-    else
-        index->first[sample->stack] = selection->groups.count;
-    return &vector_last(&selection->groups);
-}
-
-/* Inline, or gcc finds that it has no effect, and drops the call. */
-__attribute__((always_inline)) static inline void
-prefetch_groups(const struct selection *selection, const struct group_index *index,
-                const struct profile_sample *sample)
-{
-    __builtin_prefetch(&index->first[sample[2 * SAMPLE_LOOKAHEAD].stack]);
-    uint32_t first = index->first[sample[SAMPLE_LOOKAHEAD].stack];
-    if (first)
-        __builtin_prefetch(&selection->groups.items[first - 1]);
-    if (index->others.count) {
-        uint64_t key = map_pair(sample[SAMPLE_LOOKAHEAD].stack, sample[SAMPLE_LOOKAHEAD].context);
-        __builtin_prefetch(&index->others.entries[map_home(&index->others, key)]);
-    }
-}
-
-static void gather(struct selection *selection)
-{
-    const struct profile *profile = selection->profile;
-    struct group_index index = {.first = allocate_zeroed(profile->stacks.count, sizeof(uint32_t))};
-    for (size_t i = 0; i < profile->samples.count; i++) {
-        const struct profile_sample *sample = &profile->samples.items[i];
-        const struct profile_context *context = &profile->contexts.items[sample->context];
-        if (i + 2 * SAMPLE_LOOKAHEAD < profile->samples.count)
-            prefetch_groups(selection, &index, sample);
-        if (context->event != selection->choice.event)
-            continue;
-        uint64_t count = 1 + profile_sample_repeats(profile, i);
-        bool is_counted = !(context->flags & CONTEXT_UNCOUNTED);
-        selection->totals.of_event += is_counted ? count : 0;
-        if (!selection->choice.contexts[sample->context] ||
-            !selection->choice.states[sample->context])
-            continue;
-        if (selection->query->times.count)
-            count = choice_count_times(&selection->choice, sample->time,
-                                       count > 1 ? profile_sample_spacing(profile, i) : 0, count);
-        if (!count)
-            continue;
-        struct sample_group *group = find_group(selection, &index, sample);
-        uint64_t counted = is_counted ? count : 0;
-        group->samples += counted;
-        group->weight +=
-            selection->weighs_by_period ? count * profile_sample_period(profile, i) : counted;
-    }
-    free(index.first);
-    map_free(&index.others);
-}
 
 /* Such code does whatever its caller or its thread is for. */
 static bool serves_others(enum tier tier)
@@ -98,6 +27,7 @@ static void find_traits(struct selection *selection)
             traits.worker = 0;
         traits.tier = serves_others(frame->tier) && traits.worker ? traits.worker : frame->tier;
         traits.unnamed |= (flags & FUNCTION_UNKNOWN) != 0;
+        traits.is_restored = profile_stack_frame(profile, stack)->flags & FRAME_RESTORED;
         selection->traits[stack] = traits;
     }
     /* From the last, so that each reads a tier that is still as recorded. */
@@ -172,7 +102,7 @@ struct error *selection_make(const struct profile *profile, const struct query *
     uint32_t activity = selection_event(selection)->activity;
     selection->weighs_by_period =
         query->weigh_by_period || (query->weighs_traced && activity && activity != ACTIVITY_THROW);
-    gather(selection);
+    groups_gather(selection);
     if (query->without_idle)
         idle_leave_out(selection);
     if (profile->origins.count)

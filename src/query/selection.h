@@ -6,19 +6,32 @@
 
 #include "query/choice.h"
 
+#define TAIL_PARTS 4
+
+/* The last quarter of a process's life shows how it ran once it was warm. */
+static inline uint64_t process_tail_start(const struct profile_process *process)
+{
+    return process->end - (process->end - MIN(process->start, process->end)) / TAIL_PARTS;
+}
+
 struct sample_group {
     uint32_t stack;
     uint32_t context;
     enum tier tier;
     uint64_t samples;
     uint64_t weight; /* the samples again, or the sum of their periods */
+    /* Of repeated samples, these know only the time of the first. */
+    uint64_t first_time;
+    uint64_t last_time;
+    uint64_t in_tail; /* samples from `process_tail_start` on */
 };
 
 /* What is true of a whole stack. Transforms change only which frame is the innermost. */
 struct stack_traits {
-    uint8_t tier;   /* of its innermost frame, or of the GC or compiler that it works for */
-    uint8_t worker; /* TIER_GC or TIER_COMPILER below such a frame, until a managed one; or 0 */
-    bool unnamed;   /* some frame is */
+    uint8_t tier;     /* of its innermost frame, or of the GC or compiler that it works for */
+    uint8_t worker;   /* TIER_GC or TIER_COMPILER below such a frame, until a managed one; or 0 */
+    bool is_restored; /* its innermost frame had left by a tail call */
+    bool unnamed;     /* some frame is */
 };
 
 /* All in samples, but for `weight`. */

@@ -10,6 +10,7 @@ static void start_batch(struct decoder *decoder)
 {
     struct cursor *in = &decoder->in;
     memset(decoder->columns, 0, sizeof decoder->columns);
+    memset(decoder->settled, 0, sizeof decoder->settled);
     decoder->newest_stack = 0;
     decoder->types = cursor_take(in, cursor_varint(in));
     for (uint8_t type; (type = cursor_u8(in));) {
@@ -84,11 +85,24 @@ static void decode_compound(struct decoder *decoder, struct column_reader *colum
         *(struct scope_list *)value = decode_scopes(decoder, columns);
 }
 
+/* Whether its value depends on nothing but its one column. */
+static bool is_plain(enum field_kind kind)
+{
+    return kind == FIELD_NUMBER || kind == FIELD_DELTA || kind == FIELD_TEXT;
+}
+
 static bool decode_fields(struct decoder *decoder, const struct field *field, struct record *record)
 {
+    struct settled_fields *settled = &decoder->settled[record->type];
+    const struct field *end = settled->first;
+    if (end)
+        *record = settled->record;
     bool failed = false;
-    for (struct column_reader *next = decoder->columns[record->type]; field->name; field++) {
+    bool last_had_ended = false;
+    for (struct column_reader *next = decoder->columns[record->type]; field->name && field != end;
+         field++) {
         struct column_reader *column = next++;
+        last_had_ended = !column->in.left;
         void *value = (char *)record + field->offset;
         if (field->kind == FIELD_NUMBER) {
             *(uint64_t *)value = decode_number(&column->in);
@@ -105,6 +119,8 @@ static bool decode_fields(struct decoder *decoder, const struct field *field, st
         }
         failed |= column->in.failed;
     }
+    if (last_had_ended && is_plain(field[-1].kind))
+        *settled = (struct settled_fields){field - 1, *record};
     if (record->type == RECORD_STACK)
         decoder->newest_stack = stack_record_newest(&record->stack);
     return !failed;

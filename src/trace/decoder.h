@@ -10,10 +10,18 @@ struct column_reader {
     uint64_t last; /* what the next distance or id is measured from */
 };
 
+/* Once the last columns of a type have ended, their fields stay as they are, and are only copied.
+ */
+struct settled_fields {
+    const struct field *first; /* NULL if none has */
+    struct record record;
+};
+
 struct decoder {
     struct cursor in;    /* the batches after the present one */
     struct cursor types; /* of its records that are still to come */
     struct column_reader columns[RECORD_TYPE_LIMIT][RECORD_COLUMN_LIMIT];
+    struct settled_fields settled[RECORD_TYPE_LIMIT];
     uint64_t newest_stack;
     VECTOR(uint32_t) ids;
     VECTOR(struct scope) scopes;
