@@ -6,7 +6,9 @@ const os = require('node:os');
 const path = require('node:path');
 const { measureApi } = require('./api');
 const { measureMono } = require('./mono');
+const { measurePerfData } = require('./perf_data');
 const { Workplace } = require('./process');
+const { measureReport } = require('./report');
 const { measureSamplers } = require('./samplers');
 const { judgeBar, printTable } = require('./table');
 const { toolsFor } = require('./tools');
@@ -14,7 +16,13 @@ const { toolsFor } = require('./tools');
 /** @typedef {import('./tools').Workload} Workload */
 
 /** @type {Record<string, (stage: string) => boolean | Promise<boolean>>} With their own tables. */
-const COSTS = { api: measureApi, mono: measureMono, samplers: measureSamplers };
+const COSTS = {
+  api: measureApi,
+  mono: measureMono,
+  'perf-data': measurePerfData,
+  report: measureReport,
+  samplers: measureSamplers,
+};
 
 // Both tools are judged by these, not by what they say of themselves.
 const UNKNOWN = /^\[unknown/;
