@@ -22,6 +22,13 @@ struct binary_info {
     uint64_t entry;
 };
 
+enum symbol_kind {
+    SYMBOL_NONE,
+    SYMBOL_LABEL, /* local and untyped */
+    SYMBOL_STATIC,
+    SYMBOL_EXTERN,
+};
+
 struct symbol {
     uint64_t address;
     uint64_t size;

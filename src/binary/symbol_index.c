@@ -203,6 +203,29 @@ void symbol_index_describe(const struct symbol_index *index, const struct span *
         **file = '\0';
 }
 
+enum symbol_kind symbol_index_kind(const struct symbol_index *index, const struct span *span)
+{
+    enum symbol_kind kind = SYMBOL_LABEL;
+    size_t before = span - index->spans.all.items;
+    for (size_t back = 0; back <= MIN(before, ALIAS_LIMIT); back++) {
+        const struct span *alias = span - back;
+        if (alias->start != span->start || alias->size != span->size)
+            break;
+        const struct indexed_symbol *symbol = &index->symbols.items[alias->value];
+        if (!symbol->is_local)
+            return SYMBOL_EXTERN;
+        if (!symbol->is_label)
+            kind = SYMBOL_STATIC;
+    }
+    return kind;
+}
+
+char *symbol_index_label(const struct symbol_index *index, const struct span *span)
+{
+    const struct indexed_symbol *symbol = &index->symbols.items[span->value];
+    return symbol->is_label ? read_text(index, symbol, symbol->name) : NULL;
+}
+
 void symbol_index_free(struct symbol_index *index)
 {
     vector_free(&index->tables);

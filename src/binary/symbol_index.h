@@ -33,4 +33,10 @@ const struct span *symbol_index_at(const struct symbol_index *index, uint64_t ad
 void symbol_index_describe(const struct symbol_index *index, const struct span *span, char **name,
                            char **file);
 
+/* Of aliases, the one that is seen furthest decides. */
+enum symbol_kind symbol_index_kind(const struct symbol_index *index, const struct span *span);
+
+/* The name of an untyped symbol, for the caller to free. NULL for any other. */
+char *symbol_index_label(const struct symbol_index *index, const struct span *span);
+
 void symbol_index_free(struct symbol_index *index);

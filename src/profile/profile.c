@@ -59,6 +59,8 @@ void profile_free(struct profile *profile)
     vector_free(&profile->overheads);
     vector_free(&profile->losses);
     vector_free(&profile->moves);
+    vector_free(&profile->mappings);
+    vector_free(&profile->code_labels);
     vector_free(&profile->inlined_spans);
     vector_free(&profile->runtimes);
     vector_free(&profile->runs);
@@ -148,10 +150,10 @@ void profile_add_overhead(struct profile *profile, const struct overhead_record 
 
 struct profile_extent profile_extent(const struct profile *profile)
 {
-    return (struct profile_extent){profile->samples.count,   profile->code.count,
-                                   profile->losses.count,    profile->moves.count,
-                                   profile->markers.count,   profile->readings.count,
-                                   profile->activities.count};
+    return (struct profile_extent){profile->samples.count,    profile->code.count,
+                                   profile->losses.count,     profile->moves.count,
+                                   profile->markers.count,    profile->readings.count,
+                                   profile->activities.count, profile->mappings.count};
 }
 
 bool profile_event_counts_time(const struct profile_event *event)

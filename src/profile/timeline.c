@@ -57,6 +57,8 @@ static void place_items(struct profile *profile, const struct span *span,
     }
     for (size_t i = from.moves; i < to.moves; i++)
         place(span, &profile->moves.items[i].time);
+    for (size_t i = from.mappings; i < to.mappings; i++)
+        place(span, &profile->mappings.items[i].time);
     for (size_t i = from.losses; i < to.losses; i++)
         place(span, &profile->losses.items[i].time);
     for (size_t i = from.markers; i < to.markers; i++)

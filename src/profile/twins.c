@@ -141,6 +141,8 @@ static void join_processes(struct profile *profile)
         thread->process = stand_ins[thread->process];
     vector_each (code, &profile->code)
         code->process = stand_ins[code->process];
+    vector_each (mapping, &profile->mappings)
+        mapping->process = stand_ins[mapping->process];
     vector_each (reading, &profile->readings)
         reading->process = stand_ins[reading->process];
     vector_each (coverage, &profile->coverages)

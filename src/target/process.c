@@ -23,6 +23,15 @@ void process_init(struct process *process, pid_t pid, const struct process *earl
     process_refresh(process);
 }
 
+void process_init_past(struct process *process, pid_t pid)
+{
+    *process = (struct process){.pid = pid,
+                                .inner_pid = pid,
+                                .root = -1,
+                                .word_size = sizeof(void *),
+                                .memory = memory_none()};
+}
+
 void process_refresh(struct process *process)
 {
     struct task_rights status;
@@ -62,9 +71,9 @@ const struct mapping *process_map(struct process *process, struct mapping mappin
         AUTO_FREE struct mapping *old = taken.value;
         if (old->start < mapping.start)
             add_mapping(process,
-                        (struct mapping){old->start, mapping.start, old->bias, old->image});
+                        (struct mapping){old->start, mapping.start, old->bias, old->image, 0});
         if (old->end > mapping.end)
-            add_mapping(process, (struct mapping){mapping.end, old->end, old->bias, old->image});
+            add_mapping(process, (struct mapping){mapping.end, old->end, old->bias, old->image, 0});
     }
     return add_mapping(process, mapping);
 }

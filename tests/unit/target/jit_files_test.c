@@ -27,7 +27,7 @@ struct fixture {
 
 static void map_memory(struct fixture *fixture, uint64_t start)
 {
-    process_map(&fixture->process, (struct mapping){start, start + 0x1000, 0, &fixture->memory});
+    process_map(&fixture->process, (struct mapping){start, start + 0x1000, 0, &fixture->memory, 0});
 }
 
 static void start_program(struct fixture *fixture, uint64_t time)
