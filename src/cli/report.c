@@ -4,6 +4,7 @@
 #include "cli/reading.h"
 #include "output/report.h"
 #include "output/stream.h"
+#include "query/tiers/split.h"
 
 struct report_settings {
     struct query query;
@@ -32,6 +33,22 @@ static struct error *add_sections(void *settings, const char *value)
         report->options.sections[section] = true;
     }
     report->sections_chosen = true;
+    return NULL;
+}
+
+static struct error *add_tiers(void *settings, const char *value)
+{
+    struct report_settings *report = settings;
+    const char *names[TIER_COUNT + 1] = {0};
+    for (enum tier tier = 0; tier < TIER_COUNT; tier++)
+        names[tier] = tier_name(tier);
+    AUTO_FREE char *list = text_copy(value);
+    for (char *rest = list; rest;) {
+        size_t tier;
+        TRY(option_choose(strsep(&rest, ","), names, &tier));
+        report->options.tiers |= TIER_BIT(tier);
+    }
+    report->options.sections[SECTION_TIER] = report->sections_chosen = true;
     return NULL;
 }
 
@@ -85,7 +102,7 @@ static void choose_usual_sections(struct report_settings *settings)
 static bool shows_samples(const bool *sections)
 {
     return sections[SECTION_THREAD] || sections[SECTION_SAMPLE] || sections[SECTION_TREE] ||
-           sections[SECTION_CALLERS] || sections[SECTION_QUALITY];
+           sections[SECTION_CALLERS] || sections[SECTION_QUALITY] || sections[SECTION_TIER];
 }
 
 static struct error *write_report(struct view *view, void *context)
@@ -116,9 +133,13 @@ static int run_report(char **words)
 static const struct command_option options[] = {
     {"format", 0, "FORMAT", "text (default) or json", set_format},
     {"sections", 0, "LIST",
-     "Show only these: header, thread, sample, tree, callers, jit, gc, metadata, alloc, "
+     "Show only these: header, thread, sample, tree, callers, jit, tier, gc, metadata, alloc, "
      "exception, monitor, call, heapshot, malloc, marker, counter, overhead, quality",
      add_sections},
+    {"tiers", 0, "LIST",
+     "Show the tier section, for these only: interpreter, precompiled, baseline, optimised, jit, "
+     "gc, compiler, runtime, native, kernel, unknown",
+     add_tiers},
     {"tree", 0, NULL, "Show the call tree, from the roots down", add_tree},
     {"callers", 0, NULL, "Show the hot functions, and who calls each", add_callers},
     {"min-percent", 0, "P", "Hide rows whose total is under P% (default: 0.1 in text, 0 in JSON)",
@@ -145,6 +166,7 @@ const struct command report_command = {
             {"report --time 2s- --by line", "The hottest lines after warm-up"},
             {"report --focus parse --flatten libc --tree",
              "What is below one function, without the insides of libc"},
+            {"report --tiers interpreter,baseline", "What ran unoptimised"},
             {"report --by label:tenant", "The split by the values of one label"},
             {"report --event alloc --callers", "Who allocates most, after record --trace alloc"},
             {"report --format json --sections quality", "One section, for a script"},

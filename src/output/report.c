@@ -9,10 +9,10 @@
 /* So that a row of exactly the percentage is not lost to rounding. */
 #define ROUNDING_ALLOWANCE (1 - 1e-12)
 
-const char *const section_names[] = {"header",  "thread",   "sample",   "tree",   "callers",
-                                     "jit",     "gc",       "metadata", "alloc",  "exception",
-                                     "monitor", "call",     "heapshot", "malloc", "marker",
-                                     "counter", "overhead", "quality",  NULL};
+const char *const section_names[] = {"header",    "thread",  "sample",   "tree",     "callers",
+                                     "jit",       "tier",    "gc",       "metadata", "alloc",
+                                     "exception", "monitor", "call",     "heapshot", "malloc",
+                                     "marker",    "counter", "overhead", "quality",  NULL};
 
 static const struct {
     void (*write_text)(const struct report *report, struct terminal *terminal);
@@ -26,6 +26,7 @@ static const struct {
     [SECTION_TREE] = {tree_write_text, tree_write_json, .is_empty = NULL},
     [SECTION_CALLERS] = {callers_write_text, callers_write_json, .is_empty = NULL},
     [SECTION_JIT] = {jit_write_text, jit_write_json, .is_empty = NULL},
+    [SECTION_TIER] = {tier_write_text, tier_write_json, .is_empty = tier_is_empty},
     [SECTION_GC] = {gc_write_text, gc_write_json, .kind = ACTIVITY_GC},
     [SECTION_METADATA] = {metadata_write_text, metadata_write_json, .kind = ACTIVITY_LOAD},
     [SECTION_ALLOC] = {alloc_write_text, alloc_write_json, .kind = ACTIVITY_ALLOC},
@@ -55,6 +56,7 @@ static struct report start_report(struct view *view, const struct report_options
                             .lists_all = !options->by_default,
                             .is_brief = for_people && options->by_default && !options->verbose,
                             .sections = options->sections,
+                            .tiers = options->tiers,
                             .may_fold =
                                 for_people && !options->verbose && !options->has_min_percent};
     if (options->has_min_percent)

@@ -12,6 +12,7 @@ enum section {
     SECTION_TREE,
     SECTION_CALLERS,
     SECTION_JIT,
+    SECTION_TIER,
     SECTION_GC,
     SECTION_METADATA,
     SECTION_ALLOC,
@@ -36,6 +37,7 @@ struct report_options {
     bool verbose;
     bool has_min_percent;
     double min_percent;
+    uint32_t tiers; /* a bit for each that the tier section counts; 0 for all */
 };
 
 void report_write_text(FILE *out, struct view *view, const struct report_options *options);

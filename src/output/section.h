@@ -20,7 +20,8 @@ struct report {
     const bool *sections; /* by enum section: which are shown */
     uint64_t least;       /* rows with a lighter total are hidden */
     double min_percent;
-    bool may_fold; /* the user has not said which rows to show */
+    uint32_t tiers; /* as in the options */
+    bool may_fold;  /* the user has not said which rows to show */
 };
 
 void header_write_text(const struct report *report, struct terminal *terminal);
@@ -35,6 +36,9 @@ void callers_write_text(const struct report *report, struct terminal *terminal);
 void callers_write_json(const struct report *report, struct json *json);
 void jit_write_text(const struct report *report, struct terminal *terminal);
 void jit_write_json(const struct report *report, struct json *json);
+void tier_write_text(const struct report *report, struct terminal *terminal);
+void tier_write_json(const struct report *report, struct json *json);
+bool tier_is_empty(const struct report *report);
 void gc_write_text(const struct report *report, struct terminal *terminal);
 void gc_write_json(const struct report *report, struct json *json);
 void metadata_write_text(const struct report *report, struct terminal *terminal);
@@ -132,6 +136,7 @@ void table_add_place(struct table *table, const char *module, const char *file, 
 
 /* What the rows of a view are: "Function". */
 const char *row_title(const struct view *view);
+const char *grouping_title(enum grouping by);
 
 /* The fields that say what a row is. */
 void json_row_identity(struct json *json, const struct row *row);

@@ -8,11 +8,11 @@ static uint64_t count_before(const struct selected_run *run, uint64_t time)
     return run->spacing ? MIN(run->count, (time - run->time - 1) / run->spacing + 1) : run->count;
 }
 
-static void add_chosen_parts(const struct selection *selection, struct selected_run run,
-                             struct selected_runs *runs)
+static void use_chosen_parts(const struct selection *selection, struct selected_run run,
+                             selected_run_user *use, void *context)
 {
     if (!selection->query->times.count) {
-        vector_push(&runs->all, run);
+        use(&run, context);
         return;
     }
     vector_each (range, &selection->choice.times) {
@@ -21,7 +21,7 @@ static void add_chosen_parts(const struct selection *selection, struct selected_
         part.time += first * run.spacing;
         part.count = count_before(&run, range->end) - first;
         if (part.count)
-            vector_push(&runs->all, part);
+            use(&part, context);
     }
 }
 
@@ -34,10 +34,9 @@ static int compare_runs(const void *left, const void *right)
     return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->group, b->group);
 }
 
-void selected_runs_find(const struct selection *selection, struct selected_runs *runs)
+void selected_runs_each(const struct selection *selection, selected_run_user *use, void *user)
 {
     const struct profile *profile = selection->profile;
-    *runs = (struct selected_runs){0};
     CLEANUP(map_free) struct map groups = {0};
     for (size_t i = 0; i < selection->groups.count; i++) {
         const struct sample_group *group = &selection->groups.items[i];
@@ -46,6 +45,11 @@ void selected_runs_find(const struct selection *selection, struct selected_runs 
     for (size_t i = 0; i < profile->samples.count; i++) {
         const struct profile_sample *sample = &profile->samples.items[i];
         const struct profile_context *context = &profile->contexts.items[sample->context];
+        if (i + SAMPLE_LOOKAHEAD < profile->samples.count && groups.count) {
+            const struct profile_sample *later = sample + SAMPLE_LOOKAHEAD;
+            __builtin_prefetch(
+                &groups.entries[map_home(&groups, map_pair(later->stack, later->context))]);
+        }
         uint32_t group = map_get(&groups, map_pair(sample->stack, sample->context));
         if (!group)
             continue;
@@ -57,8 +61,20 @@ void selected_runs_find(const struct selection *selection, struct selected_runs 
                                    .thread = context->thread};
         run.weight =
             selection->weighs_by_period ? run.period : !(context->flags & CONTEXT_UNCOUNTED);
-        add_chosen_parts(selection, run, runs);
+        use_chosen_parts(selection, run, use, user);
     }
+}
+
+static void keep_run(const struct selected_run *run, void *context)
+{
+    struct selected_runs *runs = context;
+    vector_push(&runs->all, *run);
+}
+
+void selected_runs_find(const struct selection *selection, struct selected_runs *runs)
+{
+    *runs = (struct selected_runs){0};
+    selected_runs_each(selection, keep_run, runs);
     vector_sort(&runs->all, compare_runs);
 }
 
