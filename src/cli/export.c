@@ -1,8 +1,8 @@
-#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/destination.h"
 #include "cli/export_map.h"
 #include "cli/flame_options.h"
 #include "cli/reading.h"
@@ -13,7 +13,6 @@
 #include "output/export/speedscope.h"
 #include "output/export/svg.h"
 #include "output/folded.h"
-#include "output/stream.h"
 
 #define PERF_MAP_NAME "perf-map"
 
@@ -78,23 +77,6 @@ static struct error *set_threads(void *settings, const char *value)
     return NULL;
 }
 
-static struct error *write_file(struct view *view, const struct export_settings *settings)
-{
-    if (trace_is_recording(settings->output))
-        return error_with_fix(
-            error_new("'%s' is a recording, and is left as it is", settings->output),
-            "Choose another file with -o.");
-    AUTO_FREE char *name = text_format("'%s'", settings->output);
-    FILE *out = fopen(settings->output, "we");
-    if (!out)
-        return stream_failure(errno, name);
-    settings->exporter->write(out, view, &settings->options);
-    struct error *error = stream_finish(out, name);
-    if (fclose(out) != 0 && !error && errno != EPIPE)
-        error = stream_failure(errno, name);
-    return error;
-}
-
 static struct error *write_export(struct view *view, void *context)
 {
     const struct export_settings *settings = context;
@@ -102,10 +84,10 @@ static struct error *write_export(struct view *view, void *context)
         return map_export_selection(&settings->map, view->selection);
     if (settings->exporter->check)
         TRY(settings->exporter->check(view, &settings->options));
-    if (settings->output)
-        return write_file(view, settings);
-    settings->exporter->write(stdout, view, &settings->options);
-    return stream_finish(stdout, "the export");
+    FILE *out;
+    TRY(destination_open(settings->output, &out));
+    settings->exporter->write(out, view, &settings->options);
+    return destination_close(settings->output, out);
 }
 
 static struct error *check_map_call(const struct export_settings *settings, char *const *files)

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "output/drawing.h"
 #include "output/export/flame.h"
 #include "output/section.h"
 
@@ -44,22 +45,6 @@ struct picture {
     unsigned height;
     VECTOR(struct legend_entry) legend;
 };
-
-static void put_text(FILE *out, const char *text)
-{
-    AUTO_FREE char *safe = text_printable(text);
-    for (const char *at = safe; *at;) {
-        uint32_t c;
-        size_t length = text_decode_utf8(at, &c);
-        if (c == '<' || c == '>' || c == '&')
-            fputs(c == '<' ? "&lt;" : c == '>' ? "&gt;" : "&amp;", out);
-        else if (c == 0xfffe || c == 0xffff) /* XML has no such characters */
-            fputc('?', out);
-        else
-            fwrite(at, 1, length, out);
-        at += MAX(length, 1);
-    }
-}
 
 static char *fitted(const char *text, size_t letters, enum fit_manner manner)
 {
@@ -142,7 +127,7 @@ static void put_part(FILE *out, const char *what, double part, double whole)
     fputs(" · ", out);
     if (part < whole)
         fprintf(out, "%s ", percent_text((uint64_t)ceil(part), (uint64_t)ceil(whole)).text);
-    put_text(out, what);
+    drawing_put_text(out, what);
 }
 
 static void put_details(const struct picture *picture, const struct flame_frame *frame)
@@ -154,7 +139,7 @@ static void put_details(const struct picture *picture, const struct flame_frame 
         fprintf(out, "%s → ", amount_text(frame->weight.before, flame->unit).text);
     fprintf(out, "%s%s", amount_text(frame->weight.after, flame->unit).text,
             *unit_unsaid(flame->unit) ? " " : "");
-    put_text(out, unit_unsaid(flame->unit));
+    drawing_put_text(out, unit_unsaid(flame->unit));
     if (!flame->is_difference)
         fprintf(out, " (%.2f%%)", 100 * size / picture->whole);
     for (size_t i = 0; i < FLAME_SHADE_LIMIT; i++) {
@@ -180,7 +165,7 @@ static void write_frame(const struct picture *picture, const struct flame_frame 
         fputs("<g class=\"root\"", out);
     fprintf(out, " data-place=\"%" PRIu32 " %.15g %.15g\"><title>", frame->depth, frame->start,
             flame_size(frame->weight));
-    put_text(out, name);
+    drawing_put_text(out, name);
     fputc('\n', out);
     put_details(picture, frame);
     fprintf(out, "</title><rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\"/>", x, y,
@@ -189,7 +174,7 @@ static void write_frame(const struct picture *picture, const struct flame_frame 
     double letters = (width - 2 * PADDING) / LETTER_WIDTH;
     if (letters >= LEAST_LETTERS) {
         AUTO_FREE char *label = fitted(name, (size_t)letters, FIT_NAME);
-        put_text(out, label);
+        drawing_put_text(out, label);
     }
     fputs("</text></g>\n", out);
 }
@@ -200,9 +185,9 @@ static void write_header(const struct picture *picture, const char *title)
     fprintf(out, "<g id=\"header\"><rect class=\"paper\" width=\"100%%\" height=\"%u\"/>\n",
             picture->header_height);
     fprintf(out, "<text id=\"heading\" x=\"%d\" y=\"25\">", MARGIN);
-    put_text(out, title);
+    drawing_put_text(out, title);
     fprintf(out, "</text>\n<text id=\"subtitle\" x=\"%d\" y=\"44\">", MARGIN);
-    put_text(out, picture->flame->subtitle);
+    drawing_put_text(out, picture->flame->subtitle);
     if (picture->options->inverted)
         fputs(" · inverted: callers hang below", out);
     if (picture->layout.is_cut)
@@ -214,7 +199,7 @@ static void write_header(const struct picture *picture, const char *title)
                 "<rect width=\"12\" height=\"12\"/><text x=\"%d\" y=\"10\">",
                 entry->shade, entry->shade == FLAME_SHADE_LIMIT ? " inlined" : "", entry->x,
                 entry->y, LEGEND_INDENT);
-        put_text(out, entry->text);
+        drawing_put_text(out, entry->text);
         fputs("</text></g>\n", out);
     }
     fputs("</g></g>\n", out);
@@ -241,7 +226,7 @@ static void write_picture(const struct picture *picture)
             "<title>",
             picture->width, picture->height, options->inverted ? "inverted" : "upright",
             options->width ? "" : " fluid");
-    put_text(out, title);
+    drawing_put_text(out, title);
     fputs("</title>\n", out);
     write_definitions(picture);
     fputs("<rect class=\"paper\" width=\"100%\" height=\"100%\"/>\n<g id=\"frames\">\n", out);

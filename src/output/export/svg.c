@@ -4,17 +4,10 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
+#include "output/drawing.h"
 #include "output/section.h"
 
 #define TITLE_LETTERS 70
-
-/* They differ in lightness too, so that they stay apart with any one kind of cone missing. */
-static const uint32_t tier_colours[TIER_COUNT] = {
-    [TIER_UNKNOWN] = 0xe6e6e6,     [TIER_NATIVE] = 0xa3d0f7,   [TIER_KERNEL] = 0x27508f,
-    [TIER_INTERPRETER] = 0xf08a3c, [TIER_BASELINE] = 0xf7e463, [TIER_OPTIMISED] = 0x5cc7a2,
-    [TIER_PRECOMPILED] = 0x1b7560, [TIER_JIT] = 0xc9dea0,      [TIER_RUNTIME] = 0x8f97ec,
-    [TIER_GC] = 0xa8321a,          [TIER_COMPILER] = 0x7a3a66,
-};
 
 /* The tiers whose colours the busiest modules borrow, after the one for all others. */
 static const enum tier module_colours[] = {
@@ -36,7 +29,7 @@ struct painter {
 static void choose_module_shades(struct painter *painter)
 {
     struct flame_shade *shades = painter->flame->shades;
-    shades[0] = (struct flame_shade){"other", tier_colours[module_colours[0]]};
+    shades[0] = (struct flame_shade){"other", drawing_tier_colours[module_colours[0]]};
     vector_each (row, &painter->view->ranked) {
         const char *module = view_row(painter->view, *row)->module;
         size_t shade = painter->shade_of_module.count + 1;
@@ -45,8 +38,8 @@ static void choose_module_shades(struct painter *painter)
         if (!*module || map_get(&painter->shade_of_module, (uintptr_t)module))
             continue;
         map_put(&painter->shade_of_module, (uintptr_t)module, shade);
-        shades[shade] =
-            (struct flame_shade){path_basename(module), tier_colours[module_colours[shade]]};
+        shades[shade] = (struct flame_shade){path_basename(module),
+                                             drawing_tier_colours[module_colours[shade]]};
     }
 }
 
@@ -60,8 +53,8 @@ static void choose_shades(struct painter *painter)
             shades[i].colour = hot_colours[i];
     } else {
         for (enum tier tier = 0; tier < TIER_COUNT; tier++)
-            shades[tier] =
-                (struct flame_shade){tier ? tier_name(tier) : "tier unknown", tier_colours[tier]};
+            shades[tier] = (struct flame_shade){tier ? tier_name(tier) : "tier unknown",
+                                                drawing_tier_colours[tier]};
     }
 }
 
