@@ -2,6 +2,7 @@
 #include "cli/reading.h"
 #include "import/import.h"
 #include "output/stream.h"
+#include "perf_data/perf_data.h"
 #include "trace/describe.h"
 
 static struct error *print_record(void *line, const struct record *record)
@@ -17,7 +18,8 @@ static struct error *dump_file(const char *path)
 {
     CLEANUP(buffer_free) struct buffer line = {0};
     struct trace_health health;
-    struct error *error = import_records(path, (struct record_sink){print_record, &line}, &health);
+    struct error *error = import_records_with(&perf_data_importer, path,
+                                              (struct record_sink){print_record, &line}, &health);
     if (!ferror(stdout))
         return error;
     error_free(error);

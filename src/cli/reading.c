@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "import/import.h"
+#include "perf_data/perf_data.h"
 #include "query/pattern.h"
 #include "query/transforms.h"
 
@@ -188,16 +189,22 @@ void reading_expect_write_failures(void)
     signal(SIGXFSZ, SIG_IGN);
 }
 
+struct error *reading_load(char *const *files, const struct query *query, struct profile *profile)
+{
+    profile_init(profile);
+    profile->naming = query->naming;
+    profile->details.wanted = query->with_details;
+    for (files = reading_files(files); *files; files++)
+        TRY(import_profile(profile, &perf_data_importer, *files));
+    profile_finish(profile);
+    return NULL;
+}
+
 struct error *reading_run(char *const *files, const struct query *query, view_user *use,
                           void *settings)
 {
     CLEANUP(profile_free) struct profile profile;
-    profile_init(&profile);
-    profile.naming = query->naming;
-    profile.details.wanted = query->with_details;
-    for (files = reading_files(files); *files; files++)
-        TRY(import_profile(&profile, *files));
-    profile_finish(&profile);
+    TRY(reading_load(files, query, &profile));
     TRY(transforms_apply(&profile, query));
     CLEANUP(selection_free) struct selection selection;
     TRY(selection_make(&profile, query, &selection));

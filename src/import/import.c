@@ -1,8 +1,12 @@
 #include "import/import.h"
 
+#include "import/bare_jitdump.h"
+#include "import/bare_perf_map.h"
 #include "import/cpuprofile.h"
 #include "import/folded.h"
+#include "import/gecko/gecko.h"
 #include "import/gunzip.h"
+#include "import/mlpd/mlpd.h"
 #include "import/perf_script.h"
 #include "import/pprof.h"
 #include "import/pprof_legacy.h"
@@ -12,8 +16,9 @@
 
 /* The binary formats come first, and within each kind those that are surer to tell. */
 static const struct importer *const importers[] = {
-    &pprof_legacy_importer, &pprof_importer,  &cpuprofile_importer,
-    &perf_script_importer,  &folded_importer,
+    &bare_jitdump_importer, &mlpd_importer,          &pprof_legacy_importer,
+    &pprof_importer,        &gecko_importer,         &cpuprofile_importer,
+    &perf_script_importer,  &bare_perf_map_importer, &folded_importer,
 };
 
 static struct error *read_recording(struct source *source, struct record_sink sink,
@@ -30,8 +35,10 @@ static struct error *read_recording(struct source *source, struct record_sink si
     return error;
 }
 
-static const struct importer *find_importer(struct source **source)
+static const struct importer *find_importer(const struct importer *extra, struct source **source)
 {
+    if (extra && extra->recognise(source_peek(*source, IMPORT_HEAD_BYTES)))
+        return extra;
     bool is_decoded = false;
     for (size_t i = 0; i < COUNT_OF(importers); i++) {
         if (importers[i]->is_text && !is_decoded)
@@ -43,13 +50,13 @@ static const struct importer *find_importer(struct source **source)
     return NULL;
 }
 
-static struct error *read_source(struct source **source, struct record_sink sink,
-                                 struct trace_health *health)
+static struct error *read_source(const struct importer *extra, struct source **source,
+                                 struct record_sink sink, struct trace_health *health)
 {
     struct cursor head = source_peek(*source, TRACE_MAGIC_BYTES);
     if (memcmp(head.at, TRACE_MAGIC, MIN(head.left, TRACE_MAGIC_BYTES)) == 0)
         return read_recording(*source, sink, health);
-    const struct importer *importer = find_importer(source);
+    const struct importer *importer = find_importer(extra, source);
     if (!importer)
         return error_with_fix(
             error_new("'%s' is not a jitsight recording, nor a profile in a format that we read",
@@ -64,13 +71,14 @@ static struct error *read_source(struct source **source, struct record_sink sink
     return failure;
 }
 
-struct error *import_records(const char *path, struct record_sink sink, struct trace_health *health)
+struct error *import_records_with(const struct importer *extra, const char *path,
+                                  struct record_sink sink, struct trace_health *health)
 {
     struct source *source;
     TRY(source_open(path, &source));
     source = gunzip_if_packed(source);
     *health = (struct trace_health){0};
-    struct error *error = read_source(&source, sink, health);
+    struct error *error = read_source(extra, &source, sink, health);
     /* A failure to read explains whatever the importer made of it. */
     struct error *failure = source_check(source);
     source_close(source);
@@ -83,16 +91,23 @@ struct error *import_records(const char *path, struct record_sink sink, struct t
     return error;
 }
 
+struct error *import_records(const char *path, struct record_sink sink, struct trace_health *health)
+{
+    return import_records_with(NULL, path, sink, health);
+}
+
 static struct error *take_record(void *loader, const struct record *record)
 {
     return loader_add(loader, record);
 }
 
-struct error *import_profile(struct profile *profile, const char *path)
+struct error *import_profile(struct profile *profile, const struct importer *extra,
+                             const char *path)
 {
     struct loader *loader = loader_new(profile);
     struct trace_health health;
-    struct error *error = import_records(path, (struct record_sink){take_record, loader}, &health);
+    struct error *error =
+        import_records_with(extra, path, (struct record_sink){take_record, loader}, &health);
     if (!error)
         error = loader_finish(loader, &health);
     loader_free(loader);

@@ -1,7 +1,7 @@
 /* Opens a recording, or another tool's file, by its content. The path `-` is standard input. */
 #pragma once
 
-#include "import/builder.h"
+#include "import/importer.h"
 #include "profile/profile.h"
 #include "trace/reader.h"
 
@@ -9,5 +9,10 @@
 struct error *import_records(const char *path, struct record_sink sink,
                              struct trace_health *health);
 
-/* Adds the file to the profile. */
-struct error *import_profile(struct profile *profile, const char *path);
+/* The same with one more binary format, whose reader lives in a folder that uses this one. */
+struct error *import_records_with(const struct importer *extra, const char *path,
+                                  struct record_sink sink, struct trace_health *health);
+
+/* Adds the file to the profile. `extra` is as above, or NULL. */
+struct error *import_profile(struct profile *profile, const struct importer *extra,
+                             const char *path);

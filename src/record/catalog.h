@@ -18,6 +18,9 @@ enum catalog_parity {
 
 struct catalog {
     struct batch *batch; /* where all records go; the owner may exchange it */
+    /* If set, gets the records in place of the batch. Their texts may be NULL. */
+    void (*divert)(void *context, const struct record *record);
+    void *divert_context;
     enum catalog_parity parity;
     struct interner modules;
     struct interner functions;
@@ -32,7 +35,10 @@ void catalog_init(struct catalog *catalog, enum catalog_parity parity);
 
 static inline void catalog_add(struct catalog *catalog, const struct record *record)
 {
-    batch_add(catalog->batch, record);
+    if (catalog->divert)
+        catalog->divert(catalog->divert_context, record);
+    else
+        batch_add(catalog->batch, record);
 }
 
 /* Returns the batch so far, and starts another. */

@@ -36,7 +36,7 @@ void code_timeline_add(struct subject *subject, const struct code_event *event)
 {
     struct code_timeline *timeline = &subject->timeline;
     struct waiting_event added = {due_time(subject, event), timeline->arrivals++, *event};
-    if (added.due > subject->polled_at + CLOCK_TOLERANCE)
+    if (added.due > subject->polled_at + CLOCK_TOLERANCE && !subject->setting.is_replay)
         added.due = MIN(added.due, clock_now());
     vector_push(&timeline->heap, added);
     struct waiting_event *heap = timeline->heap.items;
@@ -62,11 +62,16 @@ static struct waiting_event take_first(struct code_timeline *timeline)
     return first;
 }
 
+static uint64_t present(const struct subject *subject)
+{
+    return subject->setting.is_replay ? subject->timeline.time + 1 : clock_now();
+}
+
 void code_timeline_unload(struct subject *subject, uint64_t start, uint64_t end, uint64_t time)
 {
     struct range old;
     while (range_map_take(&subject->process.code, start, end, &old)) {
-        code_locations_end(subject, &old, time ? time : clock_now(), false);
+        code_locations_end(subject, &old, time ? time : present(subject), false);
         code_release(old.value);
     }
 }

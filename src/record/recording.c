@@ -57,7 +57,7 @@ struct error *recording_open(struct recording *recording, const struct record_op
     recording->journal.with_code = !options->without_code;
     recording->journal.sources = choose_source_keeping(options);
     struct subject_setting setting = {plan, options->tracing,
-                                      listener ? channel_listener_names(listener) : NULL};
+                                      listener ? channel_listener_names(listener) : NULL, false};
     tracker_init(&recording->tracker, &recording->journal, &setting);
     sample_taker_init(&recording->taker, &recording->tracker, sampler);
     TRY(find_command(recording));

@@ -22,15 +22,20 @@ struct subject *subject_new(const struct subject_start *start)
     const struct subject *earlier = start->earlier;
     bool is_exec = earlier && earlier->process.pid == start->pid;
     struct subject *subject = allocate_zeroed(1, sizeof *subject);
-    process_init(&subject->process, start->pid, earlier ? &earlier->process : NULL);
+    if (start->setting.is_replay)
+        process_init_past(&subject->process, start->pid);
+    else
+        process_init(&subject->process, start->pid, earlier ? &earlier->process : NULL);
     subject->process.start_time = is_exec ? earlier->process.start_time : start->time;
     subject->process.exec_time = start->time;
     subject->id = start->id;
     subject->parent_id = !earlier ? 0 : is_exec ? earlier->parent_id : earlier->id;
     subject->owns_perf_map = is_exec && earlier->owns_perf_map;
     subject->name = text_copy(start->name);
-    subject->command =
-        earlier && !is_exec ? text_copy(earlier->command) : procfs_command(start->pid);
+    if (earlier && !is_exec)
+        subject->command = text_copy(earlier->command);
+    else if (!start->setting.is_replay)
+        subject->command = procfs_command(start->pid);
     if (!subject->command)
         subject->command = text_copy(start->name);
     subject->journal = start->journal;
@@ -110,7 +115,8 @@ static void try_runtime(struct subject *subject, const struct runtime *runtime,
                  .tell = take_activity,
                  .cover = take_coverage,
                  .count = take_counter,
-                 .channel_names = subject->setting.channel_names},
+                 .channel_names = subject->setting.channel_names,
+                 .is_replay = subject->setting.is_replay},
         .runtime = runtime,
         .subject = subject,
     };
@@ -137,26 +143,31 @@ void subject_inherit(struct subject *child, struct subject *parent, uint64_t tim
     }
 }
 
-void subject_map(struct subject *subject, struct images *images, const struct raw_mapping *raw)
+void subject_add_mapping(struct subject *subject, struct mapping mapping)
 {
     struct process *process = &subject->process;
-    if (raw->start + raw->size <= raw->start)
-        return;
-    struct mapping mapping = images_resolve(images, process, raw);
     /* JITs change the protection of their code, which is told as a mapping; a library replaces it.
      */
-    const struct mapping *old = process_locate(process, raw->start).mapping;
+    const struct mapping *old = process_locate(process, mapping.start).mapping;
     if (mapping.image->binary && !(old && old->image == mapping.image && old->bias == mapping.bias))
         code_timeline_cover(subject, mapping.start, mapping.end);
     const struct mapping *added = process_map(process, mapping);
     guests_see_mapping(&subject->guests, added);
+    for (const struct runtime *const *runtime = runtimes; *runtime && added->image->binary;
+         runtime++)
+        try_runtime(subject, *runtime, added);
+}
+
+void subject_map(struct subject *subject, struct images *images, const struct raw_mapping *raw)
+{
+    if (raw->start + raw->size <= raw->start)
+        return;
+    struct mapping mapping = images_resolve(images, &subject->process, raw);
+    subject_add_mapping(subject, mapping);
     jit_files_saw_mapping(subject->files, raw->path);
     /* It may be a jitdump, which this round's poll did not know of. */
     if (raw->inode && !mapping.image->binary)
         subject->polled_at = 0;
-    for (const struct runtime *const *runtime = runtimes; *runtime && added->image->binary;
-         runtime++)
-        try_runtime(subject, *runtime, added);
 }
 
 struct mapping_reader {
@@ -205,7 +216,7 @@ static void poll_runtimes(struct subject *subject, uint64_t now)
 
 void subject_poll(struct subject *subject, uint64_t round)
 {
-    if (subject->polled_at >= round)
+    if (subject->polled_at >= round || subject->setting.is_replay)
         return;
     subject->polled_at = clock_now();
     struct code_sink sink = sink_of(subject);

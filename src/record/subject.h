@@ -28,6 +28,7 @@ struct subject_setting {
     const struct launch_plan *plan; /* NULL after an attach */
     struct trace_options tracing;
     const char *channel_names; /* or NULL */
+    bool is_replay;            /* of a file: whatever has its pid now must not be touched */
 };
 
 struct subject {
@@ -76,6 +77,9 @@ struct subject *subject_new(const struct subject_start *start);
 void subject_inherit(struct subject *child, struct subject *parent, uint64_t time);
 
 void subject_map(struct subject *subject, struct images *images, const struct raw_mapping *raw);
+
+/* The part of that which looks for no files: for a mapping whose image is known. */
+void subject_add_mapping(struct subject *subject, struct mapping mapping);
 
 /* Reads the mappings from /proc. */
 bool subject_read_mappings(struct subject *subject, struct images *images);

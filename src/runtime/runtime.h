@@ -22,6 +22,8 @@ struct runtime_host {
                   const char *method);
     void (*count)(struct runtime_host *host, const struct counter_record *counter);
     const char *channel_names; /* what an injected agent needs as CHANNEL_VARIABLE; or NULL */
+    /* The samples come from a file. Nothing is polled, and no hook may touch the pid. */
+    bool is_replay;
     /* These are set by `recognise`, or by a later hook. */
     char version[32];
     bool needs_polls;     /* in every round, whether or not the process was sampled */

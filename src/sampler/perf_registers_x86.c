@@ -28,6 +28,19 @@ size_t perf_registers_sp_index(void)
     return PERF_REG_X86_SP;
 }
 
+void perf_registers_read_masked(struct cursor *in, uint64_t mask, unsigned word_size,
+                                struct registers *registers)
+{
+    struct cursor all = cursor_take(in, __builtin_popcountll(mask) * sizeof(uint64_t));
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        uint64_t bit = UINT64_C(1) << numbers[i].kernel;
+        struct cursor one = all;
+        cursor_skip(&one, __builtin_popcountll(mask & (bit - 1)) * sizeof(uint64_t));
+        if (mask & bit && (word_size == sizeof(uint64_t) || numbers[i].kernel < PERF_REG_X86_R8))
+            registers_set(registers, numbers[i].ours, cursor_unsigned(&one, word_size));
+    }
+}
+
 void perf_registers_read(struct cursor *in, unsigned word_size, struct registers *registers)
 {
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {

@@ -54,7 +54,8 @@ struct dotnet_session *dotnet_session_new(struct runtime_host *host)
 {
     struct dotnet_session *session = allocate_zeroed(1, sizeof *session);
     session->host = host;
-    if (is_mere_fork(host->process) || dotnet_user_has_declined_events(host->tracing))
+    if (host->is_replay || is_mere_fork(host->process) ||
+        dotnet_user_has_declined_events(host->tracing))
         session->phase = PHASE_OVER;
     session->path = dotnet_event_path(host->plan, host->process->inner_pid);
     session->start_time = clock_now();

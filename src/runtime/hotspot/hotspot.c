@@ -180,7 +180,7 @@ static enum step step(void *state, struct walk *walk, const struct place *place)
 {
     struct hotspot *hotspot = state;
     struct jvm *jvm = &hotspot->jvm;
-    if (place->mapping && place->mapping->image->binary)
+    if (jvm->host->is_replay || (place->mapping && place->mapping->image->binary))
         return STEP_DECLINED;
     /* The round may have begun before the news of the code cache's mapping. */
     if (hotspot->readiness == JVM_STARTING && !hotspot->tries)
@@ -246,7 +246,11 @@ static bool grant(void *state, enum wish wish)
 
 static const char *unnamed_fix(void *state)
 {
-    if (((const struct hotspot *)state)->readiness == JVM_UNREADABLE)
+    const struct hotspot *hotspot = state;
+    if (hotspot->jvm.host->is_replay)
+        return "Record with jitsight, or give java -XX:+UnlockDiagnosticVMOptions "
+               "-XX:+DumpPerfMapAtExit.";
+    if (hotspot->readiness == JVM_UNREADABLE)
         return "Run `jcmd PID Compiler.perfmap` while the JVM is recorded.";
     return "None is needed for the first and the last moments of a JVM.";
 }
