@@ -64,7 +64,7 @@ static struct error *check_one_process(const struct selection *selection)
         buffer_add_format(&list, " and %zu more", pids.count - MOST_OFFERED);
     if (pids.count > 1)
         return error_with_fix(
-            error_new("a map is for one process, and %zu have JIT code", pids.count),
+            error_new("this export is for one process, and %zu have JIT code", pids.count),
             "Choose with --process PID among %s.", buffer_text(&list));
     if (pids.count == 0)
         return error_with_fix(error_new("no %sprocess of the profile has JIT code",
