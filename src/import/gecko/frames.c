@@ -177,16 +177,31 @@ static uint32_t locate_exported(struct gecko_frames *frames, size_t row)
                          tier < TIER_COUNT ? tier : TIER_UNKNOWN);
 }
 
+static bool find_address(const struct gecko_frames *frames, size_t row, uint64_t *address)
+{
+    const char *digits = text_after(text_of(frames, LOCATION, row), "0x");
+    if (!digits || !*digits || digits[strspn(digits, "0123456789abcdefABCDEF")])
+        return false;
+    *address = strtoull(digits, NULL, 16);
+    return true;
+}
+
+bool gecko_frames_is_code_of(const struct gecko_frames *frames, size_t row, size_t script)
+{
+    uint64_t address;
+    return *text_of(frames, IMPLEMENTATION, script) && find_address(frames, row, &address) &&
+           !gecko_libraries_contain(&frames->reading->libraries, address);
+}
+
 static uint32_t locate(struct gecko_frames *frames, size_t row, bool is_caller)
 {
     struct gecko_reading *reading = frames->reading;
     if (reading->is_export)
         return locate_exported(frames, row);
+    uint64_t address;
+    if (find_address(frames, row, &address))
+        return gecko_libraries_locate(&reading->libraries, reading->builder, address - is_caller);
     AUTO_FREE char *text = text_copy(text_of(frames, LOCATION, row));
-    const char *digits = text_after(text, "0x");
-    if (digits && *digits && !digits[strspn(digits, "0123456789abcdefABCDEF")])
-        return gecko_libraries_locate(&reading->libraries, reading->builder,
-                                      strtoull(digits, NULL, 16) - is_caller);
     uint32_t script = locate_script(frames, row, text);
     return script ? script : locate_label(frames, row, text);
 }

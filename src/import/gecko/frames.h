@@ -19,4 +19,7 @@ const char *gecko_frames_category(const struct gecko_frames *frames, size_t row)
 /* Firefox starts every stack with such a frame. */
 bool gecko_frames_is_root(const struct gecko_frames *frames, size_t row);
 
+/* Whether the frame is only the address at which the JIT code of its caller, `script`, ran. */
+bool gecko_frames_is_code_of(const struct gecko_frames *frames, size_t row, size_t script);
+
 void gecko_frames_free(struct gecko_frames *frames);

@@ -20,6 +20,7 @@ struct gecko_mapping {
 struct gecko_file {
     struct names *names; /* NULL unless it is here, with the same build id */
     uint64_t entry;
+    char *real_path; /* by which a recording knows it; or NULL */
 };
 
 static int lowest_first(const void *left, const void *right)
@@ -37,7 +38,14 @@ void gecko_libraries_enter(struct gecko_libraries *libraries, const struct json_
                                         json_to_count(json_get(library, "offset"), 1),
                                         json_to_text(json_get(library, "path")),
                                         json_to_text(json_get(library, "codeId"))};
-        vector_push(&libraries->mappings, mapping);
+        uint32_t number = interner_add_text(&libraries->build_ids, mapping.build_id);
+        if (*mapping.build_id && *mapping.path)
+            map_put(&libraries->paths, number, (uintptr_t)mapping.path);
+        /* A process from the fork server has no path for its program, but its parent has. */
+        if (!*mapping.path)
+            mapping.path = map_get_pointer(&libraries->paths, number);
+        if (mapping.path)
+            vector_push(&libraries->mappings, mapping);
     }
     vector_sort(&libraries->mappings, lowest_first);
 }
@@ -48,6 +56,11 @@ static const struct gecko_mapping *find_mapping(const struct gecko_libraries *li
     const struct gecko_mapping *mappings = libraries->mappings.items;
     size_t count = search_count_up_to(mappings, libraries->mappings.count, start, address);
     return count && address < mappings[count - 1].end ? &mappings[count - 1] : NULL;
+}
+
+bool gecko_libraries_contain(const struct gecko_libraries *libraries, uint64_t address)
+{
+    return find_mapping(libraries, address) != NULL;
 }
 
 static bool has_build_id(const struct binary_info *info, const char *build_id)
@@ -68,7 +81,8 @@ static struct gecko_file open_file(const struct gecko_mapping *mapping)
     if (!binary)
         return file;
     if (has_build_id(binary_info(binary), mapping->build_id))
-        file = (struct gecko_file){names_open(binary), binary_info(binary)->entry};
+        file = (struct gecko_file){names_open(binary), binary_info(binary)->entry,
+                                   realpath(mapping->path, NULL)};
     binary_release(binary);
     return file;
 }
@@ -158,8 +172,9 @@ uint32_t gecko_libraries_locate(struct gecko_libraries *libraries, struct builde
     }
     struct native_name name;
     names_find(file->names, address, &name);
-    return name.scope_count ? locate_named(builder, mapping->path, address, &name)
-                            : locate_stripped(builder, mapping->path, address, name.bounds);
+    const char *path = file->real_path ? file->real_path : mapping->path;
+    return name.scope_count ? locate_named(builder, path, address, &name)
+                            : locate_stripped(builder, path, address, name.bounds);
 }
 
 void gecko_libraries_free(struct gecko_libraries *libraries)
@@ -167,8 +182,11 @@ void gecko_libraries_free(struct gecko_libraries *libraries)
     vector_each (file, &libraries->files) {
         if (file->names)
             names_close(file->names);
+        free(file->real_path);
     }
     vector_free(&libraries->files);
     vector_free(&libraries->mappings);
     interner_free(&libraries->file_keys);
+    interner_free(&libraries->build_ids);
+    map_free(&libraries->paths);
 }

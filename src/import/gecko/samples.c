@@ -51,6 +51,9 @@ static uint32_t find_stack(struct sampling *sampling, const struct stack_row *le
 {
     struct builder *builder = sampling->reading->builder;
     struct stack_row *rows = sampling->rows.items;
+    if (leaf->parent != GECKO_NO_INDEX &&
+        gecko_frames_is_code_of(sampling->frames, leaf->frame, rows[leaf->parent].frame))
+        leaf = &rows[leaf->parent];
     size_t at = leaf->parent;
     for (; at != GECKO_NO_INDEX && !rows[at].as_caller; at = rows[at].parent)
         vector_push(&sampling->pending, at);

@@ -148,6 +148,11 @@ static void write_meta(struct writer *writer)
     json_number(json, "stackwalk", 0);
     json_bool(json, "symbolicated", true);
     json_bool(json, "sourceCodeIsNotOnSearchfox", true);
+    json_open_object(json, "sampleUnits");
+    json_text(json, "time", "ms");
+    json_text(json, "eventDelay", "ms");
+    json_text(json, "threadCPUDelta", "ns");
+    json_close_object(json);
     write_event(json, writer->selection);
     write_categories(writer);
     write_marker_schema(json);

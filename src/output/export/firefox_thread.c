@@ -82,12 +82,33 @@ static void write_weights(const struct writer *writer)
     json_close_list(writer->json);
 }
 
+/* Without these, the viewer would draw a thread as busy from each sample to the next. */
+static void write_cpu_times(const struct writer *writer)
+{
+    const struct selection *selection = writer->selection;
+    const struct profile_event *event = selection_event(selection);
+    if (!profile_event_is_sampled(event) || !profile_event_counts_time(event) ||
+        !selection->profile->duration)
+        return;
+    json_open_list(writer->json, "threadCPUDelta");
+    vector_each (run, &writer->thread->runs) {
+        const struct sample_group *group = &selection->groups.items[run->group];
+        bool runs = selection_context(selection, group)->state == THREAD_RUNNING;
+        uint64_t rows = count_rows(writer, run);
+        for (uint64_t i = 0; i < rows; i++)
+            json_number(writer->json, NULL,
+                        runs ? product_capped(run->period, run->count / rows) : 0);
+    }
+    json_close_list(writer->json);
+}
+
 static void write_samples(struct writer *writer)
 {
     json_open_object(writer->json, "samples");
     json_number(writer->json, "length", write_stacks(writer));
     write_times(writer);
     write_weights(writer);
+    write_cpu_times(writer);
     json_close_object(writer->json);
 }
 
