@@ -5,6 +5,7 @@ const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
 const { measureApi } = require('./api');
+const { measureDiff } = require('./diff');
 const { measureMono } = require('./mono');
 const { measurePerfData } = require('./perf_data');
 const { Workplace } = require('./process');
@@ -18,6 +19,7 @@ const { toolsFor } = require('./tools');
 /** @type {Record<string, (stage: string) => boolean | Promise<boolean>>} With their own tables. */
 const COSTS = {
   api: measureApi,
+  diff: measureDiff,
   mono: measureMono,
   'perf-data': measurePerfData,
   report: measureReport,

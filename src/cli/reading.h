@@ -21,6 +21,9 @@ typedef struct error *view_user(struct view *view, void *settings);
 struct error *reading_run(char *const *files, const struct query *query, view_user *use,
                           void *settings);
 
+/* Only merges them, and transforms nothing. Free the profile even after an error. */
+struct error *reading_load(char *const *files, const struct query *query, struct profile *profile);
+
 /* The files, or the usual one if there are none. */
 char *const *reading_files(char *const *operands);
 

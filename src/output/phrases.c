@@ -299,12 +299,17 @@ void table_add_place(struct table *table, const char *module, const char *file, 
 
 const char *row_title(const struct view *view)
 {
+    return grouping_title(view->rows.by);
+}
+
+const char *grouping_title(enum grouping by)
+{
     static const char *const titles[] = {
         [BY_FUNCTION] = "Function",       [BY_LINE] = "Line",   [BY_TIER] = "Tier",
         [BY_COMPILATION] = "Compilation", [BY_FILE] = "File",   [BY_MODULE] = "Module",
         [BY_ADDRESS] = "Address",         [BY_STATE] = "State", [BY_LABEL] = "Label",
     };
-    return titles[view->rows.by];
+    return titles[by];
 }
 
 void json_row_identity(struct json *json, const struct row *row)

@@ -51,18 +51,12 @@ static void strands_free(struct strands *strands)
     vector_free(&strands->all);
 }
 
-static void add_weight(struct flame_weight *sum, struct flame_weight weight)
-{
-    sum->before += weight.before;
-    sum->after += weight.after;
-}
-
 static void link_branches(const struct flame *flame, struct branch *branches)
 {
     for (uint32_t i = flame->steps.count - 1; i > 0; i--) {
         struct branch *parent = &branches[flame->steps.items[i].parent];
-        add_weight(&branches[i].total, flame->steps.items[i].self);
-        add_weight(&parent->total, branches[i].total);
+        flame_weight_add(&branches[i].total, flame->steps.items[i].self);
+        flame_weight_add(&parent->total, branches[i].total);
         branches[i].next_sibling = parent->first_child;
         parent->first_child = i;
     }
@@ -96,7 +90,7 @@ static void merge_strand(const struct mason *mason, const struct strand *strand,
 {
     const struct flame_step *step = &mason->flame->steps.items[strand->step];
     frame->name = step->name;
-    add_weight(&frame->weight, strand->weight);
+    flame_weight_add(&frame->weight, strand->weight);
     frame->shades[step->shade] += flame_size(strand->weight);
     frame->inlined += step->inlined ? flame_size(strand->weight) : 0;
     if (mason->inverted)
@@ -147,4 +141,30 @@ void flame_lay_out(const struct flame *flame, bool inverted, double least_share,
         add_callees(&mason, 0, &first);
     }
     lay_row(&mason, &first, 1, 0);
+}
+
+static int widest_first(const void *left, const void *right)
+{
+    return COMPARE(*(const double *)right, *(const double *)left);
+}
+
+void flame_layout_thin_out(struct flame_layout *layout, size_t most)
+{
+    if (layout->frames.count <= most)
+        return;
+    AUTO_FREE double *sizes = allocate_zeroed(layout->frames.count, sizeof *sizes);
+    for (size_t i = 0; i < layout->frames.count; i++)
+        sizes[i] = flame_size(layout->frames.items[i].weight);
+    qsort(sizes, layout->frames.count, sizeof *sizes, widest_first);
+    layout->thinned_at = sizes[most];
+    size_t kept = 0;
+    layout->depth = 0;
+    vector_each (frame, &layout->frames) {
+        if (flame_size(frame->weight) <= layout->thinned_at)
+            continue;
+        layout->depth = MAX(layout->depth, frame->depth);
+        layout->frames.items[kept++] = *frame;
+    }
+    layout->frames.count = kept;
+    layout->is_cut &= layout->depth == FLAME_DEPTH_LIMIT;
 }

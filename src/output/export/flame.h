@@ -71,12 +71,19 @@ struct flame_frame {
 struct flame_layout {
     VECTOR(struct flame_frame) frames; /* each before those that stand on it; the root first */
     uint32_t depth;
-    bool is_cut; /* at FLAME_DEPTH_LIMIT */
+    double thinned_at; /* the widest frame that thinning took, or 0 */
+    bool is_cut;       /* at FLAME_DEPTH_LIMIT */
 };
 
 static inline double flame_size(struct flame_weight weight)
 {
     return weight.before + weight.after;
+}
+
+static inline void flame_weight_add(struct flame_weight *sum, struct flame_weight weight)
+{
+    sum->before += weight.before;
+    sum->after += weight.after;
 }
 
 void flame_init(struct flame *flame);
@@ -85,6 +92,9 @@ void flame_free(struct flame *flame);
 /* Leaves out the frames that have less than `least_share` of the whole. */
 void flame_lay_out(const struct flame *flame, bool inverted, double least_share,
                    struct flame_layout *layout);
+
+/* Drops the narrowest frames until at most so many are left. */
+void flame_layout_thin_out(struct flame_layout *layout, size_t most);
 void flame_layout_free(struct flame_layout *layout);
 
 /* A picture that is complete without its script. */

@@ -5,6 +5,7 @@
 const MARGIN = 12;
 const PADDING = 3;
 const LETTER_WIDTH = 6.65;
+const BASELINE = 12;
 const LEAST_LETTERS = 3;
 const LEAST_WIDTH = 400;
 const HINT = 'Click or Enter zooms · arrows move · / searches · n finds the next · Esc resets';
@@ -66,6 +67,25 @@ function shorten(name, width) {
     rest = `…${rest.slice(outer[0].length)}`;
   }
   return rest.length > letters ? `${rest.replace(/^…/, '').slice(0, letters - 1)}…` : rest;
+}
+
+/**
+ * A frame too narrow for a label has no element for one: those are what a browser is slow at.
+ * @param {Frame} frame
+ * @param {number} x
+ * @param {number} width
+ */
+function place({ element, name }, x, width) {
+  const box = element.children[1];
+  box.setAttribute('x', `${x}`);
+  box.setAttribute('width', `${width - Math.min(1, width / 4)}`);
+  element.children[2]?.remove();
+  const textContent = shorten(name, width);
+  if (!textContent) return;
+  const label = document.createElementNS(element.namespaceURI, 'text');
+  label.setAttribute('x', `${x + PADDING}`);
+  label.setAttribute('y', `${Number(box.getAttribute('y')) + BASELINE}`);
+  element.append(Object.assign(label, { textContent }));
 }
 
 /**
@@ -147,11 +167,7 @@ class FlameGraph {
       if (frame.element.classList.toggle('outside', !isBelow && !this.isInZoom(frame))) continue;
       const x = MARGIN + (isBelow ? 0 : (frame.start - zoomed.start) * scale);
       const width = isBelow ? room : frame.size * scale;
-      const [, box, label] = frame.element.children;
-      box.setAttribute('x', `${x}`);
-      box.setAttribute('width', `${width - Math.min(1, width / 4)}`);
-      label.setAttribute('x', `${x + PADDING}`);
-      label.textContent = shorten(frame.name, width);
+      place(frame, x, width);
     }
     this.reset.hidden = zoomed === this.root;
     this.pinBars();

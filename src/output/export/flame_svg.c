@@ -6,7 +6,7 @@
 #include "output/export/flame.h"
 #include "output/section.h"
 
-/* In pixels. flame.js has the same margin, padding and letter. */
+/* In pixels. flame.js has the same margin, padding, letter and baseline. */
 #define MARGIN 12
 #define PADDING 3
 #define LETTER_WIDTH 6.65
@@ -19,6 +19,9 @@
 #define LEGEND_LETTERS 32
 #define FOOTER_HEIGHT 46
 #define LEAST_LETTERS 3
+
+/* A browser takes seconds over many more. */
+#define USUAL_MOST_FRAMES 15000
 
 /* Of 255: on a darker shade, labels are white. */
 #define DARK_LUMA 125
@@ -170,13 +173,14 @@ static void write_frame(const struct picture *picture, const struct flame_frame 
     put_details(picture, frame);
     fprintf(out, "</title><rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\"/>", x, y,
             width - MIN(1, width / 4), ROW_HEIGHT - 1);
-    fprintf(out, "<text x=\"%.1f\" y=\"%u\">", x + PADDING, y + BASELINE);
     double letters = (width - 2 * PADDING) / LETTER_WIDTH;
     if (letters >= LEAST_LETTERS) {
         AUTO_FREE char *label = fitted(name, (size_t)letters, FIT_NAME);
+        fprintf(out, "<text x=\"%.1f\" y=\"%u\">", x + PADDING, y + BASELINE);
         drawing_put_text(out, label);
+        fputs("</text>", out);
     }
-    fputs("</text></g>\n", out);
+    fputs("</g>\n", out);
 }
 
 static void write_header(const struct picture *picture, const char *title)
@@ -190,6 +194,9 @@ static void write_header(const struct picture *picture, const char *title)
     drawing_put_text(out, picture->flame->subtitle);
     if (picture->options->inverted)
         fputs(" · inverted: callers hang below", out);
+    if (picture->layout.thinned_at > 0)
+        fprintf(out, " · frames of %.2g%% or less are left out",
+                100 * picture->layout.thinned_at / picture->whole);
     if (picture->layout.is_cut)
         fprintf(out, " · cut off at %s frames", units_count(FLAME_DEPTH_LIMIT).text);
     fputs("</text>\n<g id=\"legend\">\n", out);
@@ -238,13 +245,21 @@ static void write_picture(const struct picture *picture)
     fprintf(out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", flame_script);
 }
 
+static void lay_out(struct picture *picture)
+{
+    const struct flame_options *options = picture->options;
+    double min_width = options->has_min_width ? options->min_width : FLAME_USUAL_MIN_WIDTH;
+    flame_lay_out(picture->flame, options->inverted, min_width / (picture->width - 2 * MARGIN),
+                  &picture->layout);
+    if (!options->has_min_width)
+        flame_layout_thin_out(&picture->layout, USUAL_MOST_FRAMES);
+}
+
 void flame_write_svg(FILE *out, const struct flame *flame, const struct flame_options *options)
 {
     struct picture picture = {.out = out, .flame = flame, .options = options};
     picture.width = options->width ? options->width : FLAME_USUAL_WIDTH;
-    double min_width = options->has_min_width ? options->min_width : FLAME_USUAL_MIN_WIDTH;
-    flame_lay_out(flame, options->inverted, min_width / (picture.width - 2 * MARGIN),
-                  &picture.layout);
+    lay_out(&picture);
     double whole = flame_size(picture.layout.frames.items->weight);
     picture.whole = whole > 0 ? whole : 1;
     plan_legend(&picture);
