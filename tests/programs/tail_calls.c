@@ -6,32 +6,32 @@
 static volatile int calls;
 static volatile int is_left = 1;
 
-FRAME void spin(void)
+static FRAME void spin(void)
 {
     burn_seconds(SECONDS);
 }
 
 static void (*volatile pointer)(void);
 
-FRAME void second_hop(void)
+static FRAME void second_hop(void)
 {
     calls++;
     spin(); /* the second jump */
 }
 
-FRAME void first_hop(void)
+static FRAME void first_hop(void)
 {
     calls += 2;
     second_hop();
 }
 
-FRAME void left_hop(void)
+static FRAME void left_hop(void)
 {
     calls += 3;
     spin();
 }
 
-FRAME void fork_hop(void)
+static FRAME void fork_hop(void)
 {
     if (is_left)
         left_hop();
@@ -39,31 +39,31 @@ FRAME void fork_hop(void)
         second_hop();
 }
 
-FRAME void pointer_hop(void (*next)(void))
+static FRAME void pointer_hop(void (*next)(void))
 {
     calls += 4;
     next();
 }
 
-FRAME void from_chain(void)
+static FRAME void from_chain(void)
 {
     first_hop();
     calls++;
 }
 
-FRAME void from_fork(void)
+static FRAME void from_fork(void)
 {
     fork_hop();
     calls++;
 }
 
-FRAME void from_jump_by_pointer(void)
+static FRAME void from_jump_by_pointer(void)
 {
     pointer_hop(pointer);
     calls++;
 }
 
-FRAME void from_call_by_pointer(void)
+static FRAME void from_call_by_pointer(void)
 {
     pointer();
     calls++;

@@ -58,5 +58,6 @@ test('an imported amount shows in its unit, with the other events named', NEEDS_
   assert.match(report(), /480 ms of cpu \(also: --event samples\)/);
   assert.match(report(), /33\.3% +160 ms .*syscall\.Syscall/);
   const { sample } = JSON.parse(report('--format', 'json'));
-  assert.deepEqual([sample.total, sample.is_amount, sample.other_events], [48e7, true, ['samples']]);
+  assert.deepEqual([sample.total, sample.is_amount], [48e7, true]);
+  assert.deepEqual(sample.other_events, ['samples']);
 });

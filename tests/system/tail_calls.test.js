@@ -28,7 +28,8 @@ test('a sure chain of tail calls is restored and marked; of any other, only its 
   assert.deepEqual(waysToSpin(profile), RESTORED);
   assert.deepEqual(waysToSpin(profile, '--no-inline'), PHYSICAL);
   const byLine = profile.stacks('--by', 'line').under(/^spin/);
-  assert(byLine.under(`second_hop:${lineOf('tail_calls.c', 'the second jump')}`).total, `${byLine}`);
+  const line = lineOf('tail_calls.c', 'the second jump');
+  assert(byLine.under(`second_hop:${line}`).total, `${byLine}`);
   assert(byLine.under('fork_hop').total, `${byLine}`);
 
   const marked = profile.json('--tree').tree.nodes.filter((node) => node.tail_call);
