@@ -115,7 +115,8 @@ test('a log with backtraces gives them too, in any form', OPTIONS, async (t) => 
 
   await t.test('cut off, it gives what it holds', () => {
     for (const contents of [bytes, packed]) {
-      const { status, stdout, stderr } = report(contents.subarray(0, Math.floor(0.7 * contents.length)));
+      const most = contents.subarray(0, Math.floor(0.7 * contents.length));
+      const { status, stdout, stderr } = report(most);
       assert.equal(status, 0, stderr);
       assert.match(stderr, /warning: .* is cut off/);
       const { count } = named(JSON.parse(stdout).alloc.types, 'Small');
