@@ -4,10 +4,10 @@
 
 /* They differ in lightness too, so that they stay apart with any one kind of cone missing. */
 const uint32_t drawing_tier_colours[TIER_COUNT] = {
-    [TIER_UNKNOWN] = 0xe6e6e6,     [TIER_NATIVE] = 0xa3d0f7,   [TIER_KERNEL] = 0x27508f,
-    [TIER_INTERPRETER] = 0xf08a3c, [TIER_BASELINE] = 0xf7e463, [TIER_OPTIMISED] = 0x5cc7a2,
-    [TIER_PRECOMPILED] = 0x1b7560, [TIER_JIT] = 0xc9dea0,      [TIER_RUNTIME] = 0x8f97ec,
-    [TIER_GC] = 0xa8321a,          [TIER_COMPILER] = 0x7a3a66,
+    [TIER_UNKNOWN] = 0xededea,     [TIER_NATIVE] = 0xb0deff,   [TIER_KERNEL] = 0x2b4299,
+    [TIER_INTERPRETER] = 0xe28535, [TIER_BASELINE] = 0xffd34d, [TIER_OPTIMISED] = 0x49c0ac,
+    [TIER_PRECOMPILED] = 0x138157, [TIER_JIT] = 0xb3c88a,      [TIER_RUNTIME] = 0x808afc,
+    [TIER_GC] = 0xa31c04,          [TIER_COMPILER] = 0x733d67,
 };
 
 void drawing_put_text(FILE *out, const char *text)

@@ -9,7 +9,7 @@ const { SOURCE, needsProgram, openPage, sandbox, words } = require('./harness');
 
 const RECORDING = fs.readFileSync(path.join(SOURCE, 'tests/recordings/version-1.jitsight'));
 const STACKS = 'main;work;leaf 30\nmain;work 20\nmain;rest;leaf 10\nmain;rest;tiny 1\n';
-const HOSTILE = ['</script><script>alert(1)</script>', ']]><!--', '"\'&amp;', '\x1b[2J\uffff'];
+const HOSTILE = ['</script><script>alert(1)</script>', ']]><!--', '"\'&amp', '\x1b[2J\uffff'];
 
 function draw(box, input, ...options) {
   const run = box.jitsight(['export', '--to', 'svg', ...options, '-'], { input });

@@ -8,6 +8,7 @@ const LETTER_WIDTH = 6.65;
 const BASELINE = 12;
 const LEAST_LETTERS = 3;
 const LEAST_WIDTH = 400;
+const QUALIFIER = /^…?([\w$]+|\(anonymous namespace\))(\.|::|\/)(?!so\b)/;
 const HINT = 'Click or Enter zooms · arrows move · / searches · n finds the next · Esc resets';
 
 /**
@@ -63,7 +64,7 @@ function shorten(name, width) {
   const letters = Math.floor((width - 2 * PADDING) / LETTER_WIDTH);
   if (letters < LEAST_LETTERS) return '';
   let rest = name;
-  for (let outer; rest.length > letters && (outer = /^…?[\w$]+(\.|::|\/)(?!so\b)/.exec(rest)); ) {
+  for (let outer; rest.length > letters && (outer = QUALIFIER.exec(rest)); ) {
     rest = `…${rest.slice(outer[0].length)}`;
   }
   return rest.length > letters ? `${rest.replace(/^…/, '').slice(0, letters - 1)}…` : rest;

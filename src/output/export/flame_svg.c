@@ -188,6 +188,8 @@ static void write_header(const struct picture *picture, const char *title)
     FILE *out = picture->out;
     fprintf(out, "<g id=\"header\"><rect class=\"paper\" width=\"100%%\" height=\"%u\"/>\n",
             picture->header_height);
+    fprintf(out, "<rect class=\"rule\" y=\"%u\" width=\"100%%\" height=\"1\"/>\n",
+            picture->header_height);
     fprintf(out, "<text id=\"heading\" x=\"%d\" y=\"25\">", MARGIN);
     drawing_put_text(out, title);
     fprintf(out, "</text>\n<text id=\"subtitle\" x=\"%d\" y=\"44\">", MARGIN);

@@ -14,7 +14,8 @@
 
 void key_census_add(struct map *side, uint64_t key, uint32_t id)
 {
-    map_put(side, key, map_get(side, key) ? SEVERAL : id);
+    if (id)
+        map_put(side, key, map_get(side, key) ? SEVERAL : id);
 }
 
 uint32_t key_census_partner(const struct key_census *census, uint64_t key)

@@ -1,4 +1,4 @@
-/* Ways to pair the items of a fresh run with those that are known. An id is never 0. */
+/* Ways to pair the items of a fresh run with those that are known. Id 0 is none. */
 #pragma once
 
 #include <stdbool.h>
