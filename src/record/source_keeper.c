@@ -14,7 +14,7 @@
 
 static const struct problem problem_left_out = {
     PROBLEM_NOTE,
-    "some source files were too large or too many to embed",
+    "some source files were not embedded: they were too large, too many or not text",
     "Give them to annotate with --source-path, or use a larger --ring.",
 };
 
@@ -62,6 +62,7 @@ static void write_source(struct source_keeper *keeper, int descriptor, const cha
     keeper->bytes_read += text.capacity;
     if (unreadable) {
         error_free(unreadable);
+        note_left_out(keeper);
         return;
     }
     struct source_record record = {.path = path,

@@ -23,6 +23,7 @@ static class HotLine
 
     static void Main(string[] words)
     {
+        Keep(0); // Compiled first, so that Work calls it directly.
         for (int round = int.Parse(words[0]); round > 0; round--)
             Work(words.Length + 2);
     }

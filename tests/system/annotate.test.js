@@ -36,7 +36,8 @@ function assertPlanted(profile, name, source, ...options) {
   const top = new RegExp(`Hottest lines\\n.* ${path.basename(source)}:${line}  x = .* planted`);
   assert.match(text, top);
   const result = annotation(profile, name, ...options);
-  assert.equal(sum(result.files.flatMap((file) => file.lines)) + result.without_line.self, result.self);
+  const lines = result.files.flatMap((file) => file.lines);
+  assert.equal(sum(lines) + result.without_line.self, result.self);
   const [code] = result.code;
   assert.equal(code.content, 'whole');
   assert.equal(sum(code.instructions), code.self);
@@ -137,6 +138,7 @@ test(
       const { stdout } = box.jitsight(['dump', 'root.jitsight'], { root: true });
       return stdout.includes(`source path="${source}"`);
     };
+    fs.chmodSync(path.dirname(source), 0o755);
     assert(isKept());
     fs.chmodSync(source, 0o600);
     assert(!isKept());
@@ -146,7 +148,7 @@ test(
 for (const jdk of jdks(21)) {
   test(`${jdk.name}: the planted line is on top; src.zip is read`, { skip: jdk.skip }, (t) => {
     const flags = ['-Xbatch', '-XX:CompileCommand=quiet', '-XX:CompileCommand=dontinline,*::*'];
-    const profile = sandbox(t).record(javaCommand(jdk, 'HotLine', flags, ['300']));
+    const profile = sandbox(t).record(javaCommand(jdk, 'HotLine', flags, ['500']));
     const options = ['--source-path', program('java')];
     const result = assertPlanted(profile, 'HotLine.work', 'java/HotLine.java', ...options);
     assert(result.code.some((code) => code.osr) && result.code.some((code) => !code.osr));
@@ -165,7 +167,7 @@ test('JavaScript: the planted line is on top', { skip: node.skip }, (t) => {
 
 const mono = vm('mono');
 test('C# on Mono: the planted line is on top', { skip: mono.skip }, (t) => {
-  const profile = sandbox(t).record([mono.path, buildMono('HotLine.cs'), '300']);
+  const profile = sandbox(t).record([mono.path, buildMono('HotLine.cs'), '600']);
   const options = ['--source-path', path.dirname(program('HotLine.cs'))];
   const result = assertPlanted(profile, 'HotLine.Work', 'HotLine.cs', ...options);
   assert(targets(result).includes('HotLine.Keep'), `${targets(result)}`);
@@ -181,5 +183,5 @@ test('a profile without lines or code says so, however deep its stacks', (t) => 
     JSON.parse(run('--function', pattern, '--format', 'json').stdout).functions.map((f) => f.name);
   assert.deepEqual([names('b'), names('/b/')], [['b'], ['b', 'ab']]);
   assert.match(run('--function', 'abc').stderr, /no function matches 'abc'.*'ab'/);
-  assert.equal(run('--source-map', 'here').status, 2);
+  assert.equal(box.jitsight(['annotate', '--source-map', 'here']).status, 2);
 });
