@@ -122,6 +122,11 @@ static bool read_javascript(struct code *code, const char *text)
     for (size_t index = 0; index < COUNT_OF(javascript_compilers); index++) {
         const struct compiler *compiler = &javascript_compilers[index];
         const char *rest = text_after(text + from_a_loop, compiler->mark);
+        /* V8 leaves the mark off the bytecode of a function that it will never optimise. */
+        if (!rest && compiler->kind == NODE_BYTECODE && code->flags & CODE_BYTECODE) {
+            rest = text;
+            from_a_loop = false;
+        }
         if (!rest)
             continue;
         set_compiler(code, compiler, JAVASCRIPT_MODULE);
