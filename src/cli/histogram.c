@@ -156,7 +156,7 @@ const struct command histogram_command = {
     .examples =
         (const struct command_example[]){
             {"histogram --symbols modules", "Where in the busiest process the time went"},
-            {"histogram --module libc", "The same within one library"},
+            {"histogram --module libc.so", "The same within one library"},
             {"histogram --function parse", "The hot instructions of one function"},
             {"histogram --range 7f00a000-7f00c000 --format svg -o hot.svg",
              "A range, as a picture"},

@@ -14,8 +14,9 @@ struct finder {
     struct hits *hits;
     bool is_narrowed; /* to a module or a function */
     uint32_t process;
-    uint32_t *frames; /* by group: the physical frame of its innermost one; 0 if not asked for */
-    bool *is_timed;   /* by group: its address depends on the time */
+    uint64_t *weights; /* by process */
+    uint32_t *frames;  /* by group: the physical frame of its innermost one; 0 if not asked for */
+    bool *is_timed;    /* by group: its address depends on the time */
     struct placements placements;
     struct symbol_chooser symbols;
     struct interner space_keys;
@@ -128,26 +129,19 @@ static bool is_in_range(const struct histogram_request *request, uint64_t addres
     return !request->high || (address >= request->low && address < request->high);
 }
 
-static void choose_process(struct finder *finder)
+/* The process with most in the range is chosen. */
+static void weigh_process(struct finder *finder, size_t group, uint64_t time, uint64_t weight)
 {
     struct histogram *histogram = finder->histogram;
-    const struct selection *selection = histogram->selection;
-    AUTO_FREE uint64_t *weights =
-        allocate_zeroed(finder->profile->processes.count, sizeof *weights);
-    for (size_t i = 0; i < selection->groups.count; i++) {
-        if (!finder->frames[i])
-            continue;
-        struct site site = find_site(finder, i, 0);
-        finder->is_timed[i] = site.varies;
-        if (site.is_omitted || !is_of_one_process(finder, &site))
-            continue;
-        uint32_t process = process_of(finder, i);
-        if (is_in_range(&histogram->request, site.address))
-            weights[process] += selection->groups.items[i].weight;
-        if (!histogram->process || weights[process] > weights[finder->process]) {
-            finder->process = process;
-            histogram->process = &finder->profile->processes.items[process];
-        }
+    struct site site = find_site(finder, group, time);
+    if (site.is_omitted || !is_of_one_process(finder, &site))
+        return;
+    uint32_t process = process_of(finder, group);
+    if (is_in_range(&histogram->request, site.address))
+        finder->weights[process] += weight;
+    if (!histogram->process || finder->weights[process] > finder->weights[finder->process]) {
+        finder->process = process;
+        histogram->process = &finder->profile->processes.items[process];
     }
 }
 
@@ -185,24 +179,34 @@ static void add_hit(struct finder *finder, size_t group, uint64_t time, uint64_t
     finder->hits->all.items[number - 1].weight += weight;
 }
 
-static void add_timed_run(const struct selected_run *run, void *context)
+struct visit {
+    struct finder *finder;
+    void (*use)(struct finder *finder, size_t group, uint64_t time, uint64_t weight);
+};
+
+static void visit_timed_run(const struct selected_run *run, void *context)
 {
-    struct finder *finder = context;
-    if (finder->is_timed[run->group])
-        add_hit(finder, run->group, run->time, run->count * run->weight);
+    const struct visit *visit = context;
+    if (visit->finder->is_timed[run->group])
+        visit->use(visit->finder, run->group, run->time, run->count * run->weight);
 }
 
-static void add_hits(struct finder *finder)
+/* Whole groups where that will do, and otherwise their samples. */
+static void visit_samples(struct visit visit)
 {
+    struct finder *finder = visit.finder;
     const struct selection *selection = finder->histogram->selection;
     bool needs_times = false;
     for (size_t i = 0; i < selection->groups.count; i++) {
+        if (!finder->frames[i])
+            continue;
+        finder->is_timed[i] = find_site(finder, i, 0).varies;
         needs_times |= finder->is_timed[i];
-        if (finder->frames[i] && !finder->is_timed[i])
-            add_hit(finder, i, 0, selection->groups.items[i].weight);
+        if (!finder->is_timed[i])
+            visit.use(finder, i, 0, selection->groups.items[i].weight);
     }
     if (needs_times)
-        selected_runs_each(selection, add_timed_run, finder);
+        selected_runs_each(selection, visit_timed_run, &visit);
 }
 
 struct error *hits_find(struct histogram *histogram, struct hits *hits)
@@ -219,17 +223,19 @@ struct error *hits_find(struct histogram *histogram, struct hits *hits)
     size_t group_count = histogram->selection->groups.count + 1;
     AUTO_FREE uint32_t *frames = allocate_zeroed(group_count, sizeof *frames);
     AUTO_FREE bool *is_timed = allocate_zeroed(group_count, sizeof *is_timed);
+    AUTO_FREE uint64_t *weights = allocate_zeroed(profile->processes.count, sizeof *weights);
     struct finder finder = {.histogram = histogram,
                             .profile = profile,
                             .hits = hits,
                             .is_narrowed = request->module || request->function,
+                            .weights = weights,
                             .frames = frames,
                             .is_timed = is_timed};
     placements_make(profile, &finder.placements);
     symbol_chooser_init(&finder.symbols, histogram);
     choose_frames(&finder, modules, functions);
-    choose_process(&finder);
-    add_hits(&finder);
+    visit_samples((struct visit){&finder, weigh_process});
+    visit_samples((struct visit){&finder, add_hit});
     placements_free(&finder.placements);
     symbol_chooser_free(&finder.symbols);
     interner_free(&finder.space_keys);

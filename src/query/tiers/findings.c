@@ -30,11 +30,12 @@ static const struct tier_step *find_repeated_step(const struct tier_history *his
                                                   const struct function_history *function)
 {
     uint64_t least = function_history_is_hot(history, function) ? TOO_MANY_IF_HOT : TOO_MANY;
+    uint64_t copies = MAX(function->copies, history->processes[function->process].isolated_threads);
     const struct tier_step *most = NULL;
     vector_each (step, &function->steps) {
         /* Code that was found at the start has no order: it may be many copies. */
         if (step->tier == TIER_OPTIMISED && !step->is_osr && step->last_time > step->time &&
-            step->count / MAX(function->copies, 1) >= least && (!most || step->count > most->count))
+            step->count / MAX(copies, 1) >= least && (!most || step->count > most->count))
             most = step;
     }
     return most;

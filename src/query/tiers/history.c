@@ -59,17 +59,19 @@ static void add_code(struct historian *historian, const struct profile_code *cod
     const struct selection *selection = historian->selection;
     const struct profile *profile = selection->profile;
     struct tier_history *history = historian->history;
-    /* What came before the start of sampling is dated at that start. */
-    if (code->time <= profile->processes.items[code->process].start)
+    /* What came before sampling is dated at its start. */
+    if (code->time <= profile->runs.items[profile->processes.items[code->process].run].start)
         history->processes[code->process].missed_start = true;
     uint32_t place = find_place(historian, code->process, code->function);
     struct function_history *function = &history->functions.items[place - 1];
     if (code->tier == TIER_OPTIMISED)
         function->optimised_at = MIN(function->optimised_at, code->time);
-    if (!code->compilations)
+    if (code->flags & CODE_RECORD_BYTECODE) {
+        function->copies += !function->copies || code->time > function->last_copied;
+        function->last_copied = MAX(function->last_copied, code->time);
+    } else if (!code->compilations) {
         return;
-    if (code->flags & CODE_RECORD_BYTECODE)
-        function->copies += code->compilations;
+    }
     bool is_chosen = query_covers_time(selection->query, code->time);
     add_step(function, (struct tier_step){.time = code->time,
                                           .last_time = is_chosen ? code->time : 0,
@@ -79,14 +81,51 @@ static void add_code(struct historian *historian, const struct profile_code *cod
                                           .is_osr = code->flags & CODE_RECORD_OSR});
 }
 
+/* Code that is not counted was restated, or came with a fork; bytecode never is counted. */
+static bool tells_of_history(const struct profile_code *code)
+{
+    if (!code->function || !is_managed_tier(code->tier) || code->flags & CODE_RECORD_PIECE)
+        return false;
+    if (code->flags & CODE_RECORD_BYTECODE)
+        return *code->compiler;
+    return code->compilations || code->tier == TIER_OPTIMISED || code->tier == TIER_BASELINE;
+}
+
 static void add_compilations(struct historian *historian)
 {
     const struct selection *selection = historian->selection;
     vector_each (code, &selection->profile->code) {
-        if (code->process && code->function && selection->choice.processes[code->process] &&
-            is_managed_tier(code->tier) && !(code->flags & CODE_RECORD_PIECE) &&
-            (code->compilations || code->tier == TIER_OPTIMISED || code->tier == TIER_BASELINE))
+        if (code->process && selection->choice.processes[code->process] && tells_of_history(code))
             add_code(historian, code);
+    }
+}
+
+static bool is_in_managed_code(const struct profile *profile, const struct sample_group *group)
+{
+    uint32_t function = profile_stack_frame(profile, group->stack)->function;
+    return is_managed_tier(group->tier) &&
+           profile->functions.items[function].flags & FUNCTION_MANAGED;
+}
+
+/* Threads that never run the same compiled code are taken to compile each for itself. */
+static void count_isolated_threads(struct historian *historian)
+{
+    const struct selection *selection = historian->selection;
+    const struct profile *profile = selection->profile;
+    AUTO_FREE uint32_t *thread_of_code = allocate_zeroed(profile->code.count, sizeof(uint32_t));
+    AUTO_FREE bool *is_counted = allocate_zeroed(profile->threads.count, sizeof(bool));
+    AUTO_FREE bool *shares_code = allocate_zeroed(profile->processes.count, sizeof(bool));
+    vector_each (group, &selection->groups) {
+        if (!is_in_managed_code(profile, group))
+            continue;
+        uint32_t code = profile_stack_frame(profile, group->stack)->code;
+        uint32_t thread = selection_context(selection, group)->thread;
+        uint32_t process = profile->threads.items[thread].process;
+        uint64_t *count = &historian->history->processes[process].isolated_threads;
+        shares_code[process] |= code && thread_of_code[code] && thread_of_code[code] != thread;
+        *count = shares_code[process] ? 0 : *count + !is_counted[thread];
+        thread_of_code[code] = thread;
+        is_counted[thread] = true;
     }
 }
 
@@ -94,8 +133,7 @@ static void add_group(struct historian *historian, const struct sample_group *gr
 {
     const struct profile *profile = historian->selection->profile;
     const struct profile_frame *frame = profile_stack_frame(profile, group->stack);
-    if (!is_managed_tier(group->tier) ||
-        !(profile->functions.items[frame->function].flags & FUNCTION_MANAGED))
+    if (!is_in_managed_code(profile, group))
         return;
     uint32_t thread = selection_context(historian->selection, group)->thread;
     uint32_t place = find_place(historian, profile->threads.items[thread].process, frame->function);
@@ -143,7 +181,7 @@ static int earliest_first(const void *left, const void *right)
                                   : strcmp(a->compiler, b->compiler);
 }
 
-/* A sample is a step only if it is the first sign of its tier. */
+/* A sample is a step only if it is the first sign of its tier, and no step back. */
 static void order_steps(struct function_history *function)
 {
     bool compiled[TIER_COUNT] = {0};
@@ -153,7 +191,8 @@ static void order_steps(struct function_history *function)
     vector_sort(&function->steps, earliest_first);
     size_t kept = 0;
     vector_each (step, &function->steps) {
-        if (step->source != STEP_COMPILED && reached[step->tier])
+        bool is_back = is_slow(step->tier) && (reached[TIER_BASELINE] || reached[TIER_OPTIMISED]);
+        if (step->source != STEP_COMPILED && (reached[step->tier] || is_back))
             continue;
         /* Code may be noticed a little after it first ran. */
         if (step->source == STEP_SAMPLED && compiled[step->tier])
@@ -212,6 +251,8 @@ void tier_history_make(const struct selection *selection, struct tier_history *h
     add_compilations(&historian);
     vector_each (group, &selection->groups)
         add_group(&historian, group);
+    if (history->samples)
+        count_isolated_threads(&historian);
     note_optimised_frames(&historian);
     finish_functions(history);
     map_free(&historian.places);

@@ -34,9 +34,10 @@ struct function_history {
     uint64_t slow_in_tail;
     uint64_t first_slow;
     uint64_t last_slow;
-    uint64_t copies;       /* how often its bytecode was made: each copy is compiled for itself */
-    uint64_t optimised_at; /* when first compiled so; UINT64_MAX if never */
-    bool ran_optimised;    /* in any frame of the whole run, inlined or not */
+    uint64_t copies; /* how often its bytecode was made: each copy is compiled for itself */
+    uint64_t last_copied;
+    uint64_t optimised_at;          /* when first compiled so; UINT64_MAX if never */
+    bool ran_optimised;             /* in any frame of the whole run, inlined or not */
     VECTOR(struct tier_step) steps; /* the earliest first */
 };
 
@@ -48,7 +49,8 @@ struct process_history {
     uint64_t slow_in_tail;
     uint64_t optimised; /* functions */
     uint64_t optimised_in_tail;
-    bool missed_start; /* it compiled before sampling began */
+    uint64_t isolated_threads; /* that run managed code; 0 if any two share some */
+    bool missed_start;         /* it compiled before sampling began */
 };
 
 struct tier_history {

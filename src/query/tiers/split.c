@@ -29,7 +29,8 @@ static size_t class_length(const struct profile_function *function)
 static enum unit_kind name_unit(const struct profile_function *function, struct buffer *name)
 {
     bool is_managed = function->flags & FUNCTION_MANAGED;
-    if (is_managed && class_length(function)) {
+    bool is_in_assembly = *function->module && !*function->file;
+    if (is_managed && class_length(function) && !is_in_assembly) {
         buffer_add(name, function->name, class_length(function));
         return UNIT_CLASS;
     }
