@@ -74,12 +74,16 @@ static void read_dump(struct reading *reading, const struct perf_header *header)
     struct jitdump_reader reader = {0};
     for (size_t size; !reader.failure && (size = read_piece(reading));)
         jitdump_feed(&reader, reading->piece, size, &(struct code_sink){hold, file});
-    uint64_t bad = reader.bad_records + reader.bad_line_tables + jitdump_is_cut_off(&reader);
+    uint64_t bad = reader.bad_records + jitdump_is_cut_off(&reader);
     if (reader.failure)
         file->damage = error_new("stopped reading '%s': %s", file->path, reader.failure->cause);
     else if (bad)
         file->damage = error_new("skipped %" PRIu64 " bad or cut-off record%s of '%s'", bad,
                                  bad == 1 ? "" : "s", file->path);
+    else if (reader.bad_line_tables)
+        file->damage =
+            error_with_fix(error_new("some line tables of '%s' are damaged", file->path),
+                           "That code has its name but no lines. Tell the JIT's makers.");
     convert_times(file, header, reader.uses_tsc);
     jitdump_reader_free(&reader);
 }

@@ -10,34 +10,7 @@
 #define SEARCH_LIMIT 200
 #define SECONDS_IN_DAY (24 * 60 * 60)
 #define DECIMAL 10
-
-static void add_untimed(struct subject *subject, struct code *code, uint64_t time)
-{
-    struct code_event event = {.kind = CODE_LOADED,
-                               .flags = CODE_EVENT_UNTIMED,
-                               .time = time,
-                               .since = time,
-                               .code = code,
-                               .address = code->address,
-                               .size = code->size};
-    code_timeline_add(subject, &event);
-}
-
-/* A runtime takes an entry in no executable memory for bytecode, but its mapping may come later. */
-static void name_again(struct subject *subject, uint64_t start, uint64_t end, uint64_t time)
-{
-    for (const struct range *range;
-         (range = range_map_next(&subject->process.code, start)) && range->start < end;) {
-        const struct code *code = range->value;
-        start = range->end;
-        if (code->untimed && code->flags & CODE_BYTECODE) {
-            add_untimed(subject,
-                        code_new(code->address, code->size, code->label, strlen(code->label)),
-                        time);
-            code_timeline_unload(subject, range->start, range->end, 0);
-        }
-    }
-}
+#define CUT_OFF_FIX "Let the program end normally, so that it finishes the file."
 
 /* Among the mappings that perf lists on attaching, a forked child has its parent's dump too. */
 static bool is_own_dump(const struct perf_mapping *mapping, uint64_t time)
@@ -58,7 +31,7 @@ void jit_names_see_memory(struct jit_names *names, struct subject *subject,
         free(names->dump_path);
         names->dump_path = text_copy(mapping->path);
     }
-    name_again(subject, mapping->start, mapping->start + mapping->size, time);
+    untimed_code_name_again(subject, mapping->start, mapping->start + mapping->size, time);
 }
 
 void jit_names_inherit(struct jit_names *child, const struct jit_names *parent)
@@ -72,81 +45,43 @@ static const struct image *image_at(const struct subject *subject, uint64_t addr
     return mapping ? mapping->image : NULL;
 }
 
+/* Whether or not its file was found. */
+static bool is_binary(const struct image *image)
+{
+    return image->binary || image->trouble;
+}
+
 /* A binary may stand at the same address in every run, and so proves nothing. */
-static size_t find_proof(const struct jit_file *file, const struct subject *subject)
+static bool has_proof(const struct jit_file *file, const struct subject *subject)
 {
-    size_t at = 0;
-    for (; at < file->events.count; at++) {
-        const struct code_event *event = &file->events.items[at];
+    vector_each (event, &file->events) {
         const struct image *image = image_at(subject, event->address);
-        if (image && !image->binary && !image->trouble &&
+        if (image && !is_binary(image) &&
             (!file->is_timed || event->time >= subject->process.exec_time))
-            break;
+            return true;
     }
-    return at;
-}
-
-static int compare_addresses(const void *left, const void *right)
-{
-    const struct code_event *a = left;
-    const struct code_event *b = right;
-    return a->address != b->address ? COMPARE(a->address, b->address) : COMPARE(b->size, a->size);
-}
-
-/* The end of the entries that overlap from `first` on. `agree` says whether they have one name. */
-static size_t find_overlaps(const struct jit_file *file, size_t first, bool *agree)
-{
-    const struct code_event *events = file->events.items;
-    const struct code *code = events[first].code;
-    uint64_t end = events[first].address + events[first].size;
-    size_t at = first + 1;
-    *agree = code != NULL;
-    for (; at < file->events.count && events[at].address < end; at++) {
-        *agree = *agree && events[at].code && strcmp(events[at].code->label, code->label) == 0;
-        end = MAX(end, events[at].address + events[at].size);
-    }
-    return at;
+    return false;
 }
 
 static void note_disputes(const struct jit_file *file, struct subject *subject, size_t count)
 {
     AUTO_FREE char *cause = text_format(
-        "%zu entries of '%s' share their addresses with others, and are not used: they have no "
-        "times on perf's clock",
+        "%zu entries of '%s' share their addresses with others, and have no times on perf's clock, "
+        "so some of their samples may have no name",
         count, file->path);
     journal_note(subject->journal, cause,
                  "Have the JIT write a jitdump and use `perf record -k mono`, or use "
                  "`jitsight record`.");
 }
 
-static void take_untimed(struct jit_file *file, struct subject *subject, uint64_t time)
-{
-    /* Code that has moved has no entry at its destination, but still disputes it. */
-    vector_each (event, &file->events) {
-        event->address = event->code ? event->code->address : event->destination;
-        event->size = event->code ? event->code->size : event->size;
-    }
-    vector_sort(&file->events, compare_addresses);
-    size_t disputed = 0;
-    for (size_t at = 0, next; at < file->events.count; at = next) {
-        bool agree;
-        next = find_overlaps(file, at, &agree);
-        const struct image *image = image_at(subject, file->events.items[at].address);
-        if (image && image->binary)
-            continue;
-        if (agree)
-            add_untimed(subject, code_retain(file->events.items[at].code), time);
-        else
-            disputed += next - at;
-    }
-    if (disputed)
-        note_disputes(file, subject, disputed);
-}
-
 static void take_timed(struct jit_file *file, struct subject *subject)
 {
-    vector_each (event, &file->events)
-        code_timeline_add(subject, event);
+    vector_each (event, &file->events) {
+        if (event->time >= subject->process.exec_time)
+            code_timeline_add(subject, event);
+        else
+            code_release(event->code);
+    }
     file->events.count = 0;
 }
 
@@ -164,25 +99,22 @@ static void warn_if_strange(const struct jit_file *file, struct subject *subject
     journal_note(subject->journal, cause, "If it is not that process's own file, move it away.");
 }
 
-static bool try_file(struct jit_file *file, struct subject *subject,
+static bool try_file(struct jit_names *names, struct jit_file *file, struct subject *subject,
                      const struct perf_header *header, uint64_t time)
 {
-    size_t proof = find_proof(file, subject);
-    if (proof == file->events.count)
+    if (!has_proof(file, subject))
         return false;
-    for (size_t i = 0; i < proof; i++)
-        code_release(file->events.items[i].code);
-    file->events.count -= proof;
-    memmove(file->events.items, file->events.items + proof,
-            file->events.count * sizeof *file->events.items);
     warn_if_strange(file, subject, header);
     if (file->damage)
         journal_note(subject->journal, file->damage->cause,
-                     "Let the program end normally, so that it finishes the file.");
+                     file->damage->fix ? file->damage->fix : CUT_OFF_FIX);
+    size_t disputed = 0;
     if (file->is_timed)
         take_timed(file, subject);
     else
-        take_untimed(file, subject, time);
+        disputed = untimed_code_take(&names->untimed, file, subject, names->uses_dump, time);
+    if (disputed)
+        note_disputes(file, subject, disputed);
     jit_file_free(file);
     return true;
 }
@@ -203,7 +135,7 @@ static void read_dump(struct jit_names *names, struct subject *subject,
 void jit_names_seek(struct jit_names *names, struct subject *subject,
                     const struct perf_header *header, uint64_t time)
 {
-    if (!names->has_new_memory || names->uses_dump)
+    if (!names->has_new_memory)
         return;
     names->has_new_memory = false;
     if (names->dump_path) {
@@ -213,19 +145,18 @@ void jit_names_seek(struct jit_names *names, struct subject *subject,
     if (names->searches == SEARCH_LIMIT)
         return;
     names->searches++;
-    names->uses_dump = try_file(&names->dump, subject, header, time);
-    if (names->uses_dump)
-        return;
+    names->uses_dump |= try_file(names, &names->dump, subject, header, time);
     if (!names->has_sought_map) {
         AUTO_FREE char *path = text_format("/tmp/perf-%d.map", subject->process.pid);
         names->map = jit_file_read(header, JIT_FILE_MAP, path);
         names->has_sought_map = true;
     }
-    try_file(&names->map, subject, header, time);
+    try_file(names, &names->map, subject, header, time);
 }
 
 void jit_names_free(struct jit_names *names)
 {
+    untimed_code_free(&names->untimed);
     free(names->dump_path);
     jit_file_free(&names->dump);
     jit_file_free(&names->map);

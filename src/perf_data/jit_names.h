@@ -1,20 +1,18 @@
 /*
- * Names one process's JIT code from its jitdump, or else from its perf map. Pids are used again, so
- * a file counts only from its first entry that lies in this process's JIT memory. Where entries
- * have no time on the samples' clock, an address that had two names gets neither.
+ * Names one process's JIT code from its jitdump and its perf map. Pids are used again, so a
+ * file counts only if one of its entries lies in this process's JIT memory.
  */
 #pragma once
 
-#include "perf_data/jit_file.h"
 #include "perf_data/layout.h"
-
-struct subject;
+#include "perf_data/untimed_code.h"
 
 /* All zero is empty. */
 struct jit_names {
     char *dump_path;      /* until it has been looked for */
     struct jit_file dump; /* these two until they prove to be the process's */
     struct jit_file map;
+    struct untimed_code untimed;
     bool has_sought_map;
     bool uses_dump;
     bool has_memory;

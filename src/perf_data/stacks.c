@@ -4,7 +4,7 @@
 
 /* The kernel's, unless the event or kernel.perf_event_max_stack says otherwise. */
 #define USUAL_CHAIN_LIMIT 127
-#define RECORD_FIX "Use `perf record --call-graph dwarf`, or `jitsight record`."
+#define WORD sizeof(uint64_t)
 
 static const struct problem problem_no_chain = {
     PROBLEM_TRUNCATED,
@@ -21,7 +21,7 @@ static const struct problem problem_long_chain = {
 static const struct problem problem_frame_pointers = {
     PROBLEM_ESTIMATED,
     "perf followed frame pointers, so code that keeps none hides its caller or ends the stack",
-    RECORD_FIX,
+    "Use `perf record --call-graph dwarf`, or `jitsight record`.",
 };
 
 static const struct problem problem_short_copy = {
@@ -61,45 +61,79 @@ static bool add_user_frame(struct past_stacks *stacks, const struct process *pro
     return true;
 }
 
-/* Returns how many addresses the chain has. */
-static size_t split_chain(struct past_stacks *stacks, const struct process *process,
-                          const struct perf_sample *sample)
+/* Takes the kernel's addresses, and returns those of user space. */
+static struct cursor split_chain(struct past_stacks *stacks, const struct perf_sample *sample)
 {
     uint64_t context =
         sample->mode == PERF_RECORD_MISC_KERNEL ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER;
-    size_t count = 0;
-    for (struct cursor in = sample->chain; in.left; count++) {
+    struct cursor rest = sample->chain;
+    for (struct cursor in = rest; in.left; rest = in) {
         uint64_t address = cursor_u64(&in);
-        if (address >= PERF_CONTEXT_MAX) {
+        if (address >= PERF_CONTEXT_MAX)
             context = address;
-            count--;
-        } else if (context == PERF_CONTEXT_KERNEL) {
+        else if (context == PERF_CONTEXT_KERNEL)
             vector_push(&stacks->kernel_addresses, address - (stacks->kernel_addresses.count > 0));
-        } else if (context != PERF_CONTEXT_USER || !add_user_frame(stacks, process, address)) {
+        else
+            break;
+    }
+    return context == PERF_CONTEXT_USER ? rest : (struct cursor){0};
+}
+
+/* How many bytes of callers the chain shares with the last, from the outermost inwards. */
+static size_t measure_shared(const struct buffer *last, struct cursor chain)
+{
+    size_t shared = 0;
+    while (shared + WORD < MIN(last->size, chain.left) &&
+           memcmp(last->bytes + last->size - shared - WORD, chain.at + chain.left - shared - WORD,
+                  WORD) == 0)
+        shared += WORD;
+    return shared;
+}
+
+/* Returns how many outer frames it leaves out, since they are those of the thread's last stack. */
+static size_t add_user_frames(struct past_stacks *stacks, struct past_thread *thread,
+                              struct cursor chain)
+{
+    const struct process *process = &thread->process->subject->process;
+    struct last_chain *last = &thread->last_chain;
+    size_t shared = last->epoch == process->epoch ? measure_shared(&last->words, chain) / WORD : 0;
+    size_t kept = shared - MIN(shared, last->stray_words);
+    struct cursor in = cursor_over(chain.at, chain.left - (kept ? shared * WORD : 0));
+    while (in.left) {
+        if (!add_user_frame(stacks, process, cursor_u64(&in))) {
+            kept = 0;
             break;
         }
     }
-    return count;
+    last->epoch = process->epoch;
+    last->stray_words = chain.left / WORD - stacks->chain.frames.count - kept;
+    last->words.size = 0;
+    buffer_add(&last->words, chain.at, chain.left);
+    return kept;
 }
 
-static struct unwind_result follow_chain(struct past_stacks *stacks, const struct process *process,
+static struct unwind_result follow_chain(struct past_stacks *stacks, struct past_thread *thread,
                                          const struct perf_event_attr *attributes,
                                          const struct perf_sample *sample)
 {
+    const struct process *process = &thread->process->subject->process;
     size_t limit = attributes->sample_max_stack ? attributes->sample_max_stack : USUAL_CHAIN_LIMIT;
+    struct cursor user = split_chain(stacks, sample);
+    size_t kept = add_user_frames(stacks, thread, user);
     const struct problem *problem = &problem_frame_pointers;
-    if (split_chain(stacks, process, sample) == limit)
+    if (stacks->kernel_addresses.count + user.left / WORD == limit)
         problem = &problem_long_chain;
-    /* A thread of the kernel has no mappings, and no callers beyond its chain. */
-    if (!stacks->chain.frames.count && problem != &problem_long_chain)
-        problem =
-            stacks->kernel_addresses.count && !process->mappings.count ? NULL : &problem_no_chain;
+    else if (!user.left && stacks->kernel_addresses.count && !process->mappings.count)
+        problem = NULL; /* a thread of the kernel */
+    else if (!user.left)
+        problem = &problem_no_chain;
     if (sample->mode == PERF_RECORD_MISC_KERNEL && !stacks->kernel_addresses.count)
         vector_push(&stacks->kernel_addresses, sample->address);
     if (sample->mode != PERF_RECORD_MISC_KERNEL && !stacks->chain.frames.count)
         add_user_frame(stacks, process, sample->address);
     return (struct unwind_result){.frames = stacks->chain.frames.items,
                                   .frame_count = stacks->chain.frames.count,
+                                  .kept_frames = kept,
                                   .complete = !problem || problem->kind != PROBLEM_TRUNCATED,
                                   .problem = problem};
 }
@@ -123,6 +157,7 @@ static struct unwind_result unwind(struct past_stacks *stacks, struct past_threa
 {
     struct subject *subject = thread->process->subject;
     subject->process.word_size = sample->word_size;
+    thread->last_chain.words.size = 0;
     struct unwind_request request = {
         .process = &subject->process,
         .tid = sample->tid,
@@ -161,15 +196,18 @@ static struct unwind_result find_locations(struct past_stacks *stacks, struct pa
     if (sample->mode > PERF_RECORD_MISC_USER) {
         vector_push(&stacks->locations.ids, locate_guest(stacks));
         unwind_history_free(&thread->history);
+        thread->last_chain.words.size = 0;
         return (struct unwind_result){.complete = true};
     }
     subject->locations.last_sample_time = time;
-    struct unwind_result walked = follow_chain(stacks, &subject->process, attributes, sample);
+    struct unwind_result walked = follow_chain(stacks, thread, attributes, sample);
     if (can_unwind(stacks, &subject->process, sample))
         walked = unwind(stacks, thread, sample, time);
     else
         unwind_history_free(&thread->history);
     stack_locations_add(&stacks->locations, subject, &walked, time);
+    untimed_code_see_frames(&thread->process->jit.untimed, subject, walked.frames,
+                            walked.frame_count, time);
     for (size_t i = stacks->kernel_addresses.count; i--;) {
         uint32_t location = past_kernel_locate(&stacks->kernel, stacks->kernel_addresses.items[i]);
         /* A row of frames in a kernel without names would tell only its length. */

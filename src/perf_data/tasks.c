@@ -8,6 +8,7 @@
 static void free_thread(struct past_thread *thread)
 {
     vector_free(&thread->last_stack.nodes);
+    buffer_free(&thread->last_chain.words);
     unwind_history_free(&thread->history);
     free(thread->name);
     free(thread);

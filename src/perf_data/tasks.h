@@ -17,6 +17,13 @@ struct past_process {
     size_t live_threads;
 };
 
+/* The user-space part of a thread's last call chain. The next mostly has the same outer frames. */
+struct last_chain {
+    struct buffer words;
+    size_t stray_words; /* at its outer end, which gave no frames */
+    uint64_t epoch;     /* of the process */
+};
+
 struct past_thread {
     struct past_process *process;
     uint32_t id;
@@ -24,6 +31,7 @@ struct past_thread {
     char *name;
     bool has_ended;
     struct stack_path last_stack;
+    struct last_chain last_chain;
     struct unwind_history history;
 };
 
