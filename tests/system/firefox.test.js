@@ -18,7 +18,9 @@ const node = vm('node26');
 const TOP = ['file:///app/p.js[2]', 'JavaScript', 'Interpreter', 9];
 const RUN = ['js::RunScript', 'JavaScript', 'Interpreter'];
 const hot = (tier) => [RUN, TOP, ['get hot (http://host:80/a.js:3:14)[1]', 'JavaScript', tier, 5]];
-const NAMELESS = [RUN, TOP, ['http://host:80/a.js:7:2[1]', 'JavaScript', 'JIT (baseline-interpreter)', 8]];
+const NAMELESS = [
+  RUN, TOP, ['http://host:80/a.js:7:2[1]', 'JavaScript', 'JIT (baseline-interpreter)', 8],
+];
 
 function story() {
   const samples = [
@@ -104,7 +106,8 @@ test('other versions are refused by number, and damage and overflow are told', (
   assertFailure(withMeta({ version: 26 }), 1, /version 26, and we read 27 to/);
   assertFailure(withMeta({ version: 99 }), 1, /version 99/);
   assertFailure(withMeta({ preprocessedProfileVersion: 57 }), 1, /processed.*version 57/);
-  assert.match(withMeta({ profilingStartTime: 5, contentEarliestTime: 9005 }).stderr, /wrapped.* 9/);
+  const wrapped = withMeta({ profilingStartTime: 5, contentEarliestTime: 9005 });
+  assert.match(wrapped.stderr, /wrapped.* 9/);
   const circular = story();
   circular.threads[0].stackTable.data[0][0] = 1;
   assert.match(report(circular).stderr, /skipped samples.*: 1\./);
@@ -166,7 +169,7 @@ test("only Firefox gets the profiler's settings, and the user's own stay", (t) =
   assert.equal(box.profile().problems(/script frames are not recorded/).length, 1);
 });
 
-test("a VM's own samples replace ours, and a damaged file loses nothing", { skip: node.skip }, (t) => {
+test("a VM's samples replace ours, and a damaged file loses nothing", { skip: node.skip }, (t) => {
   const box = sandbox(t);
   const frames = [['scripted (a.js:1:1)', 'JavaScript', 'JIT (ion)', 1]];
   const template = geckoProfile([{ pid: 'PID', samples: [[frames, 0, 0]] }], {
@@ -194,7 +197,7 @@ test('a page in Firefox shows its known split, with tiers', { skip }, (t) => {
   const box = sandbox(t);
   fs.mkdirSync(box.path('user'));
   box.write('user/user.js', 'user_pref("dom.ipc.processPrelaunch.enabled", false);\n');
-  const page = box.write('page.html', fs.readFileSync(path.join(SOURCE, 'tests/programs/known_split.html')));
+  const page = box.write('page.html', fs.readFileSync(program('known_split.html')));
   const command = [
     firefox.path, '--headless', '--no-remote', '--profile', box.own(box.path('user')),
     '--screenshot', box.path('page.png'), `file://${page}`,

@@ -14,7 +14,10 @@ const CATEGORIES = {
 const COMPILERS = { 'JIT (baseline)': 'baseline', 'JIT (ion)': 'ion' };
 
 const MARKER_SCHEMA = [
-  { name: 'Note', data: [{ key: 'what', format: 'unique-string' }, { key: 'why', format: 'string' }] },
+  {
+    name: 'Note',
+    data: [{ key: 'what', format: 'unique-string' }, { key: 'why', format: 'string' }],
+  },
 ];
 
 function table(columns, data) {
@@ -30,7 +33,8 @@ function geckoThread({ name = 'GeckoMain', pid, tid = pid, samples = [], markers
     stringTable.includes(text) ? stringTable.indexOf(text) : add(stringTable, text);
   const addFrame = ([location, category, subcategory = 'Other', line = null]) =>
     add(frames, [
-      addText(location), false, line, subcategory in COMPILERS ? addText(COMPILERS[subcategory]) : null,
+      addText(location), false, line,
+      subcategory in COMPILERS ? addText(COMPILERS[subcategory]) : null,
       ...(category
         ? [Object.keys(CATEGORIES).indexOf(category), CATEGORIES[category].indexOf(subcategory)]
         : []),
@@ -62,7 +66,8 @@ function geckoProfile(threads, { meta = {}, libs = [], processes = [], counters 
     meta: {
       version: 34, interval: 1, stackwalk: 1, startTime: 1.7e12,
       sampleUnits: { time: 'ms', threadCPUDelta: 'ns' },
-      categories: Object.entries(CATEGORIES).map(([name, subcategories]) => ({ name, subcategories })),
+      categories: Object.entries(CATEGORIES)
+        .map(([name, subcategories]) => ({ name, subcategories })),
       markerSchema: MARKER_SCHEMA,
       ...meta,
     },
