@@ -112,7 +112,8 @@ test('seeded damage gives a report or one line, and never a crash', NEEDS_FORMAT
 test('records count in order of time, and ticks become perf\'s time', (t) => {
   const box = sandbox(t);
   const dump = `jit-${pipe.PID}.dump`;
-  box.write(dump, pipe.jitdump([400, CODE, 'early'], [800, CODE, 'late'], [800, CODE + 16, 'sole']));
+  const loads = [[400, CODE, 'early'], [800, CODE, 'late'], [800, CODE + 16, 'sole']];
+  box.write(dump, pipe.jitdump(...loads));
   const records = [
     ...[pipe.sample(2100, CODE), pipe.sample(1900, CODE), pipe.endOfRound()],
     ...[pipe.mapping(1000, CODE, 4096, '//anon'), pipe.mapping(1001, 4096, 4096, `/gone/${dump}`)],
@@ -150,14 +151,17 @@ const framed = () => buildNative('known_split.c', { flags: ['-O0', '-fno-omit-fr
 test('call chains give the known split, but only from the very binary', NEEDS_PERF, (t) => {
   const box = sandbox(t);
   const copy = box.write('app', fs.readFileSync(framed()), 0o755);
+  const cache = `${box.home}/.debug`;
+  fs.mkdirSync(cache);
+  box.own(cache);
   const profile = perfRecord(box, '-g', [copy, '0.3']);
   assertSplit(profile.stacks());
   assert.match(profile.row('shared').file, /known_split\.c$/);
 
+  fs.rmSync(copy); // the cache has a hard link to it
   box.write('app', fs.readFileSync(buildNative('known_split.c')));
   assertSplit(box.profile('perf.data').stacks());
-  fs.rmSync(`${box.home}/.debug`, { recursive: true, force: true });
-  fs.rmSync(box.path('.debug'), { recursive: true, force: true });
+  fs.rmSync(cache, { recursive: true });
   const without = box.profile('perf.data');
   assert.equal(without.stacks().under('shared').total, 0);
   assert.equal(without.problems(/app has no names: no file here has the build id/).length, 1);
