@@ -11,7 +11,7 @@ const PLANTED_PERCENT = 10;
 const COMPARISONS = 20;
 const RUNS_A_SIDE = 2;
 const PLANTED_COMPARISONS = 3;
-const PLANTED_RUNS_A_SIDE = 4;
+const PLANTED_RUNS_A_SIDE = 6;
 
 /**
  * @typedef {{ verdict: string, percent: number }} Estimate

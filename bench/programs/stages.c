@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 enum {
-    ROUNDS = 1000,
+    ROUNDS = 750,
     UNIT = 10000
 };
 
