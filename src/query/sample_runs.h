@@ -20,7 +20,7 @@ struct selected_runs {
 
 /* In the profile's order, and with no room taken for them. */
 typedef void selected_run_user(const struct selected_run *run, void *context);
-void selected_runs_each(const struct selection *selection, selected_run_user *use, void *context);
+void selected_runs_each(const struct selection *selection, selected_run_user *use, void *user);
 
 /* By thread, and then by time. A run that the chosen times cut comes in parts. */
 void selected_runs_find(const struct selection *selection, struct selected_runs *runs);

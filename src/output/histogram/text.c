@@ -14,7 +14,8 @@
 static void add_bar(struct buffer *bar, double share, size_t cells)
 {
     static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
-    size_t length = (size_t)ceil(share * (double)(cells * COUNT_OF(eighths)));
+    size_t longest = cells * COUNT_OF(eighths);
+    size_t length = (size_t)ceil(share * (double)longest);
     for (size_t i = 0; i < length / COUNT_OF(eighths); i++)
         buffer_add_text(bar, "█");
     buffer_add_text(bar, eighths[length % COUNT_OF(eighths)]);

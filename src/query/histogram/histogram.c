@@ -45,9 +45,10 @@ static void start_bin(struct histogram *histogram, const struct hit *hit)
                       .start = start,
                       .size = last - start + 1,
                       .first_share = histogram->shares.count};
-    const struct bin *before = histogram->bins.count ? &vector_last(&histogram->bins) : NULL;
-    if (before && before->space == bin.space)
-        bin.gap = start - before->start - before->size;
+    if (histogram->bins.count) {
+        struct bin before = vector_last(&histogram->bins);
+        bin.gap = before.space == bin.space ? start - before.start - before.size : 0;
+    }
     vector_push(&histogram->bins, bin);
 }
 
