@@ -106,11 +106,10 @@ static struct row describe(const struct survey *survey, uint32_t index)
 {
     struct comparison *comparison = survey->comparison;
     const struct row *row = view_row(survey->view, index);
-    const char *shown = row->name;
-    AUTO_FREE char *compiled = NULL;
-    if (comparison->by == BY_COMPILATION)
-        shown = compiled = text_format("%s [%s]", function_of(survey, index)->shown_name,
-                                       tier_name(frame_of(survey, index)->tier));
+    AUTO_FREE char *shown = comparison->by == BY_COMPILATION
+                                ? text_format("%s [%s]", function_of(survey, index)->shown_name,
+                                              tier_name(frame_of(survey, index)->tier))
+                                : text_copy(row->name);
     AUTO_FREE char *name = comparison->by == BY_LABEL ? text_copy(shown) : stable_text(shown);
     return (struct row){.name = comparison_text(comparison, name),
                         .module = comparison_text(comparison, row->module),
