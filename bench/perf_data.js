@@ -46,7 +46,8 @@ function measurePerfData(stage) {
     const { total } = JSON.parse(place.output([...report, '--format', 'json'])).sample;
     const megabytes = fs.statSync(path.join(place.folder, 'perf.data')).size / 1e6;
     const ours = timeOf(place, report);
-    const theirs = timeOf(place, ['sh', '-c', 'perf report --stdio >/dev/null']);
+    // Inlined frames, which jitsight shows, can take perf minutes.
+    const theirs = timeOf(place, ['sh', '-c', 'perf report --stdio --no-inline >/dev/null']);
     place.remove();
     const { met, text } = judgeBar(theirs / ours, BAR);
     const figures = [megabytes, ours, theirs, theirs / ours].map((figure) => figure.toFixed(2));
