@@ -1,5 +1,7 @@
 #include "report.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -9,7 +11,8 @@
 #include "sender_activity.h"
 #include "sender_request.h"
 
-#define METHOD "one sample in 512 KiB, and fewer in a flood"
+#define METHOD_BYTES 80
+#define KIBIBYTE 1024
 
 /* In each period, every so many samples double the thinning. */
 #define PERIOD_NS UINT64_C(100000000)
@@ -41,6 +44,7 @@ struct process_state {
 };
 
 struct sampled *_Atomic report_sampled;
+_Atomic uint64_t report_interval;
 
 static struct {
     _Atomic enum stage stage;
@@ -83,6 +87,7 @@ static bool start(void)
     sender_event_find_stack();
     report.process = process;
     report_sampled = &process->sampled;
+    report_interval = request.interval;
     return true;
 }
 
@@ -94,7 +99,11 @@ static void check_sent(bool was_sent)
 
 static void announce(void)
 {
-    check_sent(sender_coverage(&report.sender, ACTIVITY_MALLOC, COVERAGE_SAMPLED, METHOD));
+    uint64_t unit = report_interval % KIBIBYTE ? 1 : KIBIBYTE;
+    char method[METHOD_BYTES];
+    snprintf(method, sizeof method, "one sample in %" PRIu64 " %s, and fewer in a flood",
+             report_interval / unit, unit == 1 ? "B" : "KiB");
+    check_sent(sender_coverage(&report.sender, ACTIVITY_MALLOC, COVERAGE_SAMPLED, method));
     if (!allocator.usable_size)
         sender_note(&report.sender,
                     "the bytes in use are not counted: the allocator has no malloc_usable_size",
@@ -169,7 +178,7 @@ void report_birth(const struct report_block *block)
         report_death(block->address);
     if (!sampled_add(&process->sampled, block->address)) {
         sender_note(&report.sender, "some samples of malloc are missing: too many blocks are live",
-                    "Trace a run that holds less than 50 GiB.");
+                    "Sample less often, as with --trace malloc=4M.");
         return;
     }
     struct channel_stack registers;

@@ -9,6 +9,9 @@
 /* NULL until the recorder is found. */
 extern struct sampled *_Atomic report_sampled __attribute__((visibility("hidden")));
 
+/* The mean number of bytes between samples; 0 until the recorder is found. */
+extern _Atomic uint64_t report_interval __attribute__((visibility("hidden")));
+
 struct report_block {
     const void *address;
     uint64_t count; /* of the blocks that it stands for */

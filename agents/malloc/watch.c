@@ -91,23 +91,26 @@ static uint64_t random_below(uint64_t limit)
     return (bits ^ bits >> 31) % limit;
 }
 
-static void choose_in_next_stretch(void)
+static void choose_in_next_stretch(uint64_t interval)
 {
-    uint64_t before = random_below(WATCH_INTERVAL);
+    uint64_t before = random_below(interval);
     watch_thread.until_choice += watch_thread.after_choice + before + 1;
-    watch_thread.after_choice = WATCH_INTERVAL - before - 1;
+    watch_thread.after_choice = interval - before - 1;
 }
 
 /* How many bytes this block stands for. */
 static uint64_t weigh(size_t size)
 {
-    if (size >= WATCH_INTERVAL)
+    uint64_t interval = report_interval;
+    if (!interval)
+        return 0;
+    if (size >= interval)
         return size;
     if (!watch_thread.until_choice)
-        choose_in_next_stretch();
+        choose_in_next_stretch(interval);
     uint64_t bytes = 0;
-    for (; watch_thread.until_choice <= size; bytes += WATCH_INTERVAL)
-        choose_in_next_stretch();
+    for (; watch_thread.until_choice <= size; bytes += interval)
+        choose_in_next_stretch(interval);
     watch_thread.until_choice -= size;
     return bytes;
 }

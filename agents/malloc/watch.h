@@ -1,17 +1,14 @@
 /*
  * What happens for every block. The inline part touches only the thread's own state.
  *
- * A thread's requests are laid end to end and cut into stretches of WATCH_INTERVAL bytes. One byte
- * of each is chosen at random, and the block that holds it stands for the whole stretch. A block as
- * large as a stretch stays out of this, and stands for itself. So sums of samples have no bias.
+ * A thread's requests are laid end to end and cut into stretches of report_interval bytes. One
+ * byte of each is chosen at random, and the block that holds it stands for the whole stretch. A
+ * block as large as a stretch stays out of this, and stands for itself. So sums have no bias.
  */
 #pragma once
 
 #include "allocator.h"
 #include "report.h"
-#include "sender_request.h"
-
-#define WATCH_INTERVAL TRACE_USUAL_INTERVAL
 
 struct watch_thread {
     uint64_t until_choice; /* how many bytes up to and with the next chosen one; 0 at first */
@@ -68,7 +65,8 @@ static inline void *watch_birth(void *block, size_t size, const char *function, 
     if (!block)
         return NULL;
     watch_grow(watch_size_of(block));
-    if (__builtin_expect(size < watch_thread.until_choice && size < WATCH_INTERVAL, 1))
+    uint64_t interval = atomic_load_explicit(&report_interval, memory_order_relaxed);
+    if (__builtin_expect(size < watch_thread.until_choice && size < interval, 1))
         watch_thread.until_choice -= size;
     else
         watch_choose(block, size, function, caller);

@@ -106,6 +106,13 @@ for (const [name, needs, build] of [
   });
 }
 
+test('malloc=BYTES sets the distance between samples', (t) => {
+  const command = [buildNative('blocks_new.cpp')];
+  const profile = sandbox(t).record(command, { options: ['--trace', 'malloc=64M'] });
+  assert.match(profile.json().malloc.coverage[0].method, /one sample in 65536 KiB/);
+  assert.equal(bytesOf(profile, 'malloc').total % (64 * MEBIBYTE), 0);
+});
+
 test('a flood is thinned without bias, and leaves no false leak', (t) => {
   const profile = sandbox(t).record([buildNative('blocks.c'), 'flood'], { options });
   // The standard error is 7% if all of it falls within one period, and less otherwise.
