@@ -55,5 +55,6 @@ enum coverage_flag {
 enum wish {
     WISH_COLLECT, /* garbage, fully */
     WISH_HEAP_SHOT,
+    WISH_SUMS, /* send what has been added up so far; only for agents */
     WISH_COUNT,
 };

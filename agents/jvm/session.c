@@ -16,7 +16,7 @@
 #define KNOCK_PERIOD (500 * MILLISECOND)
 #define LEAST_SHOT_GAP (10 * SECOND)
 #define THREAD_NAME "jitsight agent"
-#define WISHES (1U << WISH_COLLECT | 1U << WISH_HEAP_SHOT)
+#define WISHES (1U << WISH_COLLECT | 1U << WISH_HEAP_SHOT | 1U << WISH_SUMS)
 
 typedef void task(struct session *session, JNIEnv *jni);
 
@@ -95,7 +95,8 @@ static void *serve(void *context)
                                                           &wish)) != SENDER_WAIT_ALONE;) {
         sums_flush(&session->sums);
         if (wait == SENDER_WAIT_WISH) {
-            run_in_jvm(session, wish == WISH_COLLECT ? collect : shoot_on_request);
+            if (wish != WISH_SUMS)
+                run_in_jvm(session, wish == WISH_COLLECT ? collect : shoot_on_request);
             sender_grant_wish(&session->sender, wish);
         }
         if (atomic_exchange(&session->pauses.had_major, false) && wants_shots &&

@@ -60,7 +60,7 @@ static void on_finalizer_awake(MonoProfiler *profiler)
 static void *serve(void *context)
 {
     struct tracer *tracer = context;
-    const uint32_t all = WISH_BIT(WISH_COLLECT) | WISH_BIT(WISH_HEAP_SHOT);
+    const uint32_t all = WISH_BIT(WISH_COLLECT) | WISH_BIT(WISH_HEAP_SHOT) | WISH_BIT(WISH_SUMS);
     uint32_t pending = 0;
     pthread_setname_np(pthread_self(), "jitsight");
     for (;;) {
@@ -70,7 +70,9 @@ static void *serve(void *context)
             pending ? NANOSECONDS_BETWEEN_LOOKS_AT_A_WISH : NANOSECONDS_BETWEEN_SENDS, &wish);
         if (wait == SENDER_WAIT_ALONE)
             break;
-        if (wait == SENDER_WAIT_WISH) {
+        if (wait == SENDER_WAIT_WISH && wish == WISH_SUMS) {
+            tracer->fulfilled_wishes |= WISH_BIT(wish);
+        } else if (wait == SENDER_WAIT_WISH) {
             pending |= WISH_BIT(wish);
             pass_wish_on(tracer, wish);
         }

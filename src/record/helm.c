@@ -50,6 +50,8 @@ static void start(struct recording *recording, uint64_t time)
         return;
     if (recording->options->collects_first && !helm->sampler_runs)
         wishes_collect_garbage(recording);
+    if (!helm->sampler_runs)
+        wishes_fetch_sums(recording);
     recording_count(recording, helm->sampler_runs ? time : 0);
     set_sampler(recording, true);
     begin_sampling(recording);

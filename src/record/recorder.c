@@ -97,8 +97,10 @@ static struct error *open_control(struct recorder *recorder, pid_t target)
 
 static void take_orders(struct recorder *recorder)
 {
-    for (struct steering_order order; control_socket_next(recorder->control, &order);)
+    for (struct steering_order order; control_socket_next(recorder->control, &order);) {
+        wishes_fetch_sums(&recorder->recording);
         recording_steer(&recorder->recording, &order);
+    }
 }
 
 static struct error *start(struct recorder *recorder, int *exit_status)

@@ -306,6 +306,7 @@ struct record_progress recording_progress(const struct recording *recording)
 struct error *recording_close(struct recording *recording)
 {
     struct journal *journal = &recording->journal;
+    wishes_fetch_sums(recording);
     helm_stop_sampler(recording);
     take_news(recording);
     tracker_finish(&recording->tracker);

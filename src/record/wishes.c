@@ -8,6 +8,7 @@
 #include "record/recording.h"
 
 #define COLLECTION_PATIENCE (10 * SECOND)
+#define SUMS_PATIENCE (250 * MILLISECOND)
 
 static bool ask_agents(struct recording *recording, pid_t pid, enum wish wish)
 {
@@ -56,6 +57,20 @@ void wishes_collect_garbage(struct recording *recording)
         map_each (entry, &recording->tracker.subjects)
             subject_drain_channels(entry->pointer);
     }
+}
+
+void wishes_fetch_sums(struct recording *recording)
+{
+    if (!recording->options->tracing.request.kinds)
+        return;
+    bool is_heard = false;
+    map_each (entry, &recording->tracker.subjects) {
+        const struct subject *subject = entry->pointer;
+        is_heard |= ask_agents(recording, subject->process.pid, WISH_SUMS);
+    }
+    uint64_t deadline = clock_now() + SUMS_PATIENCE;
+    while (is_heard && is_open(recording, WISH_SUMS) && clock_now() < deadline)
+        nanosleep(&(struct timespec){.tv_nsec = MILLISECOND}, NULL);
 }
 
 void wishes_ask_for_shot(struct recording *recording, int client)

@@ -1,4 +1,4 @@
-/* Asks the recorded VMs to collect their garbage, or for a heap shot. */
+/* Asks the recorded VMs to collect their garbage, for a heap shot, or for their sums. */
 #pragma once
 
 #include <stdint.h>
@@ -15,6 +15,12 @@ struct wishes {
 
 /* Waits for the collections, for some seconds at most. What fails becomes a note. */
 void wishes_collect_garbage(struct recording *recording);
+
+/*
+ * Agents send their sums only now and then, dated as of then. This has them do so now, and waits
+ * briefly, so that events fall on the right side of a start or an end that follows.
+ */
+void wishes_fetch_sums(struct recording *recording);
 
 /* Takes the client, and answers it once the shots are in the file. */
 void wishes_ask_for_shot(struct recording *recording, int client);

@@ -221,6 +221,16 @@ test('--gc-first and control heapshot need no --trace', OPTIONS, async (t) => {
   assert.equal(holdersOf(heapshot, 'Held')['Held[]'], 777);
 });
 
+test('control stop keeps the sums of the last moment', OPTIONS, async (t) => {
+  const box = sandbox(t);
+  const recorder = box.startJitsight(recordWaiting(['--trace', 'alloc=all']));
+  await recorder.printed(/^ready/m);
+  assert.equal(box.jitsight(['control', 'stop', '-p', `${recorder.pid}`]).status, 0);
+  recorder.stdin.end();
+  assert.equal((await recorder.finished()).status, 0);
+  assert.equal(named(sections(box.profile()).alloc.types, 'Held').count, 777);
+});
+
 function hasOurThread(pid) {
   return fs.readdirSync(`/proc/${pid}/task`).some((tid) => {
     try {
