@@ -20,6 +20,7 @@ struct session {
     struct channel_anchor anchor; /* names the recorder */
 
     struct paths paths;
+    jvmtiFrameInfo *_Atomic spare_frames; /* for the next walk; or NULL */
     struct pair_table type_names;
     struct pair_table throw_sites;
     struct pair_table handlers;

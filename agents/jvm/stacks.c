@@ -109,8 +109,10 @@ bool stacks_prepare(struct session *session)
 uint32_t stacks_path(struct session *session, JNIEnv *jni)
 {
     jvmtiEnv *jvmti = session->jvmti;
-    /* Not on the thread's stack, which may be nearly used up. */
-    jvmtiFrameInfo *frames = malloc((DEPTH_LIMIT + 1) * sizeof *frames);
+    /* Not on the thread's stack, which may be nearly used up; reused, as --trace malloc sees it. */
+    jvmtiFrameInfo *frames = atomic_exchange(&session->spare_frames, NULL);
+    if (!frames)
+        frames = malloc((DEPTH_LIMIT + 1) * sizeof *frames);
     jint count;
     if (!frames || (*jvmti)->GetStackTrace(jvmti, NULL, 0, DEPTH_LIMIT + 1, frames, &count) !=
                        JVMTI_ERROR_NONE) {
@@ -123,6 +125,6 @@ uint32_t stacks_path(struct session *session, JNIEnv *jni)
         path = paths_extend(&session->paths, &caller, path, (uintptr_t)frames[i].method,
                             (uint32_t)frames[i].location);
     }
-    free(frames);
+    free(atomic_exchange(&session->spare_frames, frames));
     return path;
 }
