@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "runtime/hotspot/attach.h"
+#include "target/procfs.h"
 
 #define AGENT_FILE "jvm/libjitsight-jvm.so"
 #define OPTIONS_VARIABLE "JAVA_TOOL_OPTIONS"
@@ -98,6 +99,29 @@ static bool has_agent(const struct process *process)
     return false;
 }
 
+struct sighting {
+    bool has_code;
+    bool has_agent;
+};
+
+static void look_at_mapping(void *context, const struct raw_mapping *mapping)
+{
+    struct sighting *sighting = context;
+    sighting->has_code = true;
+    sighting->has_agent |= strstr(mapping->path, AGENT_FILE) != NULL;
+}
+
+/* The kernel is asked, as our own list may lag. In doubt, it has the agent. */
+bool agent_is_expected(const struct jvm *jvm)
+{
+    const struct runtime_host *host = jvm->host;
+    if (!(host->tracing->request.kinds & AGENT_KINDS))
+        return false;
+    struct sighting sighting = {0};
+    return !host->plan || !procfs_mappings(host->process->pid, look_at_mapping, &sighting) ||
+           !sighting.has_code || sighting.has_agent;
+}
+
 void agent_check_launch(const struct jvm *jvm)
 {
     struct runtime_host *host = jvm->host;
@@ -107,7 +131,7 @@ void agent_check_launch(const struct jvm *jvm)
     struct error *error = check_installed(agent);
     if (!error) {
         error = error_with_fix(
-            error_new("a JVM started without our agent, so it has no --trace and no pauses"),
+            error_new("a JVM started without our agent, so it has no --trace"),
             "If another JVM starts it, record `env java ...`. Otherwise keep " OPTIONS_VARIABLE
             " in its environment, and `=` out of jitsight's own path.");
     }

@@ -12,6 +12,9 @@
 
 void agent_prepare_launch(struct launch_plan *plan);
 
+/* Of a JVM that has started: whether it has the agent, or will get it by --inject. */
+bool agent_is_expected(const struct jvm *jvm);
+
 /* At the end of a JVM that ran: says so if it should have had the agent from a launch, and had not.
  */
 void agent_check_launch(const struct jvm *jvm);

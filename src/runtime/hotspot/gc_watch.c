@@ -74,7 +74,7 @@ void gc_watch_begin(struct gc_watch *watch, struct jvm *jvm)
     for (size_t i = 0; !host->plan && i < COLLECTOR_LIMIT; i++)
         watch->told[i] = read_collector(counters, i).finished;
     /* The agent then tells of every pause. */
-    if (host->tracing->request.kinds & AGENT_KINDS)
+    if (agent_is_expected(jvm))
         return;
     if (text_starts_with(perf_data_text(counters, "sun.gc.collector.0.name"), "Shenandoah")) {
         host->note(host,
