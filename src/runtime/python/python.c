@@ -304,6 +304,7 @@ static void poll_python(void *state, uint64_t now)
 
 const struct runtime python_runtime = {
     .name = "python",
+    .title = "Python",
     .prepare_launch = prepare_launch,
     .stack_size = stack_size,
     .recognise = recognise,
