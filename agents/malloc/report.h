@@ -27,7 +27,7 @@ enum report_urgency {
 
 void report_in_use(int64_t bytes, enum report_urgency urgency);
 
-/* Only one in this many samples should be kept just now: more than 1 in a flood. 0 for none. */
+/* How many intervals a sample should stand for just now: more than 1 in a flood. 0 for none. */
 uint64_t report_thinning(void);
 
 void report_birth(const struct report_block *block);

@@ -121,9 +121,10 @@ void watch_choose(const void *block, size_t size, const char *function, const vo
     if (!bytes)
         return;
     struct aside aside = aside_begin();
-    uint64_t thinning = report_thinning();
-    if (thinning && random_below(thinning) == 0) {
-        bytes *= thinning;
+    /* What is lighter is kept by chance, in proportion. So a flood spares the largest blocks. */
+    uint64_t least = report_thinning() * report_interval;
+    if (least && random_below(least) < bytes) {
+        bytes = bytes < least ? least : bytes;
         uint64_t count = (bytes + random_below(size)) / size;
         report_birth(&(struct report_block){block, count, bytes, function, caller});
     }
