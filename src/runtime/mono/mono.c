@@ -34,7 +34,10 @@ static bool recognise(struct runtime_host *host, const struct mapping *mapping, 
         return false;
     mono_read_version(binary, host->version, sizeof host->version);
     struct mono *mono = allocate(sizeof *mono);
-    *mono = (struct mono){.host = host};
+    /* A fork has its parent's code, and hears nothing from the module. The parent speaks for it. */
+    const struct process *process = host->process;
+    bool is_fork = process->exec_time == process->start_time && process->code.count;
+    *mono = (struct mono){.host = host, .has_noted_absence = host->plan && is_fork};
     *state = mono;
     return true;
 }
