@@ -2,9 +2,23 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "output/stream.h"
 #include "trace/reader.h"
+
+struct error *destination_spare(const char *path, const char *input)
+{
+    struct stat output;
+    struct stat read;
+    if (!path || strcmp(path, "-") == 0 || stat(path, &output) != 0 || !S_ISREG(output.st_mode) ||
+        (strcmp(input, "-") == 0 ? fstat(STDIN_FILENO, &read) : stat(input, &read)) != 0 ||
+        output.st_dev != read.st_dev || output.st_ino != read.st_ino || trace_is_recording(path))
+        return NULL;
+    return error_with_fix(error_new("'%s' is the input, and is left as it is", path),
+                          "Write to another file.");
+}
 
 struct error *destination_open(const char *path, FILE **out)
 {
@@ -13,7 +27,7 @@ struct error *destination_open(const char *path, FILE **out)
         return NULL;
     if (trace_is_recording(path))
         return error_with_fix(error_new("'%s' is a recording, and is left as it is", path),
-                              "Choose another file with -o.");
+                              "Write to another file.");
     AUTO_FREE char *name = text_format("'%s'", path);
     *out = fopen(path, "we");
     return *out ? NULL : stream_failure(errno, name);

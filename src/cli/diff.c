@@ -1,8 +1,9 @@
-#include <errno.h>
+
 #include <math.h>
 #include <string.h>
 
 #include "cli/commands.h"
+#include "cli/destination.h"
 #include "cli/diff_input.h"
 #include "cli/flame_options.h"
 #include "cli/reading.h"
@@ -90,18 +91,10 @@ static struct error *set_verbose(void *settings, const char *value)
 static struct error *write_picture(const struct diff_settings *settings,
                                    const struct changes *changes)
 {
-    if (trace_is_recording(settings->svg))
-        return error_with_fix(error_new("'%s' is a recording, and is left as it is", settings->svg),
-                              "Choose another file with --svg.");
-    AUTO_FREE char *name = text_format("'%s'", settings->svg);
-    FILE *out = fopen(settings->svg, "we");
-    if (!out)
-        return stream_failure(errno, name);
+    FILE *out;
+    TRY(destination_open(settings->svg, &out));
     diff_write_svg(out, changes, &settings->flame);
-    struct error *error = stream_finish(out, name);
-    if (fclose(out) != 0 && !error && errno != EPIPE)
-        error = stream_failure(errno, name);
-    return error;
+    return destination_close(settings->svg, out);
 }
 
 static struct error *limit_passed(const char *kind, const char *name,
@@ -127,6 +120,10 @@ static struct error *check_limit(const struct changes *changes, double limit)
 
 static struct error *compare(const struct diff_settings *settings)
 {
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        vector_each (file, &settings->input.files[side])
+            TRY(destination_spare(settings->svg, *file));
+    }
     CLEANUP(comparison_free) struct comparison comparison = {0};
     TRY(diff_input_read(&settings->input, &settings->query, &comparison));
     reading_expect_write_failures();

@@ -68,8 +68,10 @@ static void selections_choose_among_waits_which_do_not_spread_over_time(void **s
                  "main;work 3\n");
     assert_shows(&story, QUERY(.event = "monitor", .labels = WORDS("type=B")), FOLDED, "main 4\n");
     assert_shows(&story, QUERY(0), TEXT, "1.00 ms in 9 waits, of 2 types");
-    assert_shows(&story, QUERY(.processes = WORDS("app")), TEXT, "in 5 waits, of 1 type\n");
-    assert_shows(&story, QUERY(.threads = WORDS("main")), TEXT, "in 3 waits, of 1 type\n");
+    assert_shows(&story, QUERY(.processes = WORDS("app")), TEXT,
+                 "in 5 waits chosen from 9, of 1 type\n");
+    assert_shows(&story, QUERY(.threads = WORDS("main")), TEXT,
+                 "in 3 waits chosen from 9, of 1 type\n");
     assert_shows(&story, QUERY(.event = "monitor", .weighs_traced = true), TEXT,
                  "9 waits, weighed by their 1.00 ms");
     assert_shows(&story, QUERY(.times = TIMES({0, 5})), TEXT, "Locks      none in the selection");
