@@ -5,6 +5,9 @@
 
 #include "base/error.h"
 
+/* Refuses to put the result in the place of `input`. Call it before anything is read. */
+struct error *destination_spare(const char *path, const char *input);
+
 /* `path` is NULL or "-" for standard output. After a success, the caller must close it. */
 struct error *destination_open(const char *path, FILE **out);
 

@@ -122,6 +122,9 @@ static struct error *check_call(const struct export_settings *settings, char *co
             "Leave them out, or use --to svg.");
     if (settings->is_perf_map)
         return check_map_call(settings, files);
+    if (settings->options.threads && settings->exporter == &svg_exporter)
+        return error_with_fix(error_new("--threads is for folded stacks"),
+                              "Choose threads with --thread, or draw the folded export.");
     if (settings->map.pid || settings->map.unfold || settings->map.follow)
         return error_with_fix(error_new("-p, --unfold and --follow are for perf maps"),
                               "Leave them out, or use --to perf-map.");
@@ -138,6 +141,8 @@ static struct error *export_as_told(struct export_settings *settings, char *cons
         return map_export_live(&settings->map, settings->query.naming);
     if (settings->exporter == &elf_exporter)
         settings->query.with_details = settings->query.samples_optional = true;
+    for (char *const *file = files; *file; file++)
+        TRY(destination_spare(settings->output, *file));
     return reading_run(files, &settings->query, write_export, settings);
 }
 

@@ -111,6 +111,13 @@ static struct error *write_histogram(struct view *view, void *context)
     return destination_close(settings->output, out);
 }
 
+static struct error *plot(struct histogram_settings *settings, char *const *files)
+{
+    for (char *const *file = files; *file; file++)
+        TRY(destination_spare(settings->output, *file));
+    return reading_run(files, &settings->query, write_histogram, settings);
+}
+
 static int run_histogram(char **words)
 {
     struct histogram_settings settings = {0};
@@ -120,9 +127,8 @@ static int run_histogram(char **words)
                                "Leave out --by; --symbols chooses what names them.");
     if (!settings.request.bins)
         settings.request.bins = formats[settings.format].usual_bins;
-    int status =
-        wrong ? command_wrong_call(&histogram_command, wrong)
-              : command_finish(reading_run(words, &settings.query, write_histogram, &settings));
+    int status = wrong ? command_wrong_call(&histogram_command, wrong)
+                       : command_finish(plot(&settings, words));
     query_free(&settings.query);
     return status;
 }
