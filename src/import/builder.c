@@ -18,8 +18,10 @@ static const char *or_empty(const char *text)
 void builder_run(struct builder *builder, const char *format, const char *command, uint64_t time,
                  uint64_t wall_time)
 {
-    struct run_record run = {time, wall_time, or_empty(command), format, "", "",
-                             0,    0,         RUN_IMPORTED};
+    struct run_record run = {
+        time,   wall_time, or_empty(command),
+        format, "",        "",
+        0,      0,         RUN_IMPORTED | (builder->is_timeless ? RUN_TIMELESS : 0)};
     builder_add(builder, &(struct record){RECORD_RUN, .run = run});
 }
 
@@ -55,6 +57,13 @@ uint32_t builder_event(struct builder *builder, const struct event_record *event
     return record.event.id;
 }
 
+static void describe_process(struct builder *builder, uint32_t pid, const char *name)
+{
+    struct process_record process = {
+        .id = map_get(&builder->processes, pid), .pid = pid, .name = name, .command = name};
+    builder_add(builder, &(struct record){RECORD_PROCESS, .process = process});
+}
+
 uint32_t builder_process(struct builder *builder, uint32_t pid, const char *name)
 {
     uint32_t id = map_get(&builder->processes, pid);
@@ -62,9 +71,17 @@ uint32_t builder_process(struct builder *builder, uint32_t pid, const char *name
         return id;
     id = builder->processes.count + 1;
     map_put(&builder->processes, pid, id);
-    struct process_record process = {.id = id, .pid = pid, .name = name, .command = name};
-    builder_add(builder, &(struct record){RECORD_PROCESS, .process = process});
+    describe_process(builder, pid, name);
     return id;
+}
+
+static void describe_thread(struct builder *builder, uint32_t pid, uint32_t tid, const char *name)
+{
+    struct thread_record thread = {.id = map_get(&builder->threads, map_pair(pid, tid)),
+                                   .process = builder_process(builder, pid, name),
+                                   .tid = tid,
+                                   .name = name};
+    builder_add(builder, &(struct record){RECORD_THREAD, .thread = thread});
 }
 
 uint32_t builder_thread(struct builder *builder, uint32_t pid, uint32_t tid, const char *name)
@@ -74,10 +91,15 @@ uint32_t builder_thread(struct builder *builder, uint32_t pid, uint32_t tid, con
         return id;
     id = builder->threads.count + 1;
     map_put(&builder->threads, map_pair(pid, tid), id);
-    struct thread_record thread = {
-        .id = id, .process = builder_process(builder, pid, name), .tid = tid, .name = name};
-    builder_add(builder, &(struct record){RECORD_THREAD, .thread = thread});
+    describe_thread(builder, pid, tid, name);
     return id;
+}
+
+void builder_rename_thread(struct builder *builder, uint32_t pid, uint32_t tid, const char *name)
+{
+    if (pid == tid)
+        describe_process(builder, pid, name);
+    describe_thread(builder, pid, tid, name);
 }
 
 uint32_t builder_problem(struct builder *builder, enum problem_kind kind, const char *cause,

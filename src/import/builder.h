@@ -19,6 +19,7 @@ struct record_sink {
 struct builder {
     struct record_sink sink;
     struct error *error;
+    bool is_timeless; /* set it before builder_run if the samples have no times */
     struct interner modules;
     struct interner functions;
     struct interner locations;
@@ -57,6 +58,9 @@ uint32_t builder_thread(struct builder *builder, uint32_t pid, uint32_t tid, con
 uint32_t builder_problem(struct builder *builder, enum problem_kind kind, const char *cause,
                          const char *fix);
 uint32_t builder_function(struct builder *builder, const struct import_function *function);
+
+/* Of a known thread. A main thread gives its process the name too. */
+void builder_rename_thread(struct builder *builder, uint32_t pid, uint32_t tid, const char *name);
 
 /* For a location whose function the file does not name. */
 uint32_t builder_unnamed_problem(struct builder *builder);

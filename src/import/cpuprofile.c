@@ -160,6 +160,7 @@ static void write_samples(struct cpuprofile *profile, const struct json_value *r
         end = json_to_count(json_at(times, json_length(times) - 1), MICROSECOND);
     }
     uint64_t period = count && end > start ? (end - start) / count : 0;
+    profile->builder->is_timeless = !has_times && !period;
     builder_run(profile->builder, "V8", NULL, start, 0);
     builder_event(
         profile->builder,

@@ -22,7 +22,8 @@ struct folded {
     size_t columns;
     VECTOR(struct row) rows;
     bool has_fractions;
-    double least; /* of the counts above 0 */
+    double least;        /* of the counts above 0 */
+    size_t with_numbers; /* rows whose last name ends in what could be a count */
 };
 
 /* The marks that flame graph tools put after a name. */
@@ -89,11 +90,16 @@ static char *end_of_frame(char *frame)
     return end;
 }
 
-static uint32_t locate(struct builder *builder, const char *name)
+/* The mark is cut off, as a function is one whatever its tier. */
+static uint32_t locate(struct builder *builder, char *name)
 {
     enum tier tier = TIER_UNKNOWN;
-    for (size_t i = 0; i < COUNT_OF(marks); i++)
-        tier = text_ends_with(name, marks[i].suffix) ? marks[i].tier : tier;
+    for (size_t i = 0; i < COUNT_OF(marks) && tier == TIER_UNKNOWN; i++) {
+        if (text_ends_with(name, marks[i].suffix)) {
+            tier = marks[i].tier;
+            name[strlen(name) - strlen(marks[i].suffix)] = '\0';
+        }
+    }
     bool is_managed = tier != TIER_UNKNOWN && tier != TIER_KERNEL;
     struct import_function function = {.name = *name ? name : UNKNOWN_NAME,
                                        .flags = is_managed ? FUNCTION_MANAGED : 0};
@@ -116,8 +122,11 @@ static void read_stack(struct builder *builder, char *text, struct row *row)
 /* JavaScript's private methods start with '#', but have no blank after it. */
 static bool is_comment(const char *line)
 {
-    return text_is_comment(line) && !(line[0] == '#' && isalpha((unsigned char)line[1]) &&
-                                      line[strcspn(line, "; \t")] == ';');
+    if (line[0] != '#' || !(isalpha((unsigned char)line[1]) || line[1] == '_'))
+        return text_is_comment(line);
+    const char *after = line + strcspn(line, "; \t");
+    bool is_count = *after && !after[1 + strspn(after + 1, DIGITS " ")];
+    return *after != ';' && !text_starts_with(after, " (") && !is_count;
 }
 
 static void read_line(struct folded *folded, struct text_lines *lines, char *line)
@@ -134,8 +143,21 @@ static void read_line(struct folded *folded, struct text_lines *lines, char *lin
         folded->has_fractions |= row.counts[i] != floor(row.counts[i]);
         folded->least = row.counts[i] > 0 ? MIN(folded->least, row.counts[i]) : folded->least;
     }
+    const char *last = strrchr(line, ' ');
+    folded->with_numbers += last && !last[1 + strspn(last + 1, DIGITS)];
     read_stack(folded->builder, line + strspn(line, " \t"), &row);
     vector_push(&folded->rows, row);
+}
+
+/* One damaged line is enough to make two columns pass for one. */
+static void warn_of_numbers(const struct folded *folded, const char *name)
+{
+    if (folded->columns > 1 || 2 * folded->with_numbers <= folded->rows.count)
+        return;
+    AUTO_FREE char *cause = text_format("most lines of '%s' end in two numbers, but not all, so "
+                                        "the first is read as part of a name",
+                                        name);
+    builder_warn(folded->builder, cause, "For a difference, give every line two counts.");
 }
 
 /* Samples are whole, and no stack may round to none. */
@@ -183,6 +205,7 @@ static struct error *read_folded(struct source *source, struct builder *builder)
                             .columns = count_columns(source_peek(source, IMPORT_HEAD_BYTES)),
                             .least = 1};
     CLEANUP(text_lines_free) struct text_lines lines = {.source = source};
+    builder->is_timeless = true;
     builder_run(builder, "folded stacks", NULL, 0, 0);
     for (char *line; !builder->error && (line = text_lines_next(&lines));) {
         if (*line && !is_comment(line))
@@ -191,6 +214,7 @@ static struct error *read_folded(struct source *source, struct builder *builder)
     AUTO_FREE char *skipped = text_lines_describe_skipped(&lines);
     if (skipped)
         builder_warn(builder, skipped, "End each stack with a space and a number.");
+    warn_of_numbers(&folded, source->name);
     uint64_t scale = choose_scale(&folded, source->name);
     for (size_t i = 0; i < folded.columns; i++)
         write_column(&folded, i, scale);

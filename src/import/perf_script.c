@@ -9,25 +9,37 @@
 #define LINES_TO_JUDGE 20
 #define KERNEL_ADDRESSES UINT64_C(0xffff800000000000)
 #define INLINE_ARROW "->"
+#define OTHER_RECORD "PERF_RECORD_"
 
 struct script {
     struct builder *builder;
     struct text_lines lines;
     struct sample_record sample;
     bool has_sample;
-    VECTOR(uint32_t) locations;   /* of that sample, from the innermost outwards */
-    VECTOR(struct scope) inlined; /* that wait for their physical frame, likewise */
+    bool has_header_frame;      /* a call chain takes its place */
+    VECTOR(uint32_t) locations; /* of that sample, from the innermost outwards */
+    VECTOR(char *) inlined;     /* symbols that wait for their physical frame, likewise */
+    uint64_t inlined_address;
+    struct interner commands;
+    struct map thread_commands;
     VECTOR(struct scope) scopes;
     struct interner frame_lines; /* most lines are repeated, and need no parsing */
     VECTOR(uint32_t) line_locations;
 };
+
+/* A folded stack such as `worker 1 main: a;b 5` looks like a sample that has no time. */
+static bool is_surely_sample(const struct script_header *header)
+{
+    return !strchr(header->command, ';') &&
+           (header->has_time || header->frame || !*header->rest || strchr(header->rest, '='));
+}
 
 static bool recognise(struct cursor head)
 {
     CLEANUP(buffer_free) struct buffer line = {0};
     for (size_t i = 0; i < LINES_TO_JUDGE && text_head_next_line(&head, &line); i++) {
         struct script_header header;
-        if (script_header_parse(buffer_text(&line), &header) && !strchr(header.command, ';'))
+        if (script_header_parse(buffer_text(&line), &header) && is_surely_sample(&header))
             return true;
     }
     return false;
@@ -77,14 +89,32 @@ static uint32_t locate(struct script *script, const struct script_frame *frame)
         vector_push(&script->scopes, scope_of(script, symbol, frame->module, tier));
         symbol = arrow ? arrow + strlen(INLINE_ARROW) : NULL;
     }
-    while (script->inlined.count)
-        vector_push(&script->scopes, script->inlined.items[--script->inlined.count]);
+    while (script->inlined.count) {
+        AUTO_FREE char *symbol = script->inlined.items[--script->inlined.count];
+        vector_push(&script->scopes, scope_of(script, symbol, frame->module, tier));
+    }
     struct location_record location = {
         .address = frame->address,
         .tier = tier,
         .problem = is_unnamed ? builder_unnamed_problem(script->builder) : 0,
         .scopes = {script->scopes.items, script->scopes.count}};
     return builder_location(script->builder, &location);
+}
+
+/* perf marks a physical frame as inlined, too, where its symbol has another name than its debug
+ * information. No frame at the same address follows then, and its module is not told. */
+static void release_inlined(struct script *script)
+{
+    vector_each (symbol, &script->inlined) {
+        struct scope scope = scope_of(script, *symbol, NULL, TIER_NATIVE);
+        struct location_record location = {
+            .address = script->inlined_address,
+            .tier = script->inlined_address >= KERNEL_ADDRESSES ? TIER_KERNEL : TIER_NATIVE,
+            .scopes = {&scope, 1}};
+        vector_push(&script->locations, builder_location(script->builder, &location));
+        free(*symbol);
+    }
+    script->inlined.count = 0;
 }
 
 static bool read_frame(struct script *script, char *line)
@@ -96,8 +126,11 @@ static bool read_frame(struct script *script, char *line)
     struct script_frame frame;
     if (!location && !script_frame_parse(line, &frame))
         return false;
+    if (!location && frame.address != script->inlined_address)
+        release_inlined(script);
     if (!location && frame.module && strcmp(frame.module, "inlined") == 0) {
-        vector_push(&script->inlined, scope_of(script, frame.symbol, NULL, TIER_NATIVE));
+        vector_push(&script->inlined, text_copy(frame.symbol));
+        script->inlined_address = frame.address;
         return true;
     }
     location = location ? location : locate(script, &frame);
@@ -110,23 +143,30 @@ static void end_sample(struct script *script)
 {
     if (!script->has_sample)
         return;
-    /* perf marks a whole chain as inlined where it has no symbol for the physical frame. */
-    vector_each (scope, &script->inlined) {
-        struct location_record location = {.tier = TIER_NATIVE, .scopes = {scope, 1}};
-        vector_push(&script->locations, builder_location(script->builder, &location));
-    }
+    release_inlined(script);
     struct sample_record *sample = &script->sample;
     while (script->locations.count)
         sample->stack = builder_stack(script->builder, sample->stack,
                                       script->locations.items[--script->locations.count]);
     builder_add_sample(script->builder, sample);
-    script->inlined.count = 0;
     script->has_sample = false;
+}
+
+/* A thread has its starter's name until it executes a program, or names itself. */
+static uint32_t find_thread(struct script *script, const struct script_header *header)
+{
+    uint32_t thread = builder_thread(script->builder, header->pid, header->tid, header->command);
+    uint32_t command = interner_add_text(&script->commands, header->command);
+    if (map_get(&script->thread_commands, thread) != command)
+        builder_rename_thread(script->builder, header->pid, header->tid, header->command);
+    map_put(&script->thread_commands, thread, command);
+    return thread;
 }
 
 static void begin_sample(struct script *script, const struct script_header *header)
 {
     struct builder *builder = script->builder;
+    builder->is_timeless = !header->has_time;
     if (!builder->threads.count)
         builder_run(builder, "perf script", NULL, header->time, 0);
     const char *name = header->event ? header->event : "samples";
@@ -136,32 +176,43 @@ static void begin_sample(struct script *script, const struct script_header *head
                                  MAX(header->period, 1), 0};
     script->sample = (struct sample_record){
         .time = header->time,
-        .thread = builder_thread(builder, header->pid, header->tid, header->command),
+        .thread = find_thread(script, header),
         .event = builder_event(builder, &event),
         .period = event.period,
     };
     script->has_sample = true;
-    /* Without call chains, the one frame stands here. A tracepoint has its fields instead. */
-    if (text_ends_with(header->rest, ")"))
-        read_frame(script, header->rest);
+    script->has_header_frame = header->frame && read_frame(script, header->frame);
+}
+
+static void read_chain_line(struct script *script, char *line)
+{
+    size_t before = script->locations.count;
+    if (!read_frame(script, line)) {
+        text_lines_skip(&script->lines, "it is no frame");
+    } else if (script->has_header_frame && before) {
+        /* That was the address of some data. */
+        uint32_t *locations = script->locations.items;
+        memmove(locations, locations + 1, --script->locations.count * sizeof *locations);
+        script->has_header_frame = false;
+    }
 }
 
 static void read_line(struct script *script, char *line)
 {
     struct script_header header;
-    if (!*line || line[0] == '#')
+    if (!*line || line[0] == '#' || text_starts_with(line, OTHER_RECORD))
         return;
     if (script_header_parse(line, &header)) {
         end_sample(script);
-        if (header.event || !text_starts_with(header.rest, "PERF_RECORD_"))
+        if (!text_starts_with(header.event ? header.event : header.rest, OTHER_RECORD))
             begin_sample(script, &header);
     } else if (!script->has_sample) {
         text_lines_skip(&script->lines, "it does not start a sample");
     } else if (line[0] != ' ' && line[0] != '\t') {
         end_sample(script);
         text_lines_skip(&script->lines, "it does not start a sample");
-    } else if (!read_frame(script, line)) {
-        text_lines_skip(&script->lines, "it is no frame");
+    } else {
+        read_chain_line(script, line);
     }
 }
 
@@ -180,6 +231,8 @@ static struct error *read_script(struct source *source, struct builder *builder)
     vector_free(&script.scopes);
     vector_free(&script.line_locations);
     interner_free(&script.frame_lines);
+    interner_free(&script.commands);
+    map_free(&script.thread_commands);
     return NULL;
 }
 

@@ -5,11 +5,13 @@
 
 #include "base/capped.h"
 #include "base/clock.h"
+#include "base/text.h"
 
 #define BLANKS " \t"
 #define DIGITS "0123456789"
 #define HEX_DIGITS DIGITS "abcdefABCDEF"
 #define ADDRESS_DIGITS_MOST 16
+#define MODE_LETTERS "KUHGgMESp"
 /* A command has at most 15 bytes, which may hold blanks; newer tools pass on longer names. */
 #define COMMAND_WORDS_MOST 16
 
@@ -21,6 +23,30 @@ static char *skip_blanks(char *at)
 static char *end_of_word(char *at)
 {
     return at + strcspn(at, BLANKS);
+}
+
+/* perf pads an address to its full width, which tells it from other numbers and from words. */
+static bool is_address(char *word)
+{
+    size_t digits = strspn(word, HEX_DIGITS);
+    if (!digits || digits > ADDRESS_DIGITS_MOST || word + digits != end_of_word(word))
+        return false;
+    size_t width = digits;
+    for (const char *before = word - 1; *before == ' '; before--)
+        width++;
+    return width >= ADDRESS_DIGITS_MOST;
+}
+
+/* The address of the data that was touched comes before the frame, and its physical one after.
+ * Some word must stand before `at`. */
+static char *find_frame(char *at)
+{
+    char *frame = NULL;
+    for (char *word = skip_blanks(at); *word; word = skip_blanks(end_of_word(word))) {
+        if (is_address(word) && (!frame || *end_of_word(word)))
+            frame = word;
+    }
+    return frame;
 }
 
 /* Each of these takes one word and the blanks after it, or else nothing. */
@@ -40,14 +66,19 @@ static bool take_ids(char **at, struct script_header *header)
     return true;
 }
 
-static bool take_cpu(char **at)
+static void take_cpu(char **at)
 {
     char *word = *at;
     size_t length = word[0] == '[' ? 1 + strspn(word + 1, DIGITS "-") : 0;
-    if (length < 2 || word[length] != ']')
-        return false;
-    *at = skip_blanks(word + length + 1);
-    return true;
+    if (length >= 2 && word[length] == ']')
+        *at = skip_blanks(word + length + 1);
+}
+
+static void take_mode(char **at)
+{
+    char *end = *at + strspn(*at, MODE_LETTERS);
+    if (end == end_of_word(*at))
+        *at = skip_blanks(end);
 }
 
 static bool take_time(char **at, uint64_t *time)
@@ -71,12 +102,13 @@ static bool is_event(char *word)
     return end > word + 1 && end[-1] == ':';
 }
 
-/* A number is a period if an event follows, or nothing; otherwise it is an address. */
+/* A number is a period if an event or an address follows, or nothing. */
 static void take_period(char **at, uint64_t *period)
 {
     char *end = *at + strspn(*at, DIGITS);
     char *next = skip_blanks(end);
-    if (end == *at || end != end_of_word(*at) || (*next && !is_event(next)))
+    if (end == *at || end != end_of_word(*at) ||
+        (!is_event(next) && (is_address(*at) || (*next && !is_address(next)))))
         return;
     *period = strtoull(*at, NULL, 10);
     *at = next;
@@ -86,11 +118,13 @@ static void take_period(char **at, uint64_t *period)
 static bool parse_fields(char *at, bool needs_time, struct script_header *header)
 {
     *header = (struct script_header){0};
-    bool has_ids = take_ids(&at, header);
-    bool has_cpu = take_cpu(&at);
-    bool has_time = take_time(&at, &header->time);
+    if (!take_ids(&at, header))
+        return false;
+    take_cpu(&at);
+    take_mode(&at);
+    header->has_time = take_time(&at, &header->time);
     take_period(&at, &header->period);
-    if (needs_time ? !has_time : !(has_ids || has_cpu) || !is_event(at))
+    if (needs_time ? !header->has_time : !is_event(at))
         return false;
     if (is_event(at)) {
         char *end = end_of_word(at);
@@ -99,6 +133,9 @@ static bool parse_fields(char *at, bool needs_time, struct script_header *header
         end[-1] = '\0';
     }
     header->rest = at;
+    header->frame = find_frame(at);
+    if (!header->frame && text_ends_with(at, ")"))
+        header->frame = at;
     return true;
 }
 
@@ -119,8 +156,12 @@ static bool find_fields(char *command, bool needs_time, struct script_header *he
 bool script_header_parse(char *line, struct script_header *header)
 {
     char *command = skip_blanks(line);
-    return line[0] != '\t' && (find_fields(command, true, header) ||
-                               (command == line && find_fields(command, false, header)));
+    if (line[0] == '\t')
+        return false;
+    /* With no time, and indented, it could be a frame unless it ends in one. */
+    return find_fields(command, true, header) ||
+           ((command == line || find_frame(end_of_word(command))) &&
+            find_fields(command, false, header));
 }
 
 /* The path may hold brackets too, as in "(/tmp/a.so (deleted))". */
@@ -135,6 +176,16 @@ static char *find_module(char *symbol)
     return NULL;
 }
 
+static void cut_later_fields(char *symbol)
+{
+    static const char *const starts[] = {" ABI:", " ilen: ", " insn: "};
+    for (size_t i = 0; i < COUNT_OF(starts); i++) {
+        char *field = strstr(symbol, starts[i]);
+        if (field)
+            *field = '\0';
+    }
+}
+
 bool script_frame_parse(char *line, struct script_frame *frame)
 {
     char *address = skip_blanks(line);
@@ -143,6 +194,7 @@ bool script_frame_parse(char *line, struct script_frame *frame)
         return false;
     *frame =
         (struct script_frame){strtoull(address, NULL, 16), skip_blanks(address + digits), NULL};
+    cut_later_fields(frame->symbol);
     char *module = find_module(frame->symbol);
     if (module) {
         module[strlen(module) - 1] = '\0';

@@ -4,15 +4,17 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* COMM [PID/]TID [CPU] [TIME:] [PERIOD] [EVENT:] REST */
+/* COMM [PID/]TID [CPU] [MODE] [TIME:] [PERIOD] [EVENT:] REST */
 struct script_header {
     const char *command;
     uint32_t pid;
     uint32_t tid;
+    bool has_time;
     uint64_t time;
     uint64_t period;   /* or 0 */
     const char *event; /* or NULL */
     char *rest;
+    char *frame; /* in `rest`, or NULL: it stands there if the sample has no call chain */
 };
 
 /* ADDRESS SYMBOL[+0xOFFSET] [(MODULE)] */

@@ -177,6 +177,7 @@ static struct error *read_pprof(struct source *source, struct builder *builder)
     CLEANUP(pprof_free) struct pprof pprof = {.tables.builder = builder};
     uint64_t fields[PPROF_DURATION + 1];
     protobuf_read_numbers(profile, fields, COUNT_OF(fields));
+    builder->is_timeless = true;
     builder_run(builder, "pprof", NULL, 0, fields[PPROF_TIME]);
     pprof_tables_read(&pprof.tables, profile);
     read_each(&pprof, profile, PPROF_SAMPLE_TYPE, add_column);

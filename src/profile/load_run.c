@@ -1,14 +1,21 @@
+#include "base/text.h"
 #include "profile/loader_state.h"
 
+/* One that cannot be added to its namesake becomes "cpu#2", which comes later in the table. */
 static uint32_t event_named(struct profile *profile, struct profile_event event)
 {
+    const char *plain_name = event.name;
+    unsigned number = 1;
     for (uint32_t i = 1; i < profile->events.count; i++) {
         struct profile_event *known = &profile->events.items[i];
-        if (known->name == event.name && known->unit == event.unit &&
-            known->of_markers == event.of_markers && !known->activity) {
+        if (known->name != event.name || known->of_markers != event.of_markers || known->activity)
+            continue;
+        if (known->unit == event.unit && !((known->flags ^ event.flags) & EVENT_IS_AMOUNT)) {
             known->flags &= event.flags;
             return i;
         }
+        AUTO_FREE char *numbered = text_format("%s#%u", plain_name, ++number);
+        event.name = profile_text(profile, numbered);
     }
     vector_push(&profile->events, event);
     return profile->events.count - 1;
@@ -208,6 +215,7 @@ void load_run(struct loader *loader, const struct run_record *record)
         .attached = record->flags & RUN_ATTACHED,
         .from_inside = record->flags & RUN_FROM_INSIDE,
         .imported = record->flags & RUN_IMPORTED,
+        .timeless = record->flags & RUN_TIMELESS,
         .start = record->time,
         .end = loader->run.end,
         .first = loader->run.first,

@@ -268,6 +268,7 @@ struct profile_run {
     bool attached;
     bool from_inside;
     bool imported;
+    bool timeless;
     uint64_t start;
     uint64_t end;
     uint32_t boot;               /* the first run that has the same clock */

@@ -165,6 +165,17 @@ static void choose_times(const struct query *query, struct choice *choice)
     choice->times.count = last + 1 - choice->times.items;
 }
 
+static struct error *check_times(const struct profile *profile, const struct query *query)
+{
+    vector_each (run, &profile->runs) {
+        if (run->timeless && query->times.count)
+            return error_with_fix(
+                error_new("the samples that were imported from %s have no times", run->sampler),
+                "Leave out --time.");
+    }
+    return NULL;
+}
+
 static uint64_t count_before(uint64_t limit, uint64_t first, uint64_t spacing, uint64_t count)
 {
     if (limit == UINT64_MAX)
@@ -193,6 +204,7 @@ struct error *choice_make(const struct profile *profile, const struct query *que
     choice->contexts = allocate_zeroed(profile->contexts.count, sizeof(bool));
     choice->states = allocate_zeroed(profile->contexts.count, sizeof(bool));
     choose_times(query, choice);
+    TRY(check_times(profile, query));
     TRY(choose_event(profile, query->event, &choice->event));
     TRY(choose_processes(profile, query, choice->processes));
     TRY(choose_threads(profile, query, choice));

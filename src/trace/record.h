@@ -63,6 +63,7 @@ enum run_flag {
     RUN_ATTACHED = 1,
     RUN_FROM_INSIDE = 2, /* the program started the recorder, which then attached */
     RUN_IMPORTED = 4,    /* from another tool's file, whose format is given as the sampler */
+    RUN_TIMELESS = 8,    /* its samples have no times */
 };
 
 struct run_record {

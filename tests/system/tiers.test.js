@@ -49,7 +49,7 @@ test('a file without times has a split and no findings, and its names stay text'
   assert.ok(!json.includes('</script>'));
   const { functions, findings, history } = JSON.parse(json).tier;
   assert.deepEqual(functions.map(({ name, tiers }) => [name, tiers]),
-    [['</script>_[1]', { baseline: 5 }]]);
+    [['</script>', { baseline: 5 }]]);
   assert.deepEqual([findings, history], [[], []]);
   assertFailure(sandbox(t).jitsight(words('report --tiers fast')), 2, /fast/, /optimised/);
 });
