@@ -47,6 +47,22 @@ static struct error *agree_on_event(struct comparison *comparison,
     return NULL;
 }
 
+/* A file of amounts hides its samples, but where they weighed alike, each amount is a multiple. */
+static uint64_t amount_of_sample(const struct selection *selection)
+{
+    if (!(selection_event(selection)->flags & EVENT_IS_AMOUNT))
+        return 1;
+    uint64_t divisor = 0;
+    vector_each (group, &selection->groups) {
+        for (uint64_t rest = group->samples; rest;) {
+            uint64_t next = divisor % rest;
+            divisor = rest;
+            rest = next;
+        }
+    }
+    return MAX(divisor, 1);
+}
+
 /* Where periods vary, the heavy samples decide how far a sum may be off. */
 static double grain_of(const struct selection *selection)
 {
@@ -65,10 +81,12 @@ struct error *comparison_add(struct comparison *comparison, enum side side, cons
     TRY(agree_on_event(comparison, selection));
     comparison->by = view->rows.by;
     comparison->run_counts[side]++;
-    vector_push(&comparison->runs, (struct compared_run){.side = side,
-                                                         .samples = selection->totals.samples,
-                                                         .weight = (double)selection->totals.weight,
-                                                         .grain = grain_of(selection)});
+    uint64_t amount = amount_of_sample(selection);
+    vector_push(&comparison->runs,
+                (struct compared_run){.side = side,
+                                      .samples = selection->totals.samples / amount,
+                                      .weight = (double)selection->totals.weight,
+                                      .grain = grain_of(selection) * (double)amount});
     struct compared_run *run = &vector_last(&comparison->runs);
     vector_each (loss, &selection->profile->losses)
         run->lost += loss->samples;
