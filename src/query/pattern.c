@@ -81,11 +81,29 @@ static size_t mark_by(name_getter *get_name, const struct pattern *pattern,
     return count;
 }
 
+/* `add(int)` chooses among overloads, which are shown with their positions instead. */
+static size_t mark_by_signature(const struct pattern *pattern, const struct profile *profile,
+                                bool *chosen)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        const struct profile_function *function = &profile->functions.items[i];
+        AUTO_FREE char *name = text_format("%s%s", function->name, function->signature);
+        chosen[i] = *function->signature && pattern_matches(pattern, name);
+        count += chosen[i];
+    }
+    return count;
+}
+
 size_t pattern_mark(const struct pattern *pattern, enum pattern_subject subject,
                     const struct profile *profile, bool *chosen)
 {
     size_t count = mark_by(short_name, pattern, subject, profile, chosen);
-    return count ? count : mark_by(full_name, pattern, subject, profile, chosen);
+    if (!count)
+        count = mark_by(full_name, pattern, subject, profile, chosen);
+    if (!count && subject == PATTERN_FUNCTION && strchr(pattern->text, '('))
+        count = mark_by_signature(pattern, profile, chosen);
+    return count;
 }
 
 /* How many letters of `typed` must be added, dropped or changed to make it a part of `name`. */

@@ -122,6 +122,36 @@ test('perf script keeps threads and periods', (t) => {
     ['main 3000', 'main;outer;inner 1000']);
 });
 
+test('perf script gives the same stacks with other fields and records', (t) => {
+  const box = sandbox(t);
+  const frame = (address, symbol) => ` ${address.padStart(16)} ${symbol}`;
+  const leaf = frame('4005', 'leaf+0x5 (/bin/a)');
+  const data = frame('9000', 'table+0x0 (/bin/a)');
+  for (const text of [
+    `    a 7 5.1: ${leaf.replace(' (/bin/a)', '')}`,
+    `    a 7 5.1:       1000 ${leaf}`,
+    `    a 7 1000 cycles: ${leaf}`,
+    `    a 7 [001] U 5.1: cycles: ${leaf} ilen: 1 insn: c3`,
+    `    a 7 5.1: page-faults: ${data}${leaf}`,
+    `a 7 5.1: page-faults: ${data}\n\t${leaf}`,
+    `perf-exec 7 0.0: PERF_RECORD_COMM: a:7/7\nPERF_RECORD_FINISHED_ROUND\na 7 5.1: cycles:\n\t${leaf}`,
+  ]) {
+    assert.deepEqual(folded(box, text, '--threads'), { lines: ['a (7);a (7);leaf 1'], stderr: '' }, text);
+  }
+  const chains = `perf-exec 7 5.1: cycles:\n\t10 leaf (/bin/a)
+a 7 5.2: cycles:\n\t20 leaf (inlined)\n\t20 main (/bin/a)\n\t30 start (inlined)\n\t40 root (/bin/a)`;
+  assert.deepEqual(folded(box, chains, '--threads').lines,
+    ['a (7);a (7);leaf 1', 'a (7);a (7);root;start;main;leaf 1']);
+  assert.deepEqual(folded(box, chains, '--no-inline').lines, ['leaf 1', 'root;start;main 1']);
+});
+
+test('folded names are not taken for comments, tiers or other formats', (t) => {
+  const box = sandbox(t);
+  assert.deepEqual(folded(box, 'pool 1 main: a;b_[j] 2\npool 1 main: a;b_[0] 1\n#own 4\n').lines,
+    ['#own 4', 'pool 1 main: a;b 3']);
+  assert.match(folded(box, 'a 1 2\nb 3 4\nc 5').stderr, /two numbers/);
+});
+
 test('skipped lines and rounded counts are said aloud', (t) => {
   const box = sandbox(t);
   const skipping = folded(box, 'a 1\nb x\nc -2\nd 4\n');
@@ -141,6 +171,43 @@ test('files of several formats merge, and a packed recording opens', (t) => {
   assert.deepEqual(folded(box, zlib.gzipSync(recording)), folded(box, recording));
   const own = folded(box, recording).lines;
   assert.deepEqual(folded(box, own.join('\n')).lines, own);
+});
+
+test('amounts are not added to counts, and no times are made up', (t) => {
+  const box = sandbox(t);
+  const counts = box.write('counts', CPUPROFILE);
+  const amounts = box.write('amounts', '');
+  box.jitsight(['export', '--to', 'pprof', '-o', amounts, counts]);
+  const total = (event) => JSON.parse(
+    box.jitsight(['report', '--format', 'json', '--event', event, counts, amounts]).stdout).sample.total;
+  assert.deepEqual([total('cpu'), total('cpu#2')], [3, 30000]);
+  assertFailure(box.jitsight(['report', '--time', '0-1s', amounts]), 1, /pprof have no times/);
+});
+
+test('an input is never overwritten', (t) => {
+  const box = sandbox(t);
+  const file = box.write('file', SCRIPT);
+  for (const call of [['export', '--to', 'svg', '-o'], ['histogram', '-o'], ['diff', file, '--svg']]) {
+    assertFailure(box.jitsight([...call, file, file]), 1, /is the input/);
+  }
+});
+
+test('an overload is chosen by its parameters', (t) => {
+  const script = 'a 7 5.1: cycles:\n\t10 _Z1fi (/bin/a)\na 7 5.2: cycles:\n\t20 _Z1fd (/bin/a)\n'
+    + 'a 7 5.3: cycles:\n\t30 _Z1gi (/bin/a)\n';
+  assert.deepEqual(folded(sandbox(t), script, '--focus', 'g(int)').lines, ['g 1']);
+});
+
+test("one sample more in pprof's nanoseconds is no change", (t) => {
+  const box = sandbox(t);
+  const files = [20, 21].map((count) => {
+    const samples = (symbol, length) => `a 7 5.1: 10000000 cpu-clock:\n\t10 ${symbol} (/bin/a)\n`.repeat(length);
+    const file = box.write(`${count}.pprof`, '');
+    box.jitsight(['export', '--to', 'pprof', '-o', file, '-'], { input: samples('f', count) + samples('g', 13) });
+    return file;
+  });
+  const { stdout } = box.jitsight(['diff', '--event', 'cpu-clock', '--pace', 'keep', ...files]);
+  assert.match(stdout, /33 samples[^]*No row changed/);
 });
 
 test('what is unreadable gives the place and the cause', (t) => {

@@ -232,5 +232,13 @@ static void write_firefox(FILE *out, struct view *view, const struct export_opti
     json_close_object(json);
 }
 
+static struct error *check_firefox(const struct view *view, const struct export_options *options)
+{
+    if (view->selection->query->by != BY_FUNCTION)
+        return error_with_fix(error_new("Firefox's frames are functions, with lines and tiers"),
+                              "Leave out --by.");
+    return exporter_check_samples(view, options);
+}
+
 const struct exporter firefox_exporter = {
-    .name = "firefox", .check = exporter_check_samples, .write = write_firefox};
+    .name = "firefox", .check = check_firefox, .write = write_firefox};

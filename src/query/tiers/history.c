@@ -2,10 +2,14 @@
 
 #include <string.h>
 
+#include "base/clock.h"
+
 #define HOT_PARTS 100
 #define HOT_SAMPLES 10
 /* Far more than any VM has compilers. */
 #define STEP_LIMIT 32
+/* Code that the recorder noticed at one look is dated in the order of its addresses. */
+#define ONE_LOOK MILLISECOND
 
 const char *const step_source_names[] = {"compiled", "sampled", "inlined"};
 
@@ -181,6 +185,20 @@ static int earliest_first(const void *left, const void *right)
                                   : strcmp(a->compiler, b->compiler);
 }
 
+static void raise_within_one_look(struct tier_step *steps, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        struct tier_step step = steps[i];
+        size_t at = i;
+        for (; at && is_slow(step.tier) && steps[at - 1].tier == TIER_OPTIMISED &&
+               step.time - steps[at - 1].time < ONE_LOOK;
+             at--)
+            steps[at] = steps[at - 1];
+        step.time = at < i ? steps[at + 1].time : step.time;
+        steps[at] = step;
+    }
+}
+
 /* A sample is a step only if it is the first sign of its tier, and no step back. */
 static void order_steps(struct function_history *function)
 {
@@ -189,6 +207,7 @@ static void order_steps(struct function_history *function)
     vector_each (step, &function->steps)
         compiled[step->tier] |= step->source == STEP_COMPILED;
     vector_sort(&function->steps, earliest_first);
+    raise_within_one_look(function->steps.items, function->steps.count);
     size_t kept = 0;
     vector_each (step, &function->steps) {
         bool is_back = is_slow(step->tier) && (reached[TIER_BASELINE] || reached[TIER_OPTIMISED]);
