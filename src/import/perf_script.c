@@ -11,6 +11,11 @@
 #define INLINE_ARROW "->"
 #define OTHER_RECORD "PERF_RECORD_"
 
+struct sighting {
+    struct scope scope;
+    bool has_module;
+};
+
 struct script {
     struct builder *builder;
     struct text_lines lines;
@@ -20,6 +25,8 @@ struct script {
     VECTOR(uint32_t) locations; /* of that sample, from the innermost outwards */
     VECTOR(char *) inlined;     /* symbols that wait for their physical frame, likewise */
     uint64_t inlined_address;
+    struct interner inlined_symbols;
+    VECTOR(struct sighting) sightings; /* of each of those, the first */
     struct interner commands;
     struct map thread_commands;
     VECTOR(struct scope) scopes;
@@ -74,6 +81,19 @@ static struct scope scope_of(struct script *script, const char *symbol, const ch
     return (struct scope){builder_function(script->builder, &function), 0, NULL};
 }
 
+/* Without a module, it is taken for the first of its name, so that one function is one row. */
+static struct scope inlined_scope_of(struct script *script, const char *symbol, const char *module,
+                                     enum tier tier)
+{
+    uint32_t number = interner_add_text(&script->inlined_symbols, symbol);
+    if (number >= script->sightings.count)
+        vector_resize(&script->sightings, number + 1);
+    struct sighting *first = &script->sightings.items[number];
+    if (!first->scope.function)
+        *first = (struct sighting){scope_of(script, symbol, module, tier), module != NULL};
+    return module && first->has_module ? scope_of(script, symbol, module, tier) : first->scope;
+}
+
 /* perf-map-agent joins the methods that are inlined at one address with arrows. */
 static uint32_t locate(struct script *script, const struct script_frame *frame)
 {
@@ -91,7 +111,7 @@ static uint32_t locate(struct script *script, const struct script_frame *frame)
     }
     while (script->inlined.count) {
         AUTO_FREE char *symbol = script->inlined.items[--script->inlined.count];
-        vector_push(&script->scopes, scope_of(script, symbol, frame->module, tier));
+        vector_push(&script->scopes, inlined_scope_of(script, symbol, frame->module, tier));
     }
     struct location_record location = {
         .address = frame->address,
@@ -106,7 +126,7 @@ static uint32_t locate(struct script *script, const struct script_frame *frame)
 static void release_inlined(struct script *script)
 {
     vector_each (symbol, &script->inlined) {
-        struct scope scope = scope_of(script, *symbol, NULL, TIER_NATIVE);
+        struct scope scope = inlined_scope_of(script, *symbol, NULL, TIER_NATIVE);
         struct location_record location = {
             .address = script->inlined_address,
             .tier = script->inlined_address >= KERNEL_ADDRESSES ? TIER_KERNEL : TIER_NATIVE,
@@ -231,6 +251,8 @@ static struct error *read_script(struct source *source, struct builder *builder)
     vector_free(&script.scopes);
     vector_free(&script.line_locations);
     interner_free(&script.frame_lines);
+    interner_free(&script.inlined_symbols);
+    vector_free(&script.sightings);
     interner_free(&script.commands);
     map_free(&script.thread_commands);
     return NULL;

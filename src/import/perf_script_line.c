@@ -148,7 +148,11 @@ static bool find_fields(char *command, bool needs_time, struct script_header *he
             header->command = command;
             return true;
         }
-        end = end_of_word(skip_blanks(end));
+        /* A time is no part of a command: this line has none, or no ids. */
+        char *word = skip_blanks(end);
+        if (take_time(&word, &header->time))
+            return false;
+        end = end_of_word(word);
     }
     return false;
 }

@@ -134,12 +134,14 @@ test('perf script gives the same stacks with other fields and records', (t) => {
     `    a 7 [001] U 5.1: cycles: ${leaf} ilen: 1 insn: c3`,
     `    a 7 5.1: page-faults: ${data}${leaf}`,
     `a 7 5.1: page-faults: ${data}\n\t${leaf}`,
-    `perf-exec 7 0.0: PERF_RECORD_COMM: a:7/7\nPERF_RECORD_FINISHED_ROUND\na 7 5.1: cycles:\n\t${leaf}`,
+    `sh 7 0.0: PERF_RECORD_COMM: a:7/7\nPERF_RECORD_FINISHED_ROUND\na 7 5.1: cycles:\n\t${leaf}`,
   ]) {
-    assert.deepEqual(folded(box, text, '--threads'), { lines: ['a (7);a (7);leaf 1'], stderr: '' }, text);
+    assert.deepEqual(folded(box, text, '--threads'),
+      { lines: ['a (7);a (7);leaf 1'], stderr: '' }, text);
   }
   const chains = `perf-exec 7 5.1: cycles:\n\t10 leaf (/bin/a)
-a 7 5.2: cycles:\n\t20 leaf (inlined)\n\t20 main (/bin/a)\n\t30 start (inlined)\n\t40 root (/bin/a)`;
+a 7 5.2: cycles:\n\t20 leaf (inlined)\n\t20 main (/bin/a)
+\t30 start (inlined)\n\t40 root (/bin/a)`;
   assert.deepEqual(folded(box, chains, '--threads').lines,
     ['a (7);a (7);leaf 1', 'a (7);a (7);root;start;main;leaf 1']);
   assert.deepEqual(folded(box, chains, '--no-inline').lines, ['leaf 1', 'root;start;main 1']);
@@ -178,8 +180,7 @@ test('amounts are not added to counts, and no times are made up', (t) => {
   const counts = box.write('counts', CPUPROFILE);
   const amounts = box.write('amounts', '');
   box.jitsight(['export', '--to', 'pprof', '-o', amounts, counts]);
-  const total = (event) => JSON.parse(
-    box.jitsight(['report', '--format', 'json', '--event', event, counts, amounts]).stdout).sample.total;
+  const total = (event) => box.profile(amounts).json('--event', event, counts).sample.total;
   assert.deepEqual([total('cpu'), total('cpu#2')], [3, 30000]);
   assertFailure(box.jitsight(['report', '--time', '0-1s', amounts]), 1, /pprof have no times/);
 });
@@ -187,7 +188,8 @@ test('amounts are not added to counts, and no times are made up', (t) => {
 test('an input is never overwritten', (t) => {
   const box = sandbox(t);
   const file = box.write('file', SCRIPT);
-  for (const call of [['export', '--to', 'svg', '-o'], ['histogram', '-o'], ['diff', file, '--svg']]) {
+  const calls = [['export', '--to', 'svg', '-o'], ['histogram', '-o'], ['diff', file, '--svg']];
+  for (const call of calls) {
     assertFailure(box.jitsight([...call, file, file]), 1, /is the input/);
   }
 });
@@ -201,9 +203,11 @@ test('an overload is chosen by its parameters', (t) => {
 test("one sample more in pprof's nanoseconds is no change", (t) => {
   const box = sandbox(t);
   const files = [20, 21].map((count) => {
-    const samples = (symbol, length) => `a 7 5.1: 10000000 cpu-clock:\n\t10 ${symbol} (/bin/a)\n`.repeat(length);
+    const samples = (symbol, length) =>
+      `a 7 5.1: 10000000 cpu-clock:\n\t10 ${symbol} (/bin/a)\n`.repeat(length);
     const file = box.write(`${count}.pprof`, '');
-    box.jitsight(['export', '--to', 'pprof', '-o', file, '-'], { input: samples('f', count) + samples('g', 13) });
+    const input = samples('f', count) + samples('g', 13);
+    box.jitsight(['export', '--to', 'pprof', '-o', file, '-'], { input });
     return file;
   });
   const { stdout } = box.jitsight(['diff', '--event', 'cpu-clock', '--pace', 'keep', ...files]);
