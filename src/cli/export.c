@@ -77,6 +77,23 @@ static struct error *set_threads(void *settings, const char *value)
     return NULL;
 }
 
+/* A report names them itself. Whoever made a recording knows what it holds. */
+static void name_other_events(const struct selection *selection)
+{
+    const struct profile *profile = selection->profile;
+    if (selection->query->event || !profile->runs.count || !profile->runs.items[0].imported)
+        return;
+    CLEANUP(buffer_free) struct buffer others = {0};
+    for (uint32_t i = 1; i < profile->events.count; i++) {
+        const struct profile_event *event = &profile->events.items[i];
+        if (i != selection->choice.event && *event->name && profile_event_is_sampled(event))
+            buffer_add_format(&others, "%s%s", others.size ? ", " : "", event->name);
+    }
+    if (others.size)
+        warn_user("this is the event '%s'; --event can also choose %s.",
+                  selection_event(selection)->name, buffer_text(&others));
+}
+
 static struct error *write_export(struct view *view, void *context)
 {
     const struct export_settings *settings = context;
@@ -84,6 +101,7 @@ static struct error *write_export(struct view *view, void *context)
         return map_export_selection(&settings->map, view->selection);
     if (settings->exporter->check)
         TRY(settings->exporter->check(view, &settings->options));
+    name_other_events(view->selection);
     FILE *out;
     TRY(destination_open(settings->output, &out));
     settings->exporter->write(out, view, &settings->options);

@@ -119,7 +119,8 @@ test('the marker of a child that execs at once is its own', (t) => {
 
 test('a flood of markers is counted, and costs no names of code', (t) => {
   const numberIn = (text) => Number(text.replace(/\D/g, ''));
-  const profile = sandbox(t).record([shared(), 'flood'], { options: ['--quiet'] });
+  const options = ['--quiet', '--stack-size', '4K'];
+  const profile = sandbox(t).record([shared(), 'flood'], { options });
   const { jit, marker, quality } = profile.json();
   assert.deepEqual(Object.keys(marker), ['total', 'kinds']);
   const note = quality.problems.find(({ cause }) => /events were dropped/.test(cause));

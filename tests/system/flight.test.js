@@ -313,7 +313,7 @@ test('a wrong call says what would be right', (t) => {
     ['record --keep 2 -- true', /Add --rotate/],
     ['record --ring 1M --rotate 1s -- true', /Choose one/],
     ['record --paused --delay 1s -- true', /Choose one/],
-    ['control', /start, stop, clear or snapshot/],
+    ['control', /start, stop, clear, snapshot or heapshot/],
     ['control stop -o x', /Leave out -o/],
   ]) {
     assertFailure(box.jitsight(words(call)), 2, pattern);

@@ -162,6 +162,7 @@ test('skipped lines and rounded counts are said aloud', (t) => {
   const scaled = folded(box, 'a 0.25\nb 0.5\n');
   assert.deepEqual(scaled.lines, ['a 3', 'b 5']);
   assert.match(scaled.stderr, /multiplied by 10/);
+  assert.match(folded(box, 'Thread 1 5\n').stderr, /'before'.*after/);
 });
 
 test('files of several formats merge, and a packed recording opens', (t) => {
