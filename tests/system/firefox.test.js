@@ -135,6 +135,10 @@ test('the Firefox Profiler reads the export', { skip: node.skip }, async (t) => 
   // `load` would give its daemon only half a second to start. The sandbox ends this one.
   const daemon = box.start([...cli.slice(0, 2), '--daemon', 'out.json', ...cli.slice(2)], { env });
   const run = (line) => box.run([...cli.slice(0, 2), ...words(line), ...cli.slice(2)], { env });
+  const logFile = path.join(box.tmp, 'test.log');
+  const log = () => (fs.existsSync(logFile) ? fs.readFileSync(logFile, 'utf8') : '');
+  // A question that comes before the session's file removes the daemon's socket as stale.
+  await waitUntil(() => daemon.ended || /Daemon ready/.test(log()));
   await waitUntil(() => daemon.ended || run('status').status === 0);
   const ask = (line) => {
     const result = run(line);
