@@ -165,8 +165,8 @@ void subject_map(struct subject *subject, struct images *images, const struct ra
     struct mapping mapping = images_resolve(images, &subject->process, raw);
     subject_add_mapping(subject, mapping);
     jit_files_saw_mapping(subject->files, raw->path);
-    /* It may be a jitdump, which this round's poll did not know of. */
-    if (raw->inode && !mapping.image->binary)
+    /* It may be a jitdump or a JIT's memory, which this round's poll did not know of. */
+    if (!mapping.image->binary && (raw->inode || jit_files_await_mapping(subject->files)))
         subject->polled_at = 0;
 }
 

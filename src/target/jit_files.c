@@ -83,6 +83,11 @@ void jit_files_saw_mapping(struct jit_files *files, const char *path)
     files->dump.file = followed_file_at(text_copy(path));
 }
 
+bool jit_files_await_mapping(const struct jit_files *files)
+{
+    return files->map.gate.held.count || files->dump.gate.held.count;
+}
+
 static void pass_on(struct jit_files *files, struct source *source, const struct code_event *event)
 {
     if (source->gate.is_open)

@@ -14,6 +14,9 @@ struct jit_files *jit_files_new(const struct process *process);
 /* Tells of an executable mapping: a JIT maps its dump, so that profilers learn where it is. */
 void jit_files_saw_mapping(struct jit_files *files, const char *path);
 
+/* Whether code that was read waits for the mapping that it lies in. A later poll passes it on. */
+bool jit_files_await_mapping(const struct jit_files *files);
+
 /*
  * Looks for the files, and passes on what they have gained since the last call. Cheap when there is
  * nothing: the recorder calls it about a hundred times a second for a busy process.

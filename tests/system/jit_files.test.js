@@ -73,6 +73,17 @@ for (const [source, open] of Object.entries(SOURCES)) {
   });
 }
 
+// At this rate the map is mostly read before the news of the JIT's memory has had its turn.
+test('a child that is forked at once inherits the names', (t) => {
+  for (let round = 0; round < 5; round++) {
+    const command = [jit, ...words('map load 0 alpha fork run 0 0.02')];
+    const profile = sandbox(t).record(command, { options: words('-F 9000 --stack-size 4K') });
+    removeMapAfter(t, profile.run.stdout);
+    assert.equal(profile.stacks().under('run_slot', UNKNOWN).total, 0);
+    assert(profile.stacks().under('alpha').total > 0);
+  }
+});
+
 test('a jitdump that is written late still tells two lives of one address apart', (t) => {
   const profile = recordJit(
     t,
