@@ -8,12 +8,6 @@
 #include "runtime/runtime.h"
 
 const struct runtime *const runtimes[] = {
-    &dotnet_runtime,
-    &firefox_runtime,
-    &hotspot_runtime,
-    &malloc_runtime,
-    &mono_runtime,
-    &node_runtime,
-    &python_runtime,
-    NULL,
+    &dotnet_runtime, &firefox_runtime, &hotspot_runtime, &malloc_runtime,
+    &mono_runtime,   &node_runtime,    &python_runtime,  NULL,
 };

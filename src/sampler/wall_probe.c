@@ -52,6 +52,20 @@ static unsigned find_word_size(const struct wall_probe *probe, const struct syst
     return class == ELFCLASS64 ? sizeof(uint64_t) : sizeof(uint32_t);
 }
 
+/* A sleep that a stop has interrupted, perhaps the sampler's own, goes on under another number. */
+static const char *name_call(struct wall_probe *probe, const struct system_call *call)
+{
+    const char *name = system_call_name(call->number, probe->word_size);
+    if (!name)
+        return NULL;
+    if (strcmp(name, "restart_syscall") == 0)
+        return call->pc == probe->call_pc && call->sp == probe->call_sp ? probe->call : name;
+    probe->call = name;
+    probe->call_pc = call->pc;
+    probe->call_sp = call->sp;
+    return name;
+}
+
 enum wall_finding wall_probe_snapshot(struct wall_probe *probe, size_t stack_size,
                                       struct buffer *spare, struct wall_snapshot **snapshot)
 {
@@ -79,7 +93,7 @@ enum wall_finding wall_probe_snapshot(struct wall_probe *probe, size_t stack_siz
         .end_time = end_time,
         .word_size = probe->word_size,
         .is_in_call = call.number >= 0,
-        .call = system_call_name(call.number, probe->word_size),
+        .call = name_call(probe, &call),
         .registers = system_call_registers(&call, probe->word_size),
         .stack_size = size,
     };

@@ -44,6 +44,10 @@ struct wall_probe {
     int call_file;
     int schedule_file;
     int status_file;
+    /* Where it was last seen to wait. */
+    const char *call;
+    uint64_t call_pc;
+    uint64_t call_sp;
 };
 
 struct wall_probe wall_probe_new(pid_t pid, pid_t tid);

@@ -70,7 +70,7 @@ void record_describe(const struct record *record, struct buffer *out)
         switch (field->kind) {
         case FIELD_NUMBER:
         case FIELD_DELTA:
-    case FIELD_STACK:
+        case FIELD_STACK:
             describe_number(out, field->notation, *(const uint64_t *)value);
             break;
         case FIELD_TEXT:

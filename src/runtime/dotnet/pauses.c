@@ -171,7 +171,8 @@ static void open_pause(struct dotnet_pauses *pauses, const struct pause_step *st
         record.name = "background marking";
         record.detail = pauses->background_reason;
     }
-    pauses->pause = (struct dotnet_pause){.is_open = true, .activity = {record, step->tid}};
+    pauses->pause =
+        (struct dotnet_pause){.is_open = true, .activity = {.record = record, .tid = step->tid}};
 }
 
 /* A background collection may start with a young one, in one pause. Each counts; the last lasts. */
