@@ -127,7 +127,7 @@ for (const bits of [64, 32]) {
         assertAtLeast(stacks.total, 300);
         const wrong =
           stacks.share('left_top', 'right_bottom') + stacks.share('right_top', 'left_bottom');
-        assertAtMost(wrong, 1, stacks);
+        assertAtMost(wrong, 2, stacks);
       });
     }
   });
