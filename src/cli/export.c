@@ -86,7 +86,7 @@ static void name_other_events(const struct selection *selection)
     CLEANUP(buffer_free) struct buffer others = {0};
     for (uint32_t i = 1; i < profile->events.count; i++) {
         const struct profile_event *event = &profile->events.items[i];
-        if (i != selection->choice.event && *event->name && profile_event_is_sampled(event))
+        if (*event->name && selection_passes_over(selection, i))
             buffer_add_format(&others, "%s%s", others.size ? ", " : "", event->name);
     }
     if (others.size)

@@ -12,12 +12,6 @@ struct mere_callers {
     VECTOR(struct row) rows;
 };
 
-static bool is_other_event(const struct report *report, uint32_t event)
-{
-    return event != report->selection->choice.event &&
-           profile_event_is_sampled(&report->profile->events.items[event]);
-}
-
 static void write_event(const struct report *report, struct terminal *terminal)
 {
     const struct profile_event *event = selection_event(report->selection);
@@ -35,7 +29,7 @@ static void write_event(const struct report *report, struct terminal *terminal)
     const char *lead = " (also: --event";
     bool has_others = false;
     for (uint32_t i = 1; i < report->profile->events.count; i++) {
-        if (!is_other_event(report, i))
+        if (!selection_passes_over(report->selection, i))
             continue;
         terminal_words(terminal, STYLE_DIM, "%s %s", has_others ? "," : lead,
                        report->profile->events.items[i].name);
@@ -193,7 +187,7 @@ void sample_write_json(const struct report *report, struct json *json)
     json_bool(json, "is_amount", selection_event(selection)->flags & EVENT_IS_AMOUNT);
     json_open_list(json, "other_events");
     for (uint32_t i = 1; i < report->profile->events.count; i++) {
-        if (is_other_event(report, i))
+        if (selection_passes_over(report->selection, i))
             json_text(json, NULL, report->profile->events.items[i].name);
     }
     json_close_list(json);

@@ -68,6 +68,13 @@ static inline const struct profile_event *selection_event(const struct selection
     return &selection->profile->events.items[selection->choice.event];
 }
 
+/* Whether it is another sampled event, which --event could choose. */
+static inline bool selection_passes_over(const struct selection *selection, uint32_t event)
+{
+    return event != selection->choice.event &&
+           profile_event_is_sampled(&selection->profile->events.items[event]);
+}
+
 static inline const struct profile_context *selection_context(const struct selection *selection,
                                                               const struct sample_group *group)
 {

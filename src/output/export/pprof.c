@@ -91,20 +91,17 @@ static void add_labels(struct writer *writer, const struct selection *selection,
     }
 }
 
-static uint64_t *add_up_periods(const struct selection *selection)
+static void add_periods(const struct selected_run *run, void *by_group)
 {
-    uint64_t *periods = allocate_zeroed(selection->groups.count + 1, sizeof *periods);
-    CLEANUP(selected_runs_free) struct selected_runs runs;
-    selected_runs_find(selection, &runs);
-    vector_each (run, &runs.all)
-        periods[run->group] =
-            sum_capped(periods[run->group], product_capped(run->count, run->period));
-    return periods;
+    uint64_t *sum = (uint64_t *)by_group + run->group;
+    *sum = sum_capped(*sum, product_capped(run->count, run->period));
 }
 
 static void add_samples(struct writer *writer, const struct selection *selection)
 {
-    AUTO_FREE uint64_t *periods = add_up_periods(selection);
+    AUTO_FREE uint64_t *periods = allocate_zeroed(selection->groups.count + 1, sizeof *periods);
+    if (writer->has_periods)
+        selected_runs_each(selection, add_periods, periods);
     for (size_t i = 0; i < selection->groups.count; i++) {
         const struct sample_group *group = &selection->groups.items[i];
         pprof_places_add_stack(&writer->places, i, &writer->part);
