@@ -20,13 +20,19 @@ function needsProgram(name) {
   return { skip, path: found };
 }
 
-// A Playwright page that lasts as long as the test `t`. Its script errors gather in `errors`.
-async function openPage(t) {
+// A Playwright browser that lasts as long as the test `t`.
+async function launchBrowser(t) {
   const { chromium } = require('playwright-core');
   const browser = await chromium.launch({
     executablePath: needsProgram('chromium').path, args: QUIET,
   });
   t.after(() => browser.close());
+  return browser;
+}
+
+// A page in a browser of its own. Its script errors gather in `errors`.
+async function openPage(t) {
+  const browser = await launchBrowser(t);
   const page = await browser.newPage();
   page.setDefaultTimeout(120_000);
   const errors = [];
@@ -35,4 +41,4 @@ async function openPage(t) {
   return { page, errors };
 }
 
-module.exports = { needsProgram, openPage };
+module.exports = { launchBrowser, needsProgram, openPage };

@@ -23,5 +23,6 @@ module.exports = {
   ...require('./programs'),
   ...require('./sandbox'),
   ...require('./stage'),
+  ...require('./viewer'),
   ...require('./vms'),
 };
