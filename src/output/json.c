@@ -103,6 +103,12 @@ void json_number(struct json *json, const char *key, uint64_t number)
     fprintf(json->out, "%" PRIu64, number);
 }
 
+void json_address(struct json *json, const char *key, uint64_t address)
+{
+    start_value(json, key);
+    fprintf(json->out, "\"0x%" PRIx64 "\"", address);
+}
+
 void json_signed(struct json *json, const char *key, int64_t number)
 {
     start_value(json, key);

@@ -27,3 +27,6 @@ void json_signed(struct json *json, const char *key, int64_t number);
 void json_real(struct json *json, const char *key, double finite);
 void json_bool(struct json *json, const char *key, bool value);
 void json_null(struct json *json, const char *key);
+
+/* As hexadecimal text, since most readers of JSON round numbers above 2^53. */
+void json_address(struct json *json, const char *key, uint64_t address);

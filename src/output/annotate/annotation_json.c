@@ -1,5 +1,3 @@
-#include <inttypes.h>
-
 #include "output/annotate/annotation.h"
 #include "output/json.h"
 
@@ -101,22 +99,13 @@ static void write_row(struct writer *writer, const struct listing_row *row)
 
 static void write_listing(struct writer *writer, const struct listing *listing)
 {
-    static const char *const contents[] = {
-        [LISTING_WHOLE] = "whole",
-        [LISTING_EXCERPTS] = "excerpts",
-        [LISTING_NO_BYTES] = "none",
-        [LISTING_BYTECODE] = "bytecode",
-        [LISTING_OTHER_MACHINE] = "other machine",
-        [LISTING_TOO_LARGE] = "too large",
-    };
     struct json *json = &writer->json;
     const struct profile *profile = writer->profile;
     const struct profile_code *code = &profile->code.items[listing->code];
-    AUTO_FREE char *address = text_format("0x%" PRIx64, code->address);
     json_open_object(json, NULL);
     json_text(json, "tier", tier_name(code->tier));
     json_text(json, "compiler", code->compiler);
-    json_text(json, "address", address);
+    json_address(json, "address", code->address);
     json_number(json, "size", code->size);
     json_number(json, "pid", profile->processes.items[code->process].pid);
     json_number(json, "time_ns", code->time);
@@ -125,7 +114,7 @@ static void write_listing(struct writer *writer, const struct listing *listing)
     write_text_or_null(json, "inlined_in",
                        listing->is_inlined ? profile->functions.items[code->function].shown_name
                                            : NULL);
-    json_text(json, "content", contents[listing->content]);
+    json_text(json, "content", listing_content_name(listing->content));
     write_cost(json, listing->cost);
     json_open_list(json, "instructions");
     vector_each (row, &listing->rows)

@@ -1,17 +1,8 @@
 #include "output/json.h"
 
-#include <inttypes.h>
-
 #include "output/histogram/writers.h"
 
 #define SCHEMA_VERSION 1
-
-/* As text, since most readers of JSON round numbers above 2^53. */
-static void json_address(struct json *json, const char *key, uint64_t address)
-{
-    AUTO_FREE char *text = text_format("0x%" PRIx64, address);
-    json_text(json, key, text);
-}
 
 static void json_share(struct json *json, const struct histogram *histogram,
                        const struct bin_share *share)

@@ -91,9 +91,11 @@ struct error *annotations_make(const struct selection *selection,
         .selection = selection,
         .sources = {.profile = selection->profile, .options = &options->sources}};
     AUTO_FREE struct stack_weight *weights = stack_weights_make(selection);
+    AUTO_FREE struct line_range *extents = function_extents_make(selection->profile);
     struct annotating work = {.profile = selection->profile,
                               .options = options,
                               .weights = weights,
+                              .extents = extents,
                               .sources = &annotations->sources};
     TRY(choose_functions(&work, annotations));
     vector_each (annotation, &annotations->all)

@@ -34,6 +34,13 @@ enum listing_content {
     LISTING_TOO_LARGE,
 };
 
+/* In lower case: "too large". */
+const char *listing_content_name(enum listing_content content);
+
+/* `bytes_decoded` adds up what is to be decoded, of which there is a limit. */
+enum listing_content listing_content_find(const struct profile *profile, uint32_t code,
+                                          uint64_t *bytes_decoded);
+
 /* Of another function's code, it has only the rows at which this function is inlined. */
 struct listing {
     uint32_t code;

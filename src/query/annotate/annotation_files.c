@@ -3,44 +3,13 @@
 /* No runtime says where a function ends, and some count its start from its first statement. */
 #define LINES_AROUND 1
 
-struct line_range {
-    uint32_t first;
-    uint32_t last; /* 0 if it is empty */
-};
-
-static void widen(struct line_range *range, uint32_t line)
-{
-    if (line)
-        *range = (struct line_range){range->last ? MIN(range->first, line) : line,
-                                     MAX(range->last, line)};
-}
-
-static void widen_by_code(struct line_range *range, const struct profile *profile,
-                          uint32_t function, uint32_t code)
-{
-    const char *file = profile->functions.items[function].file;
-    vector_each (span, &code_details_find(profile, code)->spans) {
-        for (size_t i = 0; i < span->scope_count; i++) {
-            if (span->scopes[i].function == function && span->scopes[i].file == file)
-                widen(range, span->scopes[i].line);
-        }
-    }
-}
-
-static struct line_range find_extent(const struct profile *profile, uint32_t function,
+static struct line_range find_extent(const struct annotating *work, uint32_t function,
                                      const struct annotated_file *file)
 {
-    struct line_range range = {0};
-    widen(&range, profile->functions.items[function].line);
+    struct line_range range = work->extents[function];
     vector_each (line, &file->lines)
-        widen(&range, line->line);
-    for (uint32_t code = 1; code < profile->code.count; code++)
-        widen_by_code(&range, profile, function, code);
-    if (!range.last)
-        return range;
-    return (struct line_range){
-        range.first > LINES_AROUND ? range.first - LINES_AROUND : 1,
-        MIN((size_t)range.last + LINES_AROUND, file->source->line_starts.count)};
+        line_range_widen(&range, line->line);
+    return line_range_around(range, LINES_AROUND, file->source->line_starts.count);
 }
 
 static int compare_lines(const void *a, const void *b)
@@ -95,5 +64,5 @@ void annotation_add_files(struct annotating *work, struct annotation *annotation
         vector_push(&annotation->files.items[(key >> 32) - 1].lines, line);
     }
     struct annotated_file *own = annotation->files.items;
-    add_lines_between(own, find_extent(profile, annotation->function, own));
+    add_lines_between(own, find_extent(work, annotation->function, own));
 }

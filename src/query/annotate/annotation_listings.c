@@ -34,22 +34,36 @@ static void gather_visits(const struct annotating *work, struct visits *visits)
     visits_sort(visits);
 }
 
-static enum listing_content find_content(struct annotating *work, uint32_t code)
+const char *listing_content_name(enum listing_content content)
 {
-    const struct code_detail *detail = code_details_find(work->profile, code);
-    if (work->profile->code.items[code].flags & CODE_RECORD_BYTECODE)
+    static const char *const names[] = {
+        [LISTING_WHOLE] = "whole",
+        [LISTING_EXCERPTS] = "excerpts",
+        [LISTING_NO_BYTES] = "none",
+        [LISTING_BYTECODE] = "bytecode",
+        [LISTING_OTHER_MACHINE] = "other machine",
+        [LISTING_TOO_LARGE] = "too large",
+    };
+    return names[content];
+}
+
+enum listing_content listing_content_find(const struct profile *profile, uint32_t code,
+                                          uint64_t *bytes_decoded)
+{
+    const struct code_detail *detail = code_details_find(profile, code);
+    if (profile->code.items[code].flags & CODE_RECORD_BYTECODE)
         return LISTING_BYTECODE;
     if (!detail->excerpts.count)
         return LISTING_NO_BYTES;
     if (!disassembly_knows_machine(detail->machine))
         return LISTING_OTHER_MACHINE;
-    uint64_t bytes = work->bytes_decoded;
+    uint64_t bytes = *bytes_decoded;
     vector_each (excerpt, &detail->excerpts)
         bytes += excerpt->size;
     if (bytes > DECODING_LIMIT)
         return LISTING_TOO_LARGE;
-    work->bytes_decoded = bytes;
-    return code_details_whole(work->profile, code) ? LISTING_WHOLE : LISTING_EXCERPTS;
+    *bytes_decoded = bytes;
+    return code_details_whole(profile, code) ? LISTING_WHOLE : LISTING_EXCERPTS;
 }
 
 static void decode_listing(const struct annotating *work, const struct visits *visits, size_t next,
@@ -116,7 +130,7 @@ static void fill_listing(struct annotating *work, struct row_maker *maker)
 {
     struct listing *listing = maker->listing;
     size_t first = maker->next;
-    listing->content = find_content(work, listing->code);
+    listing->content = listing_content_find(work->profile, listing->code, &work->bytes_decoded);
     if (listing->content == LISTING_WHOLE || listing->content == LISTING_EXCERPTS)
         decode_listing(work, maker->visits, first, listing);
     vector_each (instruction, &listing->disassembly.instructions) {

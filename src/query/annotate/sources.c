@@ -6,11 +6,14 @@
 
 #include "base/text.h"
 #include "base/text_file.h"
+#include "query/annotate/confinement.h"
 
 #define READ_LIMIT (256 * MIB)
 
 /* A runtime's kit keeps the source of its library in this, a few folders above its binaries. */
 #define KIT_ARCHIVE "src.zip"
+/* Any other archive of that name may be private. */
+#define KIT_LANDMARK "java/lang/Object.java"
 #define KIT_DEPTH 4
 #define KIT_FOLDER_LIMIT 4096
 #define KIT_ARCHIVE_LIMIT 8
@@ -69,19 +72,54 @@ static void try_file(struct sources *sources, struct source_file *best, const ch
     consider(sources, best, candidate, error, modified);
 }
 
+/*
+ * A hidden file, or a script with no extension, passes only if it is the one that ran: the
+ * profile's maker has it already. A refusal gives no trouble, which would tell that the file
+ * exists.
+ */
+static void try_confined_file(struct sources *sources, struct source_file *best, const char *folder,
+                              const char *path)
+{
+    if (is_settled(sources, best))
+        return;
+    AUTO_CLOSE int descriptor = confined_open(folder, path, true);
+    bool must_be_same = descriptor < 0;
+    if (must_be_same && code_details_source(sources->profile, best->path))
+        descriptor = confined_open(folder, path, false);
+    if (descriptor < 0)
+        return;
+    struct source_file candidate = {.path = best->path,
+                                    .place = text_format("%s/%s", folder, path)};
+    uint64_t modified = 0;
+    struct error *error = text_file_read(descriptor, &candidate.text, &modified);
+    if (!must_be_same || (!error && judge(sources->profile, &candidate, modified) == SOURCE_SAME)) {
+        consider(sources, best, candidate, error, modified);
+        return;
+    }
+    sources->bytes_read += candidate.text.capacity;
+    error_free(error);
+    source_file_free(&candidate);
+}
+
 static void try_place(struct sources *sources, struct source_file *best,
                       const struct source_place *place, const char *path)
 {
+    bool is_confined = sources->options->is_confined;
+    if (!place->archive && is_confined) {
+        try_confined_file(sources, best, place->path, path);
+        return;
+    }
     if (!place->archive) {
         AUTO_FREE char *whole = text_format("%s/%s", place->path, path);
         try_file(sources, best, whole);
         return;
     }
     const char *entry = source_archive_find(place->archive, path);
-    if (!entry || is_settled(sources, best))
+    if (!entry || is_settled(sources, best) || (is_confined && !path_looks_like_source(entry)))
         return;
     struct source_file candidate = {.path = best->path,
-                                    .place = text_format("%s!%s", place->path, entry)};
+                                    .place = text_format("%s!%s", place->path, entry),
+                                    .is_of_kit = !place->is_given};
     struct error *error = source_archive_read(place->archive, entry, &candidate.text);
     consider(sources, best, candidate, error, 0);
 }
@@ -133,8 +171,11 @@ static void find_kits_above(struct sources *sources, const char *module, struct 
             continue;
         AUTO_FREE char *path = text_format("%.*s/" KIT_ARCHIVE, (int)length, module);
         struct source_archive *archive = source_archive_open(path);
-        if (archive)
+        if (archive &&
+            (!sources->options->is_confined || source_archive_find(archive, KIT_LANDMARK)))
             vector_push(&sources->places, (struct source_place){text_copy(path), archive, false});
+        else
+            source_archive_close(archive);
     }
 }
 
@@ -157,7 +198,8 @@ static void search(struct sources *sources, struct source_file *best)
 {
     try_maps(sources, best);
     try_given_places(sources, best);
-    try_file(sources, best, best->path);
+    if (!sources->options->is_confined)
+        try_file(sources, best, best->path);
     if (*best->path != '/' && !is_settled(sources, best))
         try_kits(sources, best);
     if (!best->state && !best->trouble && sources->bytes_read > READ_LIMIT)

@@ -12,6 +12,7 @@
 struct source_options {
     VECTOR(const char *) paths; /* folders or zip archives */
     VECTOR(const char *) maps;  /* OLD=NEW */
+    bool is_confined;           /* to source below `paths`, and a true kit; `maps` must be empty */
 };
 
 struct source_place {
