@@ -310,4 +310,5 @@ enum step node_frames_step(struct node_frames *frames, struct walk *walk, const 
 void node_frames_free(struct node_frames *frames)
 {
     map_free(&frames->ways_out);
+    v8_heap_free(&frames->heap);
 }

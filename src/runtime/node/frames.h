@@ -3,6 +3,7 @@
 
 #include "base/map.h"
 #include "runtime/node/build.h"
+#include "runtime/node/v8_objects.h"
 #include "unwind/walk.h"
 
 struct node_frames {
@@ -10,6 +11,7 @@ struct node_frames {
     struct node_build build;
     uint64_t bias;       /* of the binary where it was first mapped */
     struct map ways_out; /* of builtins, by address in the binary */
+    struct v8_heap heap; /* its `memory` is NULL if this V8 cannot be read, or in a replay */
     bool attached;
     bool has_constant_bytecode;
 };

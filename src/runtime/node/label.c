@@ -95,11 +95,10 @@ static char *path_of_script(char *script)
     return script;
 }
 
-/* "NAME SCRIPT:LINE:COLUMN", of which any part may be missing. */
-static void read_function(struct code *code, const char *text)
+void node_label_function(struct arena *arena, const char *text, struct source_function *function)
 {
-    struct source_function *function = &code->function;
-    char *name = arena_copy_text(&code->arena, text);
+    *function = (struct source_function){.module = JAVASCRIPT_MODULE, .flags = FUNCTION_MANAGED};
+    char *name = arena_copy_text(arena, text);
     char *space = space_before_script(name);
     if (space) {
         *space = '\0';
@@ -135,7 +134,7 @@ static bool read_javascript(struct code *code, const char *text)
         if (code->kind == NODE_BYTECODE)
             code->flags = CODE_BYTECODE;
         bool specialised = compiler->tier == TIER_OPTIMISED && *rest == '\'';
-        read_function(code, rest + specialised);
+        node_label_function(&code->arena, rest + specialised, &code->function);
         return true;
     }
     return false;

@@ -28,6 +28,8 @@ static bool recognise(struct runtime_host *host, const struct mapping *mapping, 
     node_build_version(&frames.build, host->version, sizeof host->version);
     unsigned long major = strtoul(host->version, NULL, DECIMAL);
     frames.has_constant_bytecode = major && major <= LAST_WITH_CONSTANT_BYTECODE;
+    if (!host->is_replay && v8_layout_read(binary, &frames.heap.layout))
+        frames.heap.memory = &host->process->memory;
     *state = bytes_copy(&frames, sizeof frames);
     return true;
 }
