@@ -2,7 +2,7 @@
 # What the scripts share: installing what is missing, and building. Source it from the root.
 
 BUILD_PACKAGES=(build-essential cmake ninja-build libdeflate-dev libdw-dev libelf-dev libiberty-dev
-    liblzma-dev libmono-2.0-dev libxxhash-dev libyajl-dev libzip-dev libzstd-dev
+        liblzma-dev libmicrohttpd-dev libmono-2.0-dev libxxhash-dev libyajl-dev libzip-dev libzstd-dev
     libzydis-dev openjdk-17-jdk-headless zlib1g-dev)
 
 if ((EUID == 0)); then

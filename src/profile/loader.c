@@ -222,24 +222,38 @@ void loader_free(struct loader *loader)
 }
 
 static struct error *load_records(struct loader *loader, struct trace_reader *reader,
-                                  const char *path)
+                                                                    const char *path, bool is_growing)
 {
     struct record record;
     while (trace_reader_next(reader, &record))
         TRY(loader_add(loader, &record));
     struct trace_health health;
     TRY(trace_reader_finish(reader, &health));
-    trace_health_warn(&health, path);
+        if (is_growing)
+        health.cut_off = false;
+    else
+        trace_health_warn(&health, path);
+
     return loader_finish(loader, &health);
 }
 
-struct error *profile_load(struct profile *profile, const char *path)
+static struct error *load_file(struct profile *profile, const char *path, bool is_growing)
 {
     struct trace_reader *reader;
     TRY(trace_reader_open(path, &reader));
     struct loader *loader = loader_new(profile);
-    struct error *error = load_records(loader, reader, path);
+    struct error *error = load_records(loader, reader, path, is_growing);
     loader_free(loader);
     trace_reader_free(reader);
     return error;
+}
+
+struct error *profile_load(struct profile *profile, const char *path)
+{
+    return load_file(profile, path, false);
+}
+
+struct error *profile_load_growing(struct profile *profile, const char *path)
+{
+    return load_file(profile, path, true);
 }

@@ -42,13 +42,14 @@ static void begin_sampling(struct recording *recording)
     pauses_end(&recording->journal.pauses, time);
 }
 
-static void start(struct recording *recording, uint64_t time)
+static void start(struct recording *recording, uint64_t time, bool collects)
+
 {
     struct helm *helm = &recording->helm;
     helm->delay_end = 0;
     if (recording->phase != RECORDING_PAUSED || (helm->is_ending && !helm->sampler_runs))
         return;
-    if (recording->options->collects_first && !helm->sampler_runs)
+    if ((collects || recording->options->collects_first) && !helm->sampler_runs)
         wishes_collect_garbage(recording);
     if (!helm->sampler_runs)
         wishes_fetch_sums(recording);
@@ -71,8 +72,9 @@ static void stop(struct recording *recording, const struct waiting_order *order)
 static void obey(struct recording *recording, struct waiting_order order)
 {
     switch (order.action) {
-    case STEERING_START:
-        start(recording, order.time);
+        case STEERING_START:
+    case STEERING_COLLECT_AND_START:
+        start(recording, order.time, order.action == STEERING_COLLECT_AND_START);
         if (order.client >= 0)
             control_answer(order.client, NULL, NULL);
         break;
@@ -142,7 +144,7 @@ void helm_reach(struct recording *recording, uint64_t time)
         else if (recording->phase == RECORDING_SAMPLING)
             rotate(recording, MIN(time, next_order_time(helm)));
         else
-            start(recording, next);
+            start(recording, next, false);
     }
 }
 
@@ -155,7 +157,7 @@ void helm_start(struct recording *recording, uint64_t time)
     }
     /* The kernel has started a launch's sampler, at the exec. */
     recording->helm.sampler_runs = options->command != NULL;
-    start(recording, time);
+        start(recording, time, false);
 }
 
 void helm_end_round(struct recording *recording, uint64_t time)

@@ -50,11 +50,21 @@ struct thread_identity {
     enum tier role;   /* as from `classify_thread`, which it overrules */
 };
 
+/* How the viewer's run box runs a few lines of source: as `program FILE`. */
+struct snippet_recipe {
+    const char *program; /* NULL if there is no such way */
+    const char *extension;
+    const char *example;
+};
+
 struct runtime {
+
     const char *name; /* in lower case: "node" */
 
     const char *title; /* for people: "Node" */
-    struct trace_offer offer;
+        struct trace_offer offer;
+    struct snippet_recipe snippet;
+
 
     /* Called for every launch, since the VM may start below a wrapper. */
     void (*prepare_launch)(struct launch_plan *plan);

@@ -78,7 +78,11 @@ static void close_node(void *state)
 /* There is no classify_thread: V8's helper threads both collect and compile. */
 const struct runtime node_runtime = {
     .name = "node",
-    .title = "Node",
+        .title = "Node",
+    .snippet = {"node", ".js",
+                "function fib(n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }\n"
+                "console.log(fib(40));\n"},
+
     .prepare_launch = node_prepare_launch,
     .stack_size = stack_size,
     .recognise = recognise,

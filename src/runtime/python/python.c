@@ -304,7 +304,11 @@ static void poll_python(void *state, uint64_t now)
 
 const struct runtime python_runtime = {
     .name = "python",
-    .title = "Python",
+        .title = "Python",
+    .snippet = {"python3", ".py",
+                "def fib(n):\n    return n if n < 2 else fib(n - 1) + fib(n - 2)\n\n"
+                "print(fib(34))\n"},
+
     .prepare_launch = prepare_launch,
     .stack_size = stack_size,
     .recognise = recognise,
