@@ -11,11 +11,11 @@
 #include "record/graft.h"
 #include "record/output_file.h"
 #include "record/recording.h"
+#include "record/sampler_choice.h"
 #include "record/scratch_directory.h"
 #include "record/signals.h"
 #include "record/trace_check.h"
 
-#define USUAL_STACK_SIZE (32 * KIB)
 #define PROGRESS_INTERVAL (250 * MILLISECOND)
 
 struct recorder {
@@ -26,6 +26,7 @@ struct recorder {
     struct channel_listener *listener;
     struct control_socket *control; /* or NULL */
     struct launch *launch;
+    struct targets targets; /* of an attach */
     struct signals *signals;
     struct sampler *sampler;
     struct recording recording;
@@ -42,6 +43,7 @@ static struct error *prepare_launch(struct recorder *recorder)
     launch_plan_trace(plan, tracing);
     if (recorder->options.collects_first)
         launch_plan_set(plan, ACTIVITY_COLLECT_VARIABLE, "1");
+    plan->counts_on_captures = sampler_choice_for_launch(&recorder->options);
     plan->agent_directory = recorder->agent_directory;
     plan->scratch_directory = recorder->scratch_directory = scratch_directory_make();
     plan->can_import = plan->scratch_directory && !recorder->options.ring_size &&
@@ -60,28 +62,14 @@ static struct error *prepare_launch(struct recorder *recorder)
     return launch_start(plan->command, plan->environment.items, &recorder->launch);
 }
 
-/* Only a program that links the library needs the listener, so a failure stops nothing. */
-static void prepare_attach(struct recorder *recorder)
+static struct error *prepare_attach(struct recorder *recorder)
 {
+    TRY(targets_find(&recorder->targets, &recorder->options));
+    /* Only a program that links the library needs the listener, so a failure stops nothing. */
     error_free(channel_listener_open(NULL, &recorder->listener));
-    if (recorder->listener)
-        channel_listener_reach(recorder->listener, recorder->options.pid);
-}
-
-static uint32_t choose_stack_size(const struct record_options *options)
-{
-    struct task_stat stat = {0};
-    if (options->stack_size)
-        return options->stack_size;
-    if (!options->command)
-        procfs_stat(options->pid, 0, &stat);
-    const char *program = options->command ? path_basename(options->command[0]) : stat.name;
-    for (const struct runtime *const *runtime = runtimes; *runtime; runtime++) {
-        uint32_t size = (*runtime)->stack_size ? (*runtime)->stack_size(program) : 0;
-        if (size)
-            return size;
-    }
-    return USUAL_STACK_SIZE;
+    for (size_t i = 0; recorder->listener && i < recorder->targets.pids.count; i++)
+        channel_listener_reach(recorder->listener, recorder->targets.pids.items[i]);
+    return NULL;
 }
 
 /* Only a recording that waits to be started cannot do without the socket. */
@@ -110,27 +98,30 @@ static struct error *start(struct recorder *recorder, int *exit_status)
     if (options->command)
         TRY(prepare_launch(recorder));
     else
-        prepare_attach(recorder);
+        TRY(prepare_attach(recorder));
 
     TRY(signals_open(recorder->launch, &recorder->signals));
     struct sampler_options sampling = {
         .kind = options->sampler,
         .event = options->event,
         .interval = options->interval,
-        .stack_size = choose_stack_size(options),
+        .stack_size = sampler_choice_stack_size(options, &recorder->targets),
         .stack_size_fixed = options->stack_size != 0,
-        .pid = recorder->launch ? launch_pid(recorder->launch) : options->pid,
+        .pid = recorder->launch ? launch_pid(recorder->launch) : 0,
         .before_exec = recorder->launch != NULL,
         .paused = !recorder->launch || options->delay || options->paused,
+        .wants_captures =
+            recorder->plan.counts_on_captures || sampler_choice_for_attach(&recorder->targets),
     };
-    TRY(sampler_open(&sampling, &recorder->sampler));
+    TRY(recorder->launch ? sampler_open(&sampling, &recorder->sampler)
+                         : targets_open_sampler(&recorder->targets, &sampling, &recorder->sampler));
     const struct sampler_info *info = sampler_info(recorder->sampler);
     if (info->is_fallback)
         warn_user("%s.", info->caveat->cause);
     recorder->has_recording = true;
     TRY(recording_open(&recorder->recording, options, recorder->sampler, recorder->listener,
-                       recorder->launch ? &recorder->plan : NULL));
-    TRY(open_control(recorder, sampling.pid));
+                       recorder->launch ? &recorder->plan : NULL, &recorder->targets));
+    TRY(open_control(recorder, recorder->launch ? sampling.pid : recorder->targets.pids.items[0]));
 
     uint64_t start_time = clock_now();
     enum launch_status launch_status = LAUNCH_FAILED;
@@ -171,7 +162,7 @@ static bool has_ended(struct recorder *recorder, bool signalled)
     if (recorder->launch)
         return signalled && launch_reap(recorder->launch);
     return interrupted || recording_should_close(&recorder->recording) ||
-           !map_get(&recorder->recording.tracker.subjects, recorder->options.pid);
+           targets_have_ended(&recorder->targets, &recorder->recording.tracker);
 }
 
 static void show_progress(struct recorder *recorder)
@@ -253,6 +244,7 @@ static void clean_up(struct recorder *recorder)
         signals_close(recorder->signals);
     if (recorder->launch)
         launch_free(recorder->launch);
+    targets_free(&recorder->targets);
     launch_plan_free(&recorder->plan);
     free(recorder->agent_directory);
 }

@@ -6,7 +6,6 @@
 #include "base/clock.h"
 #include "record/cpu_time.h"
 #include "record/resident.h"
-#include "record/trace_check.h"
 
 #define FLUSH_INTERVAL (750 * MILLISECOND)
 /* A target's memory and files are looked at within this of a sample. */
@@ -23,19 +22,16 @@ static char *join_words(char *const *words)
     return buffer_text(&line);
 }
 
-static struct error *find_command(struct recording *recording)
+static struct error *find_command(struct recording *recording, struct targets *targets)
 {
     const struct record_options *options = recording->options;
     if (options->command) {
         recording->command = join_words(options->command);
         return NULL;
     }
-    struct subject *subject = tracker_adopt(&recording->tracker, options->pid);
-    if (!subject)
-        return error_with_fix(error_new("cannot read the mappings of process %d", options->pid),
-                              "Check that it still runs, and belongs to this user.");
-    recording->command = text_copy(subject->command);
-    return trace_begin_attach(&options->tracing, subject);
+    TRY(targets_adopt(targets, &recording->tracker));
+    recording->command = targets_describe(targets, &recording->tracker);
+    return NULL;
 }
 
 static enum source_keeping choose_source_keeping(const struct record_options *options)
@@ -47,7 +43,7 @@ static enum source_keeping choose_source_keeping(const struct record_options *op
 
 struct error *recording_open(struct recording *recording, const struct record_options *options,
                              struct sampler *sampler, struct channel_listener *listener,
-                             const struct launch_plan *plan)
+                             const struct launch_plan *plan, struct targets *targets)
 {
     *recording = (struct recording){.options = options, .sampler = sampler, .listener = listener};
     journal_init(&recording->journal);
@@ -57,10 +53,11 @@ struct error *recording_open(struct recording *recording, const struct record_op
     recording->journal.with_code = !options->without_code;
     recording->journal.sources = choose_source_keeping(options);
     struct subject_setting setting = {plan, options->tracing,
-                                      listener ? channel_listener_names(listener) : NULL, false};
+                                      listener ? channel_listener_names(listener) : NULL, false,
+                                      sampler_info(sampler)->captures};
     tracker_init(&recording->tracker, &recording->journal, &setting);
     sample_taker_init(&recording->taker, &recording->tracker, sampler);
-    TRY(find_command(recording));
+    TRY(find_command(recording, targets));
     struct store_options storing = {options->output, options->ring_size, options->rotation != 0,
                                     options->keep};
     TRY(store_open(&storing, &recording->store));

@@ -57,6 +57,8 @@ static struct unwind_result unwind(struct sample_taker *taker, struct thread *th
         return (struct unwind_result){.problem = &problem_no_stack};
     }
     process->word_size = sample->word_size;
+    if (subject_begin_walk(thread->subject, &sample->capture, news->time))
+        walk_memo_free(&thread->history.memo);
     struct unwind_request request = {
         .process = process,
         .tid = thread->tid,

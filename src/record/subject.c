@@ -116,6 +116,7 @@ static void try_runtime(struct subject *subject, const struct runtime *runtime,
                  .cover = take_coverage,
                  .count = take_counter,
                  .channel_names = subject->setting.channel_names,
+                 .has_captures = subject->setting.captures,
                  .is_replay = subject->setting.is_replay},
         .runtime = runtime,
         .subject = subject,
@@ -126,6 +127,9 @@ static void try_runtime(struct subject *subject, const struct runtime *runtime,
     }
     mapping->image->runtime = runtime;
     vector_push(&subject->runtimes, active);
+    if (runtime->capture && subject->setting.captures)
+        capture_table_add(subject->setting.captures, subject->process.pid,
+                          (struct capture_reader){runtime, runtime->capture, active->state});
     write_runtime(active);
 }
 
@@ -245,6 +249,18 @@ bool subject_grant(struct subject *subject, enum wish wish)
     return is_granted;
 }
 
+bool subject_begin_walk(struct subject *subject, const struct capture *capture, uint64_t time)
+{
+    bool is_captured = false;
+    vector_each (entry, &subject->runtimes) {
+        const struct runtime *runtime = (*entry)->runtime;
+        if (runtime->begin_walk)
+            runtime->begin_walk((*entry)->state, capture->owner == runtime ? capture : NULL, time);
+        is_captured |= runtime->capture && subject->setting.captures;
+    }
+    return is_captured;
+}
+
 enum step subject_step(struct subject *subject, struct walk *walk, const struct place *place)
 {
     vector_each (entry, &subject->runtimes) {
@@ -326,6 +342,8 @@ static void note_troubles(struct subject *subject)
 static void close_runtimes(struct subject *subject)
 {
     vector_each (entry, &subject->runtimes) {
+        if ((*entry)->runtime->capture && subject->setting.captures)
+            capture_table_remove(subject->setting.captures, subject->process.pid, (*entry)->state);
         if ((*entry)->runtime->close)
             (*entry)->runtime->close((*entry)->state);
         vector_push(&subject->closed_runtimes, (*entry)->runtime);
@@ -341,8 +359,11 @@ void subject_finish(struct subject *subject)
     subject_drain_channels(subject);
     jit_files_finish(subject->files, now, &sink);
     poll_runtimes(subject, now);
-    code_timeline_advance(subject, subject->end_time ? subject->end_time : now);
+    uint64_t end = subject->end_time ? subject->end_time : now;
+    code_timeline_advance(subject, end);
     close_runtimes(subject);
+    /* A runtime may learn of its last code as it closes. */
+    code_timeline_advance(subject, end);
     note_troubles(subject);
 }
 

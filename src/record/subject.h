@@ -27,8 +27,9 @@ struct active_runtime {
 struct subject_setting {
     const struct launch_plan *plan; /* NULL after an attach */
     struct trace_options tracing;
-    const char *channel_names; /* or NULL */
-    bool is_replay;            /* of a file: whatever has its pid now must not be touched */
+    const char *channel_names;      /* or NULL */
+    bool is_replay;                 /* of a file: whatever has its pid now must not be touched */
+    struct capture_table *captures; /* the sampler's, or NULL */
 };
 
 struct subject {
@@ -101,6 +102,9 @@ uint64_t subject_code_drops(const struct subject *subject);
 
 /* The id of one of its threads in its own pid namespace; 0 if that cannot be learnt. */
 pid_t subject_inner_tid(const struct subject *subject, pid_t tid);
+
+/* Before each walk. True if its frames may change while its stack does not. */
+bool subject_begin_walk(struct subject *subject, const struct capture *capture, uint64_t time);
 
 /* The runtimes' rules, as the unwinder takes them. */
 enum step subject_step(struct subject *subject, struct walk *walk, const struct place *place);

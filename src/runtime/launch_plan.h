@@ -26,7 +26,8 @@ struct launch_plan {
     const struct trace_options *tracing; /* agents find it in ACTIVITY_VARIABLE */
     VECTOR(char *) environment;          /* "NAME=VALUE" each, and then NULL */
     VECTOR(struct launch_note) notes;
-    bool can_import; /* there is a scratch directory, and the recording is one whole file */
+    bool counts_on_captures; /* a VM that has a `capture` hook need not be made to name its code */
+    bool can_import;         /* there is a scratch directory, and the recording is one whole file */
     struct launch_import import;
     const char **failure_hint; /* the recorder's place for launch_plan_hint; or NULL */
 };

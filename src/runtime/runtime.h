@@ -6,6 +6,7 @@
 
 #include "runtime/activity.h"
 #include "runtime/launch_plan.h"
+#include "target/capture.h"
 #include "unwind/walk.h"
 
 /* What the recorder offers a runtime, for one process. It outlives the runtime's state. */
@@ -24,6 +25,7 @@ struct runtime_host {
     const char *channel_names; /* what an injected agent needs as CHANNEL_VARIABLE; or NULL */
     /* The samples come from a file. Nothing is polled, and no hook may touch the pid. */
     bool is_replay;
+    bool has_captures; /* the sampler holds threads still, and calls `capture` */
     /* These are set by `recognise`, or by a later hook. */
     char version[32];
     bool needs_polls;     /* in every round, whether or not the process was sampled */
@@ -62,9 +64,8 @@ struct runtime {
     const char *name; /* in lower case: "node" */
 
     const char *title; /* for people: "Node" */
-        struct trace_offer offer;
+    struct trace_offer offer;
     struct snippet_recipe snippet;
-
 
     /* Called for every launch, since the VM may start below a wrapper. */
     void (*prepare_launch)(struct launch_plan *plan);
@@ -85,6 +86,16 @@ struct runtime {
     /* Called before each batch of the process's samples, when it starts a thread, and at its end.
      */
     void (*poll)(void *state, uint64_t now);
+
+    /*
+     * These three are for a VM whose frames are not on the thread's stack: see target/capture.h.
+     * The first says whether a program or a library is such a VM, which then gets a sampler that
+     * holds threads still. The second runs while one is held, in another thread than all other
+     * hooks, until `close`. The third comes before each walk, with what the second wrote, or NULL.
+     */
+    bool (*can_capture)(struct binary *binary);
+    void (*capture)(void *state, const struct still_thread *thread, struct buffer *out);
+    void (*begin_walk)(void *state, const struct capture *capture, uint64_t time);
 
     /* Offered every frame of every walk, before the common rules. */
     enum step (*step)(void *state, struct walk *walk, const struct place *place);

@@ -28,18 +28,42 @@ static struct error *fall_back(const struct sampler_options *options, const stru
     return both;
 }
 
+static bool opens_for_captures(const struct sampler_options *options, struct sampler **sampler)
+{
+    if (options->kind != SAMPLER_AUTO || !options->wants_captures)
+        return false;
+    struct error *refusal = suspend_sampler_open(options, NULL, sampler);
+    bool is_open = !refusal;
+    error_free(refusal);
+    return is_open;
+}
+
+bool sampler_can_capture_child(const char *event, uint64_t interval)
+{
+    const struct event *found = event_find(event);
+    return (event_is_wall(event) || (found && event_is_time(found))) &&
+           suspend_sampler_suits_child(interval);
+}
+
 struct error *sampler_open(const struct sampler_options *options, struct sampler **sampler)
 {
     if (event_is_wall(options->event))
         return wall_sampler_open(options, sampler);
     if (options->kind == SAMPLER_SUSPEND)
         return suspend_sampler_open(options, NULL, sampler);
+    if (opens_for_captures(options, sampler))
+        return NULL;
     struct error *denial = options->kind == SAMPLER_AUTO ? perf_machine_denial() : NULL;
     if (!denial)
         return perf_sampler_open(options, sampler);
     struct error *error = fall_back(options, denial, sampler);
     error_free(denial);
     return error;
+}
+
+struct error *sampler_follow(struct sampler *sampler, pid_t pid)
+{
+    return sampler->operations->follow(sampler, pid);
 }
 
 const struct sampler_info *sampler_info(const struct sampler *sampler)

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "binary/x86.h"
+#include "target/capture.h"
 #include "target/procfs.h"
 #include "trace/record.h"
 
@@ -33,6 +34,7 @@ struct raw_sample {
     struct registers registers; /* of user space */
     const uint8_t *stack;       /* from the stack pointer up */
     size_t stack_size;
+    struct capture capture;
     const uint64_t *kernel_frames; /* from the innermost outwards */
     size_t kernel_frame_count;
     uint64_t period; /* 0 for the sampler's own */
@@ -100,6 +102,7 @@ struct sampler_options {
     bool before_exec; /* the process is our child, and waits to exec: news starts there */
     bool paused;      /* no samples until `sampler_set_running` */
     bool wants_switches;
+    bool wants_captures; /* SAMPLER_AUTO then tries the suspend sampler first */
 };
 
 struct sampler_info {
@@ -109,9 +112,10 @@ struct sampler_info {
     uint32_t stack_size;
     size_t ring_size; /* for each CPU's samples */
     bool tells_switches;
-    size_t ring_use;    /* of the fullest of them, when this round began */
-    bool is_fallback;   /* perf events were denied, as the caveat says */
-    bool counts_kernel; /* time in the kernel is sampled, though without its frames */
+    struct capture_table *captures; /* NULL if it never holds a thread */
+    size_t ring_use;                /* of the fullest of them, when this round began */
+    bool is_fallback;               /* perf events were denied, as the caveat says */
+    bool counts_kernel;             /* time in the kernel is sampled, though without its frames */
     bool sees_kernel;
     const char *kernel_fix; /* if it does not: the least change that would let it */
     const struct error
@@ -122,6 +126,13 @@ struct sampler;
 
 /* Follows all threads of the process, and all that they start. */
 struct error *sampler_open(const struct sampler_options *options, struct sampler **sampler);
+
+/* After an attach, and before it runs: one more process. A failure leaves the others as they were.
+ */
+struct error *sampler_follow(struct sampler *sampler, pid_t pid);
+
+/* Whether `wants_captures` would be granted for a child of ours, at the full rate. */
+bool sampler_can_capture_child(const char *event, uint64_t interval);
 
 const struct sampler_info *sampler_info(const struct sampler *sampler);
 void sampler_set_running(struct sampler *sampler, bool running);

@@ -79,3 +79,15 @@ struct error *suspend_check_access(pid_t pid)
                               "imitate the kernel.");
     return check_thread(pid, pid);
 }
+
+bool suspend_may_stop_child(void)
+{
+    int64_t scope = permissions_ptrace_scope();
+    if (scope >= SCOPE_NOBODY ||
+        (scope == SCOPE_ADMINISTRATORS && !permissions_has_capability(CAP_SYS_PTRACE)))
+        return false;
+    struct error *refusal = suspend_check_access(getpid());
+    bool may = !refusal;
+    error_free(refusal);
+    return may;
+}

@@ -22,3 +22,6 @@ struct error *suspend_explain_refusal(pid_t pid, pid_t tid, int number);
 
 /* Finds out whether the process can be stopped and read, without doing either to it. */
 struct error *suspend_check_access(pid_t pid);
+
+/* The same for a child that is yet to be started, as far as that can be known. */
+bool suspend_may_stop_child(void);

@@ -198,6 +198,7 @@ static void take_child(struct family *family, struct member *parent, pid_t pid)
     struct member_thread *thread = add_thread(family, child, pid);
     struct task_state state;
     if (parent) {
+        child->forked_from = parent->pid;
         child->program = parent->program;
         suspend_maps_inherit(&child->maps, &parent->maps);
         tell(family, thread,
@@ -290,14 +291,10 @@ void family_grow(struct family *family, bool is_last)
         list_threads(family, *member, true);
 }
 
-bool family_init(struct family *family, const struct sampler_options *options,
-                 struct suspend_queue *queue)
+static bool take_up(struct family *family, pid_t pid, bool is_announced)
 {
-    *family = (struct family){
-        .queue = queue, .adopts_orphans = options->before_exec, .interval = options->interval};
-    id_census_init(&family->census);
-    struct member *process = add_member(family, options->pid);
-    process->is_announced = !options->before_exec;
+    struct member *process = add_member(family, pid);
+    process->is_announced = is_announced;
     list_threads(family, process, false);
     struct member_thread *thread = any_thread(process);
     struct task_state state;
@@ -307,6 +304,20 @@ bool family_init(struct family *family, const struct sampler_options *options,
     process->program = state.program;
     suspend_maps_check(&process->maps, &(struct maps_check){.probe = &thread->probe});
     return true;
+}
+
+bool family_init(struct family *family, const struct sampler_options *options,
+                 struct suspend_queue *queue)
+{
+    *family = (struct family){
+        .queue = queue, .adopts_orphans = options->before_exec, .interval = options->interval};
+    id_census_init(&family->census);
+    return take_up(family, options->pid, !options->before_exec);
+}
+
+bool family_add(struct family *family, pid_t pid)
+{
+    return find_member(family, pid) || take_up(family, pid, true);
 }
 
 static void free_member(struct member *process)

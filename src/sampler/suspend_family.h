@@ -27,6 +27,7 @@ struct member {
 
     bool is_announced; /* the launched child is not, until its exec */
     bool only_forked;
+    pid_t forked_from;      /* or 0 */
     uint64_t program;       /* as in struct task_state; 0 if it was hidden */
     uint64_t program_start; /* the process's CPU time at the exec */
     uint64_t checked_at;
@@ -55,6 +56,9 @@ struct family {
 /* Starts from one process, whose threads and mappings are no news. False if it is gone. */
 bool family_init(struct family *family, const struct sampler_options *options,
                  struct suspend_queue *queue);
+
+/* The same for one more, unless it is a member already. */
+bool family_add(struct family *family, pid_t pid);
 
 /* Takes in new threads and children. */
 void family_grow(struct family *family, bool is_last);

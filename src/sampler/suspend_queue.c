@@ -34,16 +34,28 @@ static struct queued_news *item_new(const struct news *news, const void *bytes, 
     return item;
 }
 
+static struct queued_news *copy_sample(const struct news *news)
+{
+    const struct raw_sample *sample = &news->sample;
+    struct queued_news *item = allocate(sizeof *item + sample->stack_size + sample->capture.size);
+    uint8_t *bytes = (uint8_t *)item->bytes;
+    *item = (struct queued_news){.news = *news, .reads_left = 1 + sample->repeats};
+    if (sample->stack_size)
+        memcpy(bytes, sample->stack, sample->stack_size);
+    if (sample->capture.size)
+        memcpy(bytes + sample->stack_size, sample->capture.bytes, sample->capture.size);
+    item->news.sample.stack = bytes;
+    item->news.sample.capture.bytes = bytes + sample->stack_size;
+    item->news.sample.repeats = 0;
+    return item;
+}
+
 static struct queued_news *copy_news(const struct news *news)
 {
     struct queued_news *item;
     switch (news->kind) {
     case NEWS_SAMPLE:
-        item = item_new(news, news->sample.stack, news->sample.stack_size);
-        item->news.sample.stack = (const uint8_t *)item->bytes;
-        item->news.sample.repeats = 0;
-        item->reads_left += news->sample.repeats;
-        return item;
+        return copy_sample(news);
     case NEWS_MAPPING:
         item = item_new(news, news->mapping.path, strlen(news->mapping.path) + 1);
         item->news.mapping.path = (const char *)item->bytes;
@@ -90,7 +102,8 @@ bool suspend_queue_add(struct suspend_queue *queue, const struct news *news)
     if (fits) {
         item->news.time = queue->time = MAX(queue->time + 1, news->time);
         list_append(&queue->waiting, (struct news_list){item, item});
-        queue->waiting_bytes += sizeof *item + (is_sample ? news->sample.stack_size : 0);
+        queue->waiting_bytes +=
+            sizeof *item + (is_sample ? news->sample.stack_size + news->sample.capture.size : 0);
     }
     bool rings = !queue->has_rung && (!is_sample || queue->waiting_bytes >= URGENT_BYTES);
     if (rings)

@@ -23,6 +23,7 @@
 
 enum order {
     ORDER_NONE,
+    ORDER_FOLLOW,
     ORDER_START,
     ORDER_PAUSE,
     ORDER_END
@@ -33,10 +34,12 @@ struct suspend_sampler {
     struct sampler_options options;
     struct error *caveat;
     struct suspend_queue queue;
+    struct capture_table captures;
     sigset_t job_stops; /* those that would have stopped the recorder */
 
     pthread_t thread;
     _Atomic enum order order;
+    pid_t newcomer; /* for ORDER_FOLLOW, which sets it to 0 if it has gone */
     sem_t obeyed;
     struct error *failure; /* of the thread's start */
     struct tracer tracer;
@@ -111,16 +114,19 @@ static void *run(void *argument)
     struct tracer *tracer = &sampler->tracer;
     sigset_t resting_mask = block_signals(sampler);
     ask_for_punctuality();
-    struct error *failure = tracer_open(tracer, &sampler->options, &sampler->queue);
+    struct error *failure =
+        tracer_open(tracer, &sampler->options, &sampler->queue, &sampler->captures);
     sampler->failure = failure;
     sem_post(&sampler->obeyed);
     if (failure)
         return NULL;
     for (enum order order; (order = atomic_exchange(&sampler->order, ORDER_NONE)) != ORDER_END;) {
-        if (order != ORDER_NONE) {
+        if (order == ORDER_FOLLOW && !family_add(&tracer->family, sampler->newcomer))
+            sampler->newcomer = 0;
+        if (order == ORDER_START || order == ORDER_PAUSE)
             tracer_set_sampling(tracer, order == ORDER_START);
+        if (order != ORDER_NONE)
             sem_post(&sampler->obeyed);
-        }
         tracer_tick(tracer);
         rest(sampler, &resting_mask);
     }
@@ -137,6 +143,16 @@ static void await_thread(struct suspend_sampler *sampler)
 static struct suspend_sampler *from_base(struct sampler *base)
 {
     return (struct suspend_sampler *)base;
+}
+
+static struct error *follow(struct sampler *base, pid_t pid)
+{
+    struct suspend_sampler *sampler = from_base(base);
+    TRY(suspend_check_access(pid));
+    sampler->newcomer = pid;
+    sampler->order = ORDER_FOLLOW;
+    await_thread(sampler);
+    return sampler->newcomer ? NULL : error_new("process %d has ended", pid);
 }
 
 static void set_running(struct sampler *base, bool running)
@@ -164,6 +180,7 @@ static void free_sampler(struct suspend_sampler *sampler)
 {
     pthread_sigmask(SIG_UNBLOCK, &sampler->job_stops, NULL);
     suspend_queue_free(&sampler->queue);
+    capture_table_free(&sampler->captures);
     sem_destroy(&sampler->obeyed);
     error_free(sampler->caveat);
     free(sampler);
@@ -178,6 +195,7 @@ static void close_sampler(struct sampler *base)
 }
 
 static const struct sampler_operations operations = {
+    .follow = follow,
     .set_running = set_running,
     .begin_round = begin_round,
     .next = next,
@@ -229,6 +247,11 @@ static struct error *make_caveat(const struct error *denial, uint64_t asked)
     return error_with_fix(caveat, "%s", denial ? denial->fix : "Use --sampler perf.");
 }
 
+bool suspend_sampler_suits_child(uint64_t interval)
+{
+    return interval >= SHORTEST_INTERVAL && suspend_may_stop_child();
+}
+
 struct error *suspend_sampler_open(const struct sampler_options *options,
                                    const struct error *denial, struct sampler **sampler)
 {
@@ -239,6 +262,7 @@ struct error *suspend_sampler_open(const struct sampler_options *options,
     TRY(suspend_check_access(options->pid));
     struct suspend_sampler *opened = allocate_zeroed(1, sizeof *opened);
     sem_init(&opened->obeyed, 0, 0);
+    capture_table_init(&opened->captures);
     opened->options = *options;
     opened->options.interval = MAX(options->interval, SHORTEST_INTERVAL);
     opened->options.stack_size = options->stack_size ? options->stack_size : STACK_COPY_USUAL;
@@ -249,6 +273,7 @@ struct error *suspend_sampler_open(const struct sampler_options *options,
         .unit = "nanoseconds",
         .period = opened->options.interval,
         .stack_size = options->stack_size_fixed ? options->stack_size : DEEPEST_STACK_COPY,
+        .captures = &opened->captures,
         .counts_kernel = true,
         .is_fallback = denial,
         .caveat = opened->caveat,

@@ -20,3 +20,6 @@
  */
 struct error *suspend_sampler_open(const struct sampler_options *options,
                                    const struct error *denial, struct sampler **sampler);
+
+/* Whether it could sample a child that is yet to be started, and so often. */
+bool suspend_sampler_suits_child(uint64_t interval);

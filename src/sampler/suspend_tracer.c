@@ -36,10 +36,11 @@ static const struct error note_cut_write = {
 };
 
 struct error *tracer_open(struct tracer *tracer, const struct sampler_options *options,
-                          struct suspend_queue *queue)
+                          struct suspend_queue *queue, struct capture_table *captures)
 {
     *tracer = (struct tracer){.stack_size = options->stack_size,
                               .stack_size_fixed = options->stack_size_fixed,
+                              .captures = captures,
                               .is_privileged = permissions_has_capability(CAP_SYS_PTRACE),
                               .seed = (unsigned)clock_now()};
     TRY(holds_open(&tracer->holds));
@@ -211,10 +212,17 @@ static struct raw_sample copy_sample(struct tracer *tracer, const struct member 
     size_t size = depth ? MIN(depth, DEEPEST_STACK_COPY) : tracer->stack_size;
     uint8_t *stack = buffer_room(&tracer->stack, size);
     struct memory memory = memory_of_process(held->tid);
-    return (struct raw_sample){.word_size = held->stop.word_size,
-                               .registers = held->stop.registers,
-                               .stack = stack,
-                               .stack_size = memory.read(&memory, stack_pointer, stack, size)};
+    struct still_thread still = {held->tid, &held->stop.registers, stack,
+                                 memory.read(&memory, stack_pointer, stack, size), &memory};
+    pid_t parent = process->only_forked ? process->forked_from : 0;
+    return (struct raw_sample){
+        .word_size = held->stop.word_size,
+        .registers = held->stop.registers,
+        .stack = stack,
+        .stack_size = still.stack_size,
+        .capture =
+            capture_table_read(tracer->captures, process->pid, parent, &still, &tracer->capture),
+    };
 }
 
 static void pay(struct tracer *tracer, struct member_thread *thread, struct news *news,
@@ -312,5 +320,6 @@ void tracer_close(struct tracer *tracer)
     holds_close(&tracer->holds);
     family_free(&tracer->family);
     buffer_free(&tracer->stack);
+    buffer_free(&tracer->capture);
     vector_free(&tracer->stirred);
 }

@@ -17,6 +17,8 @@ struct tracer {
     bool has_cut_a_write;
     VECTOR(struct member_thread *) stirred; /* that may be running, in this tick */
     struct buffer stack;
+    struct capture_table *captures;
+    struct buffer capture;
     uint64_t tick_at;
     bool is_late;
     uint64_t next_sample_at;
@@ -26,7 +28,7 @@ struct tracer {
 
 /* These are all called from one thread. After a failure there is nothing to close. */
 struct error *tracer_open(struct tracer *tracer, const struct sampler_options *options,
-                          struct suspend_queue *queue);
+                          struct suspend_queue *queue, struct capture_table *captures);
 
 /* Brings all news up to date first. */
 void tracer_set_sampling(struct tracer *tracer, bool sampling);

@@ -33,6 +33,8 @@ enum wall_finding wall_ledger_read(struct wall_ledger *ledger, struct wall_threa
 {
     enum wall_finding finding =
         wall_probe_snapshot(&thread->probe, ledger->stack_size, &ledger->spare, snapshot);
+    if (finding == WALL_FOUND_BLOCKED && ledger->captures)
+        wall_probe_capture(&thread->probe, ledger->captures, &ledger->spare, snapshot);
     thread->is_denied = finding == WALL_FOUND_DENIED;
     wall_ledger_limit_files(ledger, thread);
     return finding;
@@ -65,6 +67,7 @@ static struct raw_sample sample_of_snapshot(struct wall_snapshot *snapshot)
         .registers = snapshot->registers,
         .stack = snapshot->stack,
         .stack_size = snapshot->stack_size,
+        .capture = snapshot->capture,
         .memo = &snapshot->memo,
     };
 }

@@ -51,6 +51,7 @@ struct wall_thread {
 struct wall_ledger {
     uint64_t period;
     size_t stack_size;
+    struct capture_table *captures; /* or NULL */
 
     struct map threads; /* by tid */
     uint64_t time;      /* that the news has reached */

@@ -101,6 +101,22 @@ enum wall_finding wall_probe_snapshot(struct wall_probe *probe, size_t stack_siz
     return WALL_FOUND_BLOCKED;
 }
 
+void wall_probe_capture(const struct wall_probe *probe, struct capture_table *captures,
+                        struct buffer *spare, struct wall_snapshot **snapshot)
+{
+    struct wall_snapshot *taken = *snapshot;
+    struct memory memory = memory_of_process(probe->tid);
+    struct still_thread still = {probe->tid, &taken->registers, taken->stack, taken->stack_size,
+                                 &memory};
+    struct capture capture = capture_table_read(captures, probe->pid, 0, &still, spare);
+    *snapshot = taken = reallocate(taken, 1, sizeof *taken + taken->stack_size + capture.size);
+    uint8_t *bytes = taken->stack + taken->stack_size;
+    if (capture.size)
+        memcpy(bytes, capture.bytes, capture.size);
+    taken->capture = (struct capture){capture.owner, bytes, capture.size};
+    taken->end_time = clock_now();
+}
+
 bool wall_probe_schedule(struct wall_probe *probe, struct wall_schedule *schedule)
 {
     char line[LINE_BYTES];

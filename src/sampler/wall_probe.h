@@ -13,6 +13,7 @@ struct wall_snapshot {
     const char *call;
     struct registers registers;
     struct stack_memo memo;
+    struct capture capture; /* its bytes follow the stack */
     size_t stack_size;
     uint8_t stack[];
 };
@@ -55,6 +56,10 @@ struct wall_probe wall_probe_new(pid_t pid, pid_t tid);
 /* For WALL_FOUND_BLOCKED, sets `snapshot` to one block, for `free`. `spare` is working room. */
 enum wall_finding wall_probe_snapshot(struct wall_probe *probe, size_t stack_size,
                                       struct buffer *spare, struct wall_snapshot **snapshot);
+
+/* Adds a capture to a snapshot that has just been taken, and moves it. */
+void wall_probe_capture(const struct wall_probe *probe, struct capture_table *captures,
+                        struct buffer *spare, struct wall_snapshot **snapshot);
 
 /* False if the thread has gone, or the kernel keeps no such totals. */
 bool wall_probe_schedule(struct wall_probe *probe, struct wall_schedule *schedule);

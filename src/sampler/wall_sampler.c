@@ -218,6 +218,14 @@ static uint64_t begin_round(struct sampler *sampler)
     return wall->round_time;
 }
 
+static struct error *follow(struct sampler *sampler, pid_t pid)
+{
+    struct wall_sampler *wall = (struct wall_sampler *)sampler;
+    TRY(sampler_follow(wall->inner, pid));
+    add_missing_threads(wall, pid);
+    return NULL;
+}
+
 static void set_running(struct sampler *sampler, bool running)
 {
     struct wall_sampler *wall = (struct wall_sampler *)sampler;
@@ -247,6 +255,7 @@ static void close_sampler(struct sampler *sampler)
 }
 
 static const struct sampler_operations operations = {
+    .follow = follow,
     .set_running = set_running,
     .begin_round = begin_round,
     .next = next,
@@ -273,6 +282,7 @@ static struct error *start(struct wall_sampler *wall, const struct sampler_optio
     wall->method = wall->base.info.tells_switches ? &wall_switches : &wall_polls;
     if (wall->method == &wall_polls)
         TRY(wall_polls_check());
+    wall->ledger.captures = wall->base.info.captures;
     wall->ledger.period = wall->base.info.period;
     wall->ledger.stack_size = MAX(options->stack_size, LEAST_STACK_SIZE);
 

@@ -2,16 +2,18 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "runtime/python/absence.h"
+#include "runtime/python/function.h"
+#include "runtime/python/launch.h"
+#include "runtime/python/reader.h"
 #include "runtime/python/trampoline.h"
+#include "runtime/python/weave.h"
 
-#define SWITCH "PYTHONPERFSUPPORT"
-#define DUMP_SWITCH "PYTHON_PERF_JIT_SUPPORT"
+#define PYTHON_3 0x03000000
 #define FIRST_WITH_TRAMPOLINES 0x030c0000
 #define STACK_BYTES (32 * KIB)
 /* CPython runs for a moment before it switches trampolines on. This much is more than that. */
@@ -26,7 +28,13 @@ struct python {
     const struct image *image;
     uint64_t evaluator_start; /* in the process */
     uint64_t evaluator_size;
-    bool has_support;
+    struct python_ways ways;
+
+    struct reader *reader; /* NULL unless samples carry captures; only `capture` may use it */
+    struct weave weave;
+    bool is_weaving;         /* in this walk */
+    bool has_left_evaluator; /* in its last step */
+
     const struct trampoline *trampoline; /* the last that we met */
     bool has_names;
     bool has_noted_cost;
@@ -43,74 +51,22 @@ static const struct problem unnamed_function = {
     "Check that the program may write /tmp/perf-PID.map, and that nothing deletes it.",
 };
 
-static bool is_set(const char *variable)
-{
-    const char *value = getenv(variable);
-    return value && *value;
-}
-
-static bool user_has_chosen(const struct launch_plan *plan)
-{
-    for (char *const *word = plan->command; *word; word++)
-        if (text_starts_with(*word, "-Xperf") || text_starts_with(*word, SWITCH "=") ||
-            (strcmp(*word, "-X") == 0 && word[1] && text_starts_with(word[1], "perf")))
-            return true;
-    return is_set(SWITCH) || is_set(DUMP_SWITCH);
-}
-
-static bool is_utf8(const char *text)
-{
-    uint32_t character;
-    for (size_t length = 1; length && *text; text += length)
-        length = text_decode_utf8(text, &character);
-    return !*text;
-}
-
-/* With trampolines, code from a file whose path is not UTF-8 raises an exception. */
-static bool has_unsafe_path(const struct launch_plan *plan)
-{
-    for (char *const *word = plan->command; *word; word++)
-        if (!is_utf8(*word))
-            return true;
-    AUTO_FREE char *directory = getcwd(NULL, 0);
-    return directory && !is_utf8(directory);
-}
-
-/* CPython refuses to start if it cannot make its trampolines. It inherits any such ban from us. */
-static bool may_make_code(void)
-{
-    void *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (page == MAP_FAILED)
-        return false;
-    bool allowed = mprotect(page, 1, PROT_READ | PROT_EXEC) == 0;
-    munmap(page, 1);
-    return allowed;
-}
-
-static bool is_ours_to_switch_on(const struct launch_plan *plan)
-{
-    return plan && !user_has_chosen(plan) && !has_unsafe_path(plan) && may_make_code();
-}
-
-static void prepare_launch(struct launch_plan *plan)
-{
-    if (is_ours_to_switch_on(plan))
-        launch_plan_set(plan, SWITCH, "1");
-}
-
 static uint32_t stack_size(const char *program)
 {
     return text_starts_with(program, "python") ? STACK_BYTES : 0;
 }
 
-/* As PY_VERSION_HEX; 0 before 3.11. */
-static uint32_t read_version(struct binary *binary)
+/* A program that only links libpython does not say its version, but its name does. */
+static bool can_capture(struct binary *binary)
 {
-    struct symbol symbol;
-    uint32_t version = 0;
-    if (binary_find_export(binary, "Py_Version", &symbol))
-        binary_read(binary, symbol.address, &version, sizeof version);
-    return version;
+    struct layout layout;
+    uint64_t runtime;
+    const struct binary_info *info = binary_info(binary);
+    if (layout_version(binary))
+        return layout_find(binary, &layout, &runtime);
+    const char *minor = text_after(path_basename(info->path), "python3.");
+    return minor && info->word_size == sizeof(uint64_t) &&
+           layout_knows(PYTHON_3 | (uint8_t)strtoul(minor, NULL, 10) << 16);
 }
 
 static void describe_version(struct runtime_host *host, uint32_t version, const char *path)
@@ -129,6 +85,20 @@ static void describe_version(struct runtime_host *host, uint32_t version, const 
     }
 }
 
+/* A binary that BOLT has reordered has code on both sides of its data. */
+static void open_reader(struct python *python, const struct mapping *mapping)
+{
+    struct layout layout;
+    uint64_t runtime;
+    python->ways.is_readable = layout_find(mapping->image->binary, &layout, &runtime);
+    if (!python->ways.is_readable || !python->host->has_captures)
+        return;
+    runtime += mapping->bias;
+    python->reader =
+        reader_new(&layout, runtime, MIN(mapping->start, runtime),
+                   MAX(mapping->end, python->evaluator_start + python->evaluator_size));
+}
+
 static bool recognise(struct runtime_host *host, const struct mapping *mapping, void **state)
 {
     struct binary *binary = mapping->image->binary;
@@ -136,21 +106,23 @@ static bool recognise(struct runtime_host *host, const struct mapping *mapping, 
     if (!binary || (!binary_find_export(binary, "_PyEval_EvalFrameDefault", &evaluator) &&
                     !binary_find_export(binary, "PyEval_EvalFrameEx", &evaluator)))
         return false;
-    uint32_t version = read_version(binary);
+    uint32_t version = layout_version(binary);
     struct python *python = allocate(sizeof *python);
     *python = (struct python){
         .host = host,
         .image = mapping->image,
         .evaluator_start = evaluator.address + mapping->bias,
         .evaluator_size = evaluator.size,
-        .has_support = version >= FIRST_WITH_TRAMPOLINES,
+        .ways.has_trampolines = version >= FIRST_WITH_TRAMPOLINES,
     };
     describe_version(host, version, mapping->image->path);
-    if (python->has_support && is_ours_to_switch_on(host->plan)) {
+    open_reader(python, mapping);
+    if (python->ways.has_trampolines && python_launch_uses_trampolines(host->plan)) {
         host->caused_perf_map = true;
-        launch_plan_hint(
-            host->plan, "If that was a RecursionError or a crash, the cause may be CPython's "
-                        "trampolines, which jitsight switched on. Record again with " SWITCH "=0.");
+        launch_plan_hint(host->plan,
+                         "If that was a RecursionError or a crash, the cause may be CPython's "
+                         "trampolines, which jitsight switched on. Record again with --sampler "
+                         "suspend, or " TRAMPOLINE_SWITCH "=0.");
     }
     *state = python;
     return true;
@@ -164,12 +136,7 @@ static bool name_code(void *state, struct code *code)
     const char *colon = name ? strchr(name, ':') : NULL;
     if (!colon || colon == name)
         return false;
-    code->function = (struct source_function){
-        .name = arena_copy(&code->arena, name, colon - name),
-        .module = "python",
-        .file = colon[1] ? colon + 1 : NULL,
-        .flags = FUNCTION_MANAGED | (colon[-1] == '>' ? FUNCTION_GENERATED : 0),
-    };
+    code->function = function_named(arena_copy(&code->arena, name, colon - name), colon + 1);
     code->kind = 1;
     code->compiler = trampoline_compiler;
     code->tier = TIER_INTERPRETER;
@@ -177,6 +144,23 @@ static bool name_code(void *state, struct code *code)
     python->has_names = true;
     python->trampoline = trampoline_of_size(code->size);
     return true;
+}
+
+static void capture(void *state, const struct still_thread *thread, struct buffer *out)
+{
+    struct python *python = state;
+    if (python->reader)
+        reader_capture(python->reader, thread, out);
+}
+
+/* Where there are both, frames say more than trampolines. */
+static void begin_walk(void *state, const struct capture *capture, uint64_t time)
+{
+    struct python *python = state;
+    python->is_weaving = python->reader && (capture || !python->has_names);
+    python->has_left_evaluator = false;
+    if (python->is_weaving)
+        weave_begin(&python->weave, capture, time);
 }
 
 /* A trampoline calls nothing but the evaluator, whose time is the Python function's own. */
@@ -198,8 +182,10 @@ static enum step step_named(struct python *python, struct walk *walk, const stru
 {
     python->has_names = true;
     python->trampoline = trampoline_of_size(place->code->size);
-    drop_evaluator(python, walk);
-    walk_add(walk, place);
+    if (!python->is_weaving) {
+        drop_evaluator(python, walk);
+        walk_add(walk, place);
+    }
     if (!python->trampoline)
         return walk_leave(walk, place);
     return walk->interrupted ? trampoline_leave(python->trampoline, walk, place->offset)
@@ -209,28 +195,39 @@ static enum step step_named(struct python *python, struct walk *walk, const stru
 /* Anonymous code that has called the evaluator is a trampoline, even if the map has not said so. */
 static enum step step_unnamed(struct python *python, struct walk *walk, const struct place *place)
 {
-    if (!python->trampoline || walk->interrupted || !walk->frames.count ||
-        !is_in_evaluator(python, vector_last(&walk->frames).address))
+    if (!python->trampoline || walk->interrupted)
         return STEP_DECLINED;
-    drop_evaluator(python, walk);
-    walk_add_unnamed(walk, place->address, &unnamed_function);
+    if (!python->is_weaving) {
+        drop_evaluator(python, walk);
+        walk_add_unnamed(walk, place->address, &unnamed_function);
+    }
     return trampoline_leave_call(python->trampoline, walk);
+}
+
+static void count_sample(struct python *python, uint64_t time)
+{
+    if (time == python->last_sample)
+        return;
+    if (!python->samples++)
+        python->first_sample = time;
+    python->last_sample = time;
 }
 
 static enum step step(void *state, struct walk *walk, const struct place *place)
 {
     struct python *python = state;
+    bool calls_evaluator = python->has_left_evaluator && walk->frames.count;
+    python->has_left_evaluator = is_in_evaluator(python, place->address);
     if (place->code)
         return place->code->compiler == trampoline_compiler ? step_named(python, walk, place)
                                                             : STEP_DECLINED;
     if (!place->mapping || !place->mapping->image->binary)
-        return step_unnamed(python, walk, place);
-    if (place->mapping->image == python->image && walk->time != python->last_sample) {
-        if (!python->samples++)
-            python->first_sample = walk->time;
-        python->last_sample = walk->time;
-    }
-    return STEP_DECLINED;
+        return calls_evaluator ? step_unnamed(python, walk, place) : STEP_DECLINED;
+    if (place->mapping->image != python->image)
+        return STEP_DECLINED;
+    count_sample(python, walk->time);
+    return python->is_weaving ? weave_step(&python->weave, walk, place, python->has_left_evaluator)
+                              : STEP_DECLINED;
 }
 
 static enum tier classify_function(const char *name)
@@ -258,33 +255,8 @@ static void note_cost(struct runtime_host *host)
                "CPython's trampolines, which name Python functions, slow call-heavy code by up to "
                "40%, and make Python calls use C stack: deep recursion may raise RecursionError "
                "sooner, or overflow a small thread stack",
-               "Set " SWITCH "=0 to record C frames only, with none of these effects.");
-}
-
-static void note_absence(const struct python *python)
-{
-    struct runtime_host *host = python->host;
-    if (!python->has_support)
-        host->note(host, "no Python functions are shown for CPython before 3.12, only C ones",
-                   "Use CPython 3.12 or later.");
-    else if (!host->plan)
-        host->note(host, "no Python functions are shown: CPython was started without trampolines",
-                   "Start it under jitsight record, or with " SWITCH "=1.");
-    else if (user_has_chosen(host->plan))
-        host->note(host,
-                   "no Python functions are shown: your own setting did not yield their names",
-                   "Unset " SWITCH " and " DUMP_SWITCH ", and run Python without -E and -I.");
-    else if (has_unsafe_path(host->plan))
-        host->note(host,
-                   "no Python functions are shown: the command or the working directory is not "
-                   "UTF-8, and CPython's trampolines fail on such paths",
-                   "Rename it, or set " SWITCH "=1 if no Python file has such a path.");
-    else
-        host->note(
-            host,
-            "no Python functions are shown: CPython wrote no perf map, as happens with -E or "
-            "-I, a cleared environment, a read-only /tmp or a build without trampolines",
-            "Add -X perf to Python's options.");
+               "With --sampler suspend and " TRAMPOLINE_SWITCH
+               " unset, CPython 3.11 to 3.14 need none.");
 }
 
 static void poll_python(void *state, uint64_t now)
@@ -295,26 +267,38 @@ static void poll_python(void *state, uint64_t now)
         note_cost(python->host);
         python->has_noted_cost = true;
     }
-    if (!python->has_names && !python->has_noted_absence && python->samples > START_UP_SAMPLES &&
+    if (!python->has_names && !python->reader && !python->has_noted_absence &&
+        python->samples > START_UP_SAMPLES &&
         python->last_sample - python->first_sample > START_UP_TIME) {
-        note_absence(python);
+        python_note_absence(python->host, python->ways);
         python->has_noted_absence = true;
     }
 }
 
+static void close_python(void *state)
+{
+    struct python *python = state;
+    reader_free(python->reader);
+    snapshot_free(&python->weave.snapshot);
+    free(python);
+}
+
 const struct runtime python_runtime = {
     .name = "python",
-        .title = "Python",
+    .title = "Python",
     .snippet = {"python3", ".py",
                 "def fib(n):\n    return n if n < 2 else fib(n - 1) + fib(n - 2)\n\n"
                 "print(fib(34))\n"},
 
-    .prepare_launch = prepare_launch,
+    .prepare_launch = python_launch_prepare,
     .stack_size = stack_size,
     .recognise = recognise,
     .name_code = name_code,
     .poll = poll_python,
+    .can_capture = can_capture,
+    .capture = capture,
+    .begin_walk = begin_walk,
     .step = step,
     .classify_function = classify_function,
-    .close = free,
+    .close = close_python,
 };
