@@ -6,7 +6,11 @@ export default [
   js.configs.recommended,
   { files: ['**/*.js'], languageOptions: { sourceType: 'commonjs' } },
   { files: ['src/**/*.js'], languageOptions: { sourceType: 'script', globals: globals.browser } },
-  { ignores: ['src/**'], languageOptions: { globals: globals.node } },
+  {
+    files: ['viewer/**/*.js'],
+    languageOptions: { sourceType: 'module', globals: globals.browser },
+  },
+  { ignores: ['src/**', 'viewer/**'], languageOptions: { globals: globals.node } },
   {
     rules: {
       eqeqeq: 'error',

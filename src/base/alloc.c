@@ -6,13 +6,16 @@
 #include <string.h>
 #include <unistd.h>
 
+void out_of_memory(void)
+{
+    fputs("jitsight: out of memory. Raise the memory limit, or close other programs.\n", stderr);
+    _exit(1);
+}
+
 static void *or_exit(void *memory)
 {
-    if (!memory) {
-        fputs("jitsight: out of memory. Raise the memory limit, or close other programs.\n",
-              stderr);
-        _exit(1);
-    }
+    if (!memory)
+        out_of_memory();
     return memory;
 }
 

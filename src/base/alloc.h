@@ -29,6 +29,9 @@ ALLOCATES char *text_copy_n(const char *text, size_t length);
 ALLOCATES char *text_format(const char *format, ...) PRINTF_LIKE(1, 2);
 ALLOCATES char *text_vformat(const char *format, va_list arguments) PRINTF_LIKE(1, 0);
 
+/* Ends the program as the functions above do, for a library's own allocations. */
+_Noreturn void out_of_memory(void);
+
 void free_pointer_at(void *pointer_address);
 /* Closes a descriptor that is not negative, sets it to -1, and keeps errno. */
 void close_descriptor_at(int *descriptor);

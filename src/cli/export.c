@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #include "output/export/chrome.h"
 #include "output/export/elf.h"
 #include "output/export/firefox.h"
+#include "output/export/html.h"
 #include "output/export/pprof.h"
 #include "output/export/speedscope.h"
 #include "output/export/svg.h"
@@ -17,8 +19,8 @@
 #define PERF_MAP_NAME "perf-map"
 
 static const struct exporter *const exporters[] = {
-    &folded_exporter,     &svg_exporter,    &pprof_exporter, &firefox_exporter,
-    &speedscope_exporter, &chrome_exporter, &elf_exporter,
+    &folded_exporter,  &html_exporter,       &svg_exporter,    &pprof_exporter,
+    &firefox_exporter, &speedscope_exporter, &chrome_exporter, &elf_exporter,
 };
 
 struct export_settings {
@@ -28,6 +30,7 @@ struct export_settings {
     const char *output;
     struct export_options options;
     struct map_export map;
+    VECTOR(const char *) source_paths;
 };
 
 static struct error *set_format(void *settings, const char *value)
@@ -77,6 +80,14 @@ static struct error *set_threads(void *settings, const char *value)
     return NULL;
 }
 
+static struct error *add_source_path(void *settings, const char *value)
+{
+    if (access(value, F_OK) != 0)
+        return error_from_errno(errno, "cannot find '%s'", value);
+    vector_push(&((struct export_settings *)settings)->source_paths, value);
+    return NULL;
+}
+
 /* A report names them itself. Whoever made a recording knows what it holds. */
 static void name_other_events(const struct selection *selection)
 {
@@ -101,7 +112,8 @@ static struct error *write_export(struct view *view, void *context)
         return map_export_selection(&settings->map, view->selection);
     if (settings->exporter->check)
         TRY(settings->exporter->check(view, &settings->options));
-    name_other_events(view->selection);
+    if (!settings->exporter->is_viewer)
+        name_other_events(view->selection);
     FILE *out;
     TRY(destination_open(settings->output, &out));
     settings->exporter->write(out, view, &settings->options);
@@ -134,13 +146,18 @@ static struct error *check_call(const struct export_settings *settings, char *co
     if (!settings->exporter && !settings->is_perf_map)
         return error_with_fix(error_new("export needs a format"),
                               "Add --to FORMAT; 'jitsight help export' lists them.");
-    if (settings->options.flame.is_given && settings->exporter != &svg_exporter)
+    bool is_flame_graph = settings->exporter && settings->exporter->is_flame_graph;
+    bool is_viewer = settings->exporter && settings->exporter->is_viewer;
+    if (settings->source_paths.count && !is_viewer)
+        return error_with_fix(error_new("--source-path is for html"),
+                              "Leave it out, or use --to html.");
+    if (settings->options.flame.is_given && !is_flame_graph)
         return error_with_fix(
             error_new("--inverted, --title, --width, --min-width and --palette are for svg"),
             "Leave them out, or use --to svg.");
     if (settings->is_perf_map)
         return check_map_call(settings, files);
-    if (settings->options.threads && settings->exporter == &svg_exporter)
+    if (settings->options.threads && (is_flame_graph || is_viewer))
         return error_with_fix(error_new("--threads is for folded stacks"),
                               "Choose threads with --thread, or draw the folded export.");
     if (settings->map.pid || settings->map.unfold || settings->map.follow)
@@ -153,15 +170,31 @@ static struct error *check_call(const struct export_settings *settings, char *co
     return NULL;
 }
 
+/* It borrows the lists of the one that was given. */
+static struct query query_to_read_with(const struct export_settings *settings)
+{
+    struct query query = settings->query;
+    if (settings->is_perf_map)
+        return query;
+    query.with_details = settings->exporter->needs_details;
+    query.samples_optional = settings->exporter->needs_no_samples;
+    if (settings->exporter->is_viewer)
+        query.transforms.count = 0;
+    return query;
+}
+
 static struct error *export_as_told(struct export_settings *settings, char *const *files)
 {
     if (settings->map.pid)
         return map_export_live(&settings->map, settings->query.naming);
-    if (settings->exporter == &elf_exporter)
-        settings->query.with_details = settings->query.samples_optional = true;
     for (char *const *file = files; *file; file++)
         TRY(destination_spare(settings->output, *file));
-    return reading_run(files, &settings->query, write_export, settings);
+    vector_push(&settings->source_paths, NULL);
+    settings->options.query = &settings->query;
+    settings->options.files = reading_files(files);
+    settings->options.source_paths = settings->source_paths.items;
+    struct query query = query_to_read_with(settings);
+    return reading_run(files, &query, write_export, settings);
 }
 
 static int run_export(char **words)
@@ -173,17 +206,25 @@ static int run_export(char **words)
     int status = wrong ? command_wrong_call(&export_command, wrong)
                        : command_finish(export_as_told(&settings, words));
     query_free(&settings.query);
+    vector_free(&settings.source_paths);
     return status;
 }
 
 static const struct command_option options[] = {
     {"to", 0, "FORMAT",
-     "folded (a line for each stack), svg (a flame graph), pprof, firefox, speedscope, chrome "
-     "(trace events, for Perfetto), elf (JIT code, for binutils and gdb) or perf-map",
+     "folded (a line for each stack), html (the viewer, as one file), svg (a flame graph), pprof, "
+     "firefox, speedscope, chrome (trace events, for Perfetto), elf (JIT code, for binutils and "
+     "gdb) or perf-map",
      set_format},
     {"output", 'o', "OUT", "Where to write (default: standard output; with -p, /tmp/perf-PID.map)",
      set_output},
     {"threads", 0, NULL, "Start each folded stack with its process and its thread", set_threads},
+    {0},
+};
+
+static const struct command_option html_options[] = {
+    {"source-path", 0, "PATH", "Take source from this folder, zip or jar; repeat it for several",
+     add_source_path},
     {0},
 };
 
@@ -203,6 +244,7 @@ const struct command export_command = {
     .groups =
         (const struct option_group[]){
             {"Options", options, 0},
+            {"For html", html_options, 0},
             {"For svg", flame_options, offsetof(struct export_settings, options.flame)},
             {"For perf-map", map_options, offsetof(struct export_settings, map)},
             {"Choosing samples and rows", query_options, offsetof(struct export_settings, query)},
@@ -210,6 +252,7 @@ const struct command export_command = {
         },
     .examples =
         (const struct command_example[]){
+            {"export --to html -o profile.html", "The viewer and the profile, to send to someone"},
             {"export --to svg -o flame.svg", "A flame graph to open in a browser"},
             {"export --to folded -o stacks.txt", "Stacks for a flame graph"},
             {"export --to folded --by compilation", "The same, with each frame's tier"},

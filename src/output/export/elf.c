@@ -190,5 +190,9 @@ static void write_elf(FILE *out, struct view *view, const struct export_options 
     elf_file_write(&image.file, out);
 }
 
-const struct exporter elf_exporter = {
-    .name = "elf", .is_binary = true, .check = check, .write = write_elf};
+const struct exporter elf_exporter = {.name = "elf",
+                                      .is_binary = true,
+                                      .needs_details = true,
+                                      .needs_no_samples = true,
+                                      .check = check,
+                                      .write = write_elf};

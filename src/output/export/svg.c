@@ -172,4 +172,4 @@ static void write_svg(FILE *out, struct view *view, const struct export_options 
 }
 
 const struct exporter svg_exporter = {
-    .name = "svg", .check = exporter_check_samples, .write = write_svg};
+    .name = "svg", .is_flame_graph = true, .check = exporter_check_samples, .write = write_svg};
