@@ -7,19 +7,18 @@
 #include "output/viewer/parts.h"
 
 /* "machine/CODE": the instructions and the line table of one piece of code. */
-void machine_part_list(const struct viewer_subject *subject, struct viewer_keys *keys);
-bool machine_part_write(const struct viewer_subject *subject, uint32_t code, FILE *out);
+extern const struct viewer_part_kind machine_part;
 
 /*
  * "source/FUNCTION": its lines, and those inlined in it. An exported page has none of these, but
  * "sources", with those of the hottest functions; writing that tells the user which files went in.
+ * There is neither if the subject has NULL for source paths.
  */
-void source_part_list(const struct viewer_subject *subject, struct viewer_keys *keys);
-bool source_part_write(const struct viewer_subject *subject, uint32_t function, FILE *out);
-bool sources_part_write(const struct viewer_subject *subject, uint32_t key, FILE *out);
+extern const struct viewer_part_kind source_part;
+extern const struct viewer_part_kind sources_part;
 
 /* "placements": where code stood at each time, and its labels. */
-bool placements_part_write(const struct viewer_subject *subject, uint32_t key, FILE *out);
+extern const struct viewer_part_kind placements_part;
 
 /* "activities": what the runtimes did that is no sample, and the recorder's overhead. */
-bool activities_part_write(const struct viewer_subject *subject, uint32_t key, FILE *out);
+extern const struct viewer_part_kind activities_part;

@@ -113,8 +113,10 @@ static size_t take_lines(struct excerpts *excerpts, const struct wish_for_lines 
 static void confine_sources(const struct viewer_subject *subject, struct excerpts *excerpts)
 {
     *excerpts = (struct excerpts){.options.is_confined = true};
-    for (const char *const *path = subject->source_paths; path && *path; path++)
+    for (const char *const *path = subject->source_paths; *path; path++)
         vector_push(&excerpts->options.paths, *path);
+    if (!excerpts->options.paths.count)
+        vector_push(&excerpts->options.paths, ".");
     excerpts->sources =
         (struct sources){.profile = subject->profile, .options = &excerpts->options};
 }

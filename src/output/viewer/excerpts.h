@@ -1,6 +1,7 @@
 /*
  * The lines of source that go with some functions: their own, and those that are inlined in their
- * code. No more of a file than that is passed on, and only files that confinement.h allows.
+ * code. No more of a file than that is passed on, and only files that confinement.h allows
+ * below the subject's source paths, or if it has none, the working directory.
  */
 #pragma once
 

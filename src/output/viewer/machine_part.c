@@ -18,7 +18,7 @@ static size_t export_cost(const struct profile *profile, uint32_t code)
     return cost;
 }
 
-void machine_part_list(const struct viewer_subject *subject, struct viewer_keys *keys)
+static void list_hottest(const struct viewer_subject *subject, struct viewer_keys *keys)
 {
     struct viewer_keys hottest = {0};
     hottest_code(subject, &hottest);
@@ -83,7 +83,7 @@ static void write_spans(struct json *json, const struct code_detail *detail)
     json_close_list(json);
 }
 
-bool machine_part_write(const struct viewer_subject *subject, uint32_t code, FILE *out)
+static bool write_machine(const struct viewer_subject *subject, uint32_t code, FILE *out)
 {
     const struct profile *profile = subject->profile;
     if (!code || code >= profile->code.count)
@@ -101,3 +101,5 @@ bool machine_part_write(const struct viewer_subject *subject, uint32_t code, FIL
     json_close_object(&json);
     return true;
 }
+
+const struct viewer_part_kind machine_part = {"machine", list_hottest, write_machine};

@@ -43,7 +43,7 @@ static void write_labels(struct json *json, const struct profile *profile)
     json_close_list(json);
 }
 
-bool placements_part_write(const struct viewer_subject *subject, uint32_t key, FILE *out)
+static bool write_placements(const struct viewer_subject *subject, uint32_t key, FILE *out)
 {
     (void)key;
     struct json json = {.out = out};
@@ -54,3 +54,5 @@ bool placements_part_write(const struct viewer_subject *subject, uint32_t key, F
     json_close_object(&json);
     return true;
 }
+
+const struct viewer_part_kind placements_part = {.name = "placements", .write = write_placements};

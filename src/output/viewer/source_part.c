@@ -61,15 +61,15 @@ static void write_excerpts(const struct excerpts *excerpts, bool is_exported, FI
     json_close_object(&json);
 }
 
-void source_part_list(const struct viewer_subject *subject, struct viewer_keys *keys)
+static void list_none(const struct viewer_subject *subject, struct viewer_keys *keys)
 {
     (void)subject;
     (void)keys;
 }
 
-bool source_part_write(const struct viewer_subject *subject, uint32_t function, FILE *out)
+static bool write_one(const struct viewer_subject *subject, uint32_t function, FILE *out)
 {
-    if (!function || function >= subject->profile->functions.count)
+    if (!subject->source_paths || !function || function >= subject->profile->functions.count)
         return false;
     struct viewer_keys functions = {.all = {.items = &function, .count = 1}};
     CLEANUP(excerpts_free) struct excerpts excerpts;
@@ -102,7 +102,7 @@ static void tell_of_files(const struct excerpts *excerpts)
                   units_count(of_kit).text);
 }
 
-bool sources_part_write(const struct viewer_subject *subject, uint32_t key, FILE *out)
+static bool write_hottest(const struct viewer_subject *subject, uint32_t key, FILE *out)
 {
     (void)key;
     if (!subject->source_paths)
@@ -116,3 +116,6 @@ bool sources_part_write(const struct viewer_subject *subject, uint32_t key, FILE
     tell_of_files(&excerpts);
     return true;
 }
+
+const struct viewer_part_kind source_part = {"source", list_none, write_one};
+const struct viewer_part_kind sources_part = {.name = "sources", .write = write_hottest};
