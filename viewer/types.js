@@ -53,6 +53,7 @@
  *   with `replace`, in place of the present one
  * @property {(change: Partial<Query>) => void} select
  * @property {(event: MouseEvent, functionIndex: number) => void} openMenu  the transforms
+ * @property {(functionIndex: number) => void} showCode
  */
 
 /**
@@ -63,6 +64,8 @@
  * @property {string} title
  * @property {(profile: import('#viewer/data/profile.js').Profile) => boolean} [isOffered]
  * @property {[string, string][]} [keys]  its own keys and what they do, for the help
+ * @property {(context: Context) => string[]} [command]  the words after `jitsight` that show the
+ *   same in a terminal, less the query and the files; by default ['report']
  * @property {(root: HTMLElement, context: Context) => () => void | Promise<void>} create
  */
 

@@ -15,6 +15,7 @@ const LEAST_FLEXIBLE_WIDTH = 140;
  * @property {(row: Row) => string | Node} cell
  * @property {(row: Row) => number | string} [sortBy]  without it, the column does not sort
  * @property {number} [width]  in pixels; columns without one share what is left
+ * @property {number} [leastWidth]  of one without a width
  * @property {boolean} [isNumeric]  set to the right, and sorted with the largest first
  * @property {(row: Row) => number} [bar]  from 0 to 1, drawn behind the cell
  * @property {string} [hint]
@@ -93,8 +94,11 @@ export class Table {
   setRows(rows, columns) {
     const key = this.#cursor >= 0 ? this.#keyOf(this.rows[this.#cursor]) : undefined;
     if (columns) {
+      const hadFocus = this.#head.querySelector('th:focus-within');
+      const at = [...this.#head.children].findIndex((cell) => cell === hadFocus);
       this.#columns = columns;
       this.#drawHead();
+      this.#head.children[at]?.querySelector('button')?.focus();
     }
     this.#given = rows;
     const sortBy = this.#columns.find(({ title }) => title === this.#sort?.title)?.sortBy;
@@ -117,6 +121,19 @@ export class Table {
       this.#cursor = this.#anchor = first;
     }
     if (reveal && this.#cursor >= 0) this.#reveal(this.#cursor);
+    this.draw();
+  }
+
+  /**
+   * Brings it to the middle, unless it is in sight.
+   * @param {Row} row
+   */
+  scrollToRow(row) {
+    const { scrollTop, clientHeight } = this.element;
+    const top = this.rows.indexOf(row) * ROW_HEIGHT;
+    if (top < scrollTop || top + 2 * ROW_HEIGHT > scrollTop + clientHeight) {
+      this.element.scrollTop = top - clientHeight / 2;
+    }
     this.draw();
   }
 
@@ -155,7 +172,8 @@ export class Table {
   }
 
   #drawHead() {
-    const widths = this.#columns.map(({ width }) => width ?? LEAST_FLEXIBLE_WIDTH);
+    const widths = this.#columns.map((column) =>
+      column.width ?? column.leastWidth ?? LEAST_FLEXIBLE_WIDTH);
     this.#table.style.minWidth = `${widths.reduce((sum, width) => sum + width, 0)}px`;
     fill(this.#head, ...this.#columns.map((column, i) => {
       const order = this.#sort?.descending ? 'descending' : 'ascending';
@@ -175,7 +193,6 @@ export class Table {
     this.#sort = { title, descending };
     this.element.scrollTop = 0;
     this.setRows(this.#given, this.#columns);
-    this.#head.children[index].querySelector('button')?.focus();
   }
 
   /** @param {number} index */
@@ -299,5 +316,8 @@ function rowIndexOf(event) {
 /** @param {Event} event */
 function titleIfCut(event) {
   const cell = /** @type {Element} */ (event.target).closest('td');
-  if (cell && cell.scrollWidth > cell.clientWidth) cell.title = cell.textContent ?? '';
+  const isCut = (/** @type {Element} */ part) => part.scrollWidth > part.clientWidth;
+  if (cell && [cell, ...cell.querySelectorAll('.name > *')].some(isCut)) {
+    cell.title = cell.textContent ?? '';
+  }
 }

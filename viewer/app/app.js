@@ -1,0 +1,102 @@
+// Loads the profile, and ties the store to the shell.
+
+import { createShell } from '#viewer/app/shell.js';
+import { Store } from '#viewer/app/store.js';
+import { followTheme } from '#viewer/app/theme.js';
+import { decodeProfile } from '#viewer/data/profile.js';
+import { element, emptyState, fill } from '#viewer/widgets/dom.js';
+
+/** @import { Context, Source } from '#viewer/types.js' */
+
+/**
+ * @typedef {object} App
+ * @property {Context} context
+ * @property {HTMLElement} liveBar  under the header; it takes no room while it is empty
+ * @property {(isAnother?: boolean) => Promise<void>} reload  fetches the profile again and shows
+ *   it in the same state. After a clear or a new run, pass true: threads, times and zooms are then
+ *   dropped. If it fails, it throws, and the last profile stays.
+ */
+
+/**
+ * @param {Source} source
+ * @param {(done: number, total: number) => void} [progress]
+ */
+async function loadProfile(source, progress) {
+  const part = await source.part('profile', progress);
+  if (!part) throw new Error('there is no profile here');
+  return decodeProfile(part);
+}
+
+/**
+ * Shows its progress, and if it fails, why.
+ * @param {Source} source
+ */
+async function loadFirstProfile(source) {
+  const bar = element('progress', { 'aria-label': 'Loading' });
+  const screen = element('div.whole-page', {}, emptyState('Loading the profile…', bar));
+  document.body.append(screen);
+  try {
+    const profile = await loadProfile(source, (done, total) => {
+      if (total > 0) bar.value = done / total;
+    });
+    screen.remove();
+    return profile;
+  } catch (error) {
+    fill(screen, emptyState('The profile cannot be opened',
+      `${error instanceof Error ? error.message : error}\n\n`,
+      'If this is a file, it may have been cut short: export it again. ',
+      'If it came from "jitsight view", check that it still runs, and open the URL that it printed.'));
+    return null;
+  }
+}
+
+/** @param {boolean} isBusy */
+function setBusy(isBusy) {
+  document.body.setAttribute('aria-busy', `${isBusy}`);
+}
+
+/**
+ * @param {Source} source
+ * @returns {Promise<App | null>} null if the page shows an error
+ */
+export async function startApp(source) {
+  let changes = 0;
+  let drawn = Promise.resolve();
+  let redraw = () => {};
+  setBusy(true);
+  followTheme(() => redraw());
+  const profile = await loadFirstProfile(source);
+  if (!profile) {
+    setBusy(false);
+    return null;
+  }
+
+  // Several changes in one event are drawn once.
+  redraw = () => {
+    const change = ++changes;
+    setBusy(true);
+    drawn = Promise.resolve().then(async () => {
+      if (change === changes) await shell.draw();
+      if (change === changes) setBusy(false);
+    });
+  };
+  const store = new Store(profile, redraw);
+  const shell = createShell(store, source);
+  redraw();
+
+  let reloads = 0;
+  let owesAnother = false;
+  return {
+    context: shell.context,
+    liveBar: shell.liveBar,
+    async reload(isAnother = false) {
+      const ticket = ++reloads;
+      owesAnother ||= isAnother;
+      const loaded = await loadProfile(source);
+      if (ticket !== reloads) return;
+      store.setProfile(loaded, owesAnother);
+      owesAnother = false;
+      await drawn;
+    },
+  };
+}

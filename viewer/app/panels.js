@@ -1,0 +1,24 @@
+// Every view, in the order of the tabs.
+
+import { flamePanel } from '#viewer/views/flame.js';
+import { functionsPanel } from '#viewer/views/functions.js';
+import { overviewPanel } from '#viewer/views/overview.js';
+import { treePanel } from '#viewer/views/tree.js';
+
+/** @import { Panel } from '#viewer/types.js' */
+
+/** @type {Panel[]} */
+const PANELS = [
+  overviewPanel,
+  flamePanel,
+  treePanel,
+  functionsPanel,
+];
+
+/** @type {Panel} above whichever is shown */
+export const STRIP = { id: 'timeline', title: 'Timeline', isOffered: () => false, create: () => () => {} };
+
+/** @param {import('#viewer/data/profile.js').Profile} profile */
+export function offeredPanels(profile) {
+  return PANELS.filter((panel) => panel.isOffered?.(profile) ?? true);
+}

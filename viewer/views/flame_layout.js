@@ -1,0 +1,75 @@
+// Where the boxes of a flame graph lie, as shares of its width. Levels are made as they come into
+// sight, so a tree that grows on demand is asked only for what is drawn.
+
+/**
+ * Nodes are numbers, and 0 is the root.
+ * @typedef {object} FlameTree
+ * @property {(node: number) => readonly number[]} children  the heaviest first
+ * @property {(node: number) => number} parent
+ * @property {(node: number) => number} total
+ * @typedef {{node: number, left: number, width: number}} Box
+ */
+
+export class FlameLayout {
+  /** @type {Box[][]} by depth, and from the left */
+  levels = [];
+  #isWhole = false;
+  #tree;
+  #least;
+
+  /**
+   * @param {FlameTree} tree
+   * @param {number} zoom  the node that takes the whole width, as do its ancestors
+   * @param {number} least  the width of the narrowest box
+   */
+  constructor(tree, zoom, least) {
+    this.#tree = tree;
+    this.#least = least;
+    for (let node = zoom; node; node = tree.parent(node)) {
+      this.levels.push([{ node, left: 0, width: 1 }]);
+    }
+    this.levels.push([{ node: 0, left: 0, width: 1 }]);
+    this.levels.reverse();
+    this.zoomDepth = this.levels.length - 1;
+  }
+
+  /** @param {number} depth */
+  growTo(depth) {
+    const tree = this.#tree;
+    const whole = tree.total(this.levels[this.zoomDepth][0].node);
+    while (!this.#isWhole && this.levels.length <= depth) {
+      /** @type {Box[]} */
+      const level = [];
+      for (const box of this.levels[this.levels.length - 1]) {
+        let { left } = box;
+        for (const node of tree.children(box.node)) {
+          const width = tree.total(node) / whole;
+          if (!(width >= this.#least)) break;
+          level.push({ node, left, width });
+          left += width;
+        }
+      }
+      if (level.length > 0) this.levels.push(level);
+      else this.#isWhole = true;
+    }
+  }
+
+  /**
+   * @param {number} depth
+   * @param {number} x
+   */
+  boxAt(depth, x) {
+    return this.levels[depth]?.find(({ left, width }) => x >= left && x < left + width);
+  }
+
+  /**
+   * @param {number} node
+   * @returns {{depth: number, index: number}} the index is negative if it has no box
+   */
+  placeOf(node) {
+    let depth = 0;
+    for (let at = node; at; at = this.#tree.parent(at)) depth++;
+    this.growTo(depth + 1);
+    return { depth, index: this.levels[depth]?.findIndex((box) => box.node === node) ?? -1 };
+  }
+}

@@ -1,0 +1,102 @@
+// What the panels of samples share: their empty state, their options, and the columns of a row.
+
+import { isServed } from '#viewer/data/embedded.js';
+import { baseName, TIER_NAMES } from '#viewer/data/profile.js';
+import { tierSwatch } from '#viewer/widgets/colours.js';
+import { element, emptyState, fill } from '#viewer/widgets/dom.js';
+import { formatAmount, formatPercent, printable } from '#viewer/widgets/format.js';
+
+/**
+ * @import { Row, View } from '#viewer/query/view.js'
+ * @import { Context, Panel } from '#viewer/types.js'
+ */
+
+/** @param {Context} context */
+function whyEmpty({ profile, view: { message } }) {
+  if (profile.samples.count === 0 && isServed()) {
+    return emptyState('No samples yet', 'They appear here as they are recorded.');
+  }
+  const cause = printable(message?.cause ?? '');
+  return message &&
+    emptyState(cause.charAt(0).toUpperCase() + cause.slice(1), printable(message.fix));
+}
+
+/**
+ * A panel's `create`, which says why there is nothing to show whenever that is so.
+ * @param {(root: HTMLElement, context: Context) => () => void} create
+ * @returns {Panel['create']}
+ */
+export function withSamples(create) {
+  return (root, context) => {
+    const [content, notice] = [element('div.column'), element('div.column')];
+    root.append(content, notice);
+    const update = create(content, context);
+    return () => {
+      const reason = whyEmpty(context);
+      fill(notice, reason);
+      notice.hidden = !reason;
+      content.hidden = Boolean(reason);
+      if (!reason) update();
+    };
+  };
+}
+
+/**
+ * One step of the history.
+ * @param {Context} context
+ * @param {Record<string, string>} change  '' removes an option
+ */
+export function setOptions(context, change) {
+  const all = Object.entries({ ...context.state.options, ...change });
+  context.go({ options: Object.fromEntries(all.filter(([, value]) => value)) });
+}
+
+/**
+ * Its source position, or failing that its module.
+ * @param {Row} row
+ */
+export function whereOf({ name, file, line, module }) {
+  const where = file ? `${baseName(file)}${line ? `:${line}` : ''}` : baseName(module);
+  return printable(name === where ? '' : where);
+}
+
+/** @param {number} tier */
+export function tierLabel(tier) {
+  return element('span', {}, tierSwatch(tier), TIER_NAMES[tier]);
+}
+
+/**
+ * What one row is, as the title of a column.
+ * @param {View} view
+ */
+export function rowTitle({ query: { by } }) {
+  return by.charAt(0).toUpperCase() + by.slice(1).split(':', 1)[0];
+}
+
+/**
+ * A share with its bar, and then the amount.
+ * @template Item
+ * @param {string} title
+ * @param {(item: Item) => number} weightOf
+ * @param {object} how
+ * @param {number} how.whole
+ * @param {string} how.unit
+ * @param {number} [how.longestBar]  the weight that fills the cell, by default the whole
+ * @param {boolean} [how.sorts]
+ * @returns {import('#viewer/widgets/table.js').Column<Item>[]}
+ */
+export function weightColumns(title, weightOf, { whole, unit, longestBar = whole, sorts = true }) {
+  const common = { isNumeric: true, sortBy: sorts ? weightOf : undefined };
+  return [{
+    ...common,
+    title: `${title} %`,
+    width: 68,
+    cell: (item) => (weightOf(item) ? formatPercent(weightOf(item), whole) : ''),
+    bar: (item) => weightOf(item) / longestBar,
+  }, {
+    ...common,
+    title,
+    width: 76,
+    cell: (item) => (weightOf(item) ? formatAmount(weightOf(item), unit) : ''),
+  }];
+}
