@@ -58,8 +58,9 @@ export class BottomUpTree extends MixedTree {
     }
     for (let at = start; at < end; at++) {
       const group = this.#climbers[at];
-      if (!node) mix.tiers[groups.tier[group]] += groups.weight[group];
-      else mix.add(profile.frames, shape, this.#stack[group], groups.role[group], groups.weight[group]);
+      const weight = groups.weight[group];
+      if (!node) mix.tiers[groups.tier[group]] += weight;
+      else mix.add(profile.frames, shape, this.#stack[group], groups.role[group], weight);
     }
   }
 
@@ -86,8 +87,8 @@ export class BottomUpTree extends MixedTree {
       if (!reached) continue;
       const row = shape.row[reached];
       if (!this.#childOfRow[row]) {
-        children.push(this.#childOfRow[row] = this.#nodes.length);
-        this.#nodes.push({ parent: node, row, self: 0, total: 0, start: 0, end: 0, children: null });
+        const blank = { parent: node, row, self: 0, total: 0, start: 0, end: 0, children: null };
+        children.push(this.#childOfRow[row] = this.#nodes.push(blank) - 1);
       }
       const child = this.#nodes[this.#childOfRow[row]];
       child.end++;

@@ -152,9 +152,8 @@ function checkWords({ contexts }, query) {
       offer(contexts.flatMap(({ tags }) => splitLabels(tags))));
   }
   for (const word of query.states) {
-    if (STATE_NAMES.includes(word) || (word && contexts.some(({ call }) => call === word))) continue;
-    throw new Refusal(`no state matches '${word}'`,
-      offer([...STATE_NAMES, ...contexts.map(({ call }) => call).filter(Boolean)]));
+    const known = [...STATE_NAMES, ...contexts.map(({ call }) => call).filter(Boolean)];
+    if (!known.includes(word)) throw new Refusal(`no state matches '${word}'`, offer(known));
   }
 }
 

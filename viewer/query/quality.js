@@ -58,7 +58,9 @@ export function makeQuality(profile, choice, groups) {
   for (let i = 0; i < groups.count; i++) {
     const { problem } = profile.contexts[groups.context[i]];
     let set = known.with(known.ofStack[groups.stack[i]], problem);
-    for (; set; set = known.sets.first[set]) all[known.sets.second[set]].samples += groups.samples[i];
+    for (; set; set = known.sets.first[set]) {
+      all[known.sets.second[set]].samples += groups.samples[i];
+    }
   }
   const missing = { lost: 0, throttled: 0 };
   for (const { time, samples, problem } of profile.losses) {

@@ -30,7 +30,8 @@ import { PairIndex } from '#viewer/query/pair_index.js';
  */
 function containerOf({ frames, functions }, by, frame) {
   const { module, name } = functions[frames.function[frame]];
-  return (by === 'file' && frames.file[frame]) || module || (name[0] === '[' ? name : '[no module]');
+  if (by === 'file' && frames.file[frame]) return frames.file[frame];
+  return module || (name[0] === '[' ? name : '[no module]');
 }
 
 /**

@@ -106,7 +106,8 @@ export class TopDownTree extends MixedTree {
     /** @type {Float64Array[]} */
     const byRole = [];
     for (let i = 0; i < groups.count; i++) {
-      (byRole[groups.role[i]] ??= new Float64Array(stacks.count))[groups.stack[i]] += groups.weight[i];
+      const own = byRole[groups.role[i]] ??= new Float64Array(stacks.count);
+      own[groups.stack[i]] += groups.weight[i];
     }
     return byRole.flatMap((own, role) => ({ role, totals: sumUpwards(own, stacks.parent) }));
   });

@@ -67,7 +67,8 @@ function findMatches(profile, { kind, pattern = '' }) {
   if (kind === 'no-inline') return new Uint8Array(profile.functions.length);
   // Frames that share only their lack of a name are not known to be one function.
   if (kind === 'collapse-recursion') {
-    return Uint8Array.from(profile.functions, ({ flags }) => (flags & FUNCTION_FLAG.unknown ? 0 : 1));
+    return Uint8Array.from(profile.functions, ({ flags }) =>
+      Number(!(flags & FUNCTION_FLAG.unknown)));
   }
   return markFunctions(profile, pattern, kind === 'flatten' ? 'module' : 'function');
 }
@@ -85,7 +86,8 @@ function judge(kind, matched, callee, caller, passes, isVirtual) {
     case 'focus': return passes ? STAYS : GOES;
     case 'hide': return matched[callee] ? GOES : STAYS;
     case 'flatten': return matched[callee] && matched[caller] ? GOES : STAYS;
-    case 'collapse-recursion': return caller === callee && matched[callee] ? REPLACES_CALLER : STAYS;
+    case 'collapse-recursion':
+      return caller === callee && matched[callee] ? REPLACES_CALLER : STAYS;
     case 'no-inline': return isVirtual ? GOES : STAYS;
     default: return STAYS;
   }

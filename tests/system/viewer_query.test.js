@@ -1,0 +1,157 @@
+// The viewer selects and adds up by itself, and must come to the numbers of `report`. No browser.
+'use strict';
+
+const assert = require('node:assert/strict');
+const { test } = require('node:test');
+const {
+  IS_SANITIZED, buildNative, buildWithLibrary, javaCommand, jdks, program, sandbox,
+  vm, words,
+} = require('./harness');
+const { randomQueries } = require('./harness/random_queries');
+const {
+  assertAsReport, exportedProfile, importViewer, nodesOf, optionsOf,
+} = require('./harness/viewer_query');
+
+const QUERIES = Number(process.env.VIEWER_QUERIES ?? (IS_SANITIZED ? 15 : 40));
+const [jdk] = jdks(17);
+const node = vm('node20');
+
+const FOLDED = [
+  'main;a;a;a;b 5', 'main;a;b;a;b 3', 'main;b;f(x) 2', 'main;x.y[0] 7', 'main;x\\d+ 11', 'a 1',
+  'main;né;n{2} 13', 'main;a-b;a]b 17', 'main;aab;tab\there 19', 'main;a|b;^$ 23', '[truncated];b 4',
+].join('\n');
+
+const EXPRESSIONS = String.raw`a ^a$ ^(a|b)$ a+?b a{2} a{,1}b$ ^a{1,}$ n\{2 \d [\d] ^n.$ ^n..$ []] [^]a-z]
+  [a-] [[:upper:][:digit:]] [[:punct:]] [[.-.]] [[=b=]] \<b a\> \bb \Bb ^\w$ \W \s ^\S$ (a)\1 x\) x) ()
+  a|| a** \. ated truncated ^*a *a (a [a [] [^] a{ a{x} a{} a{2,1} [[:no:]] [b-a] \1 (?:a) zzz`
+  .split(/\s+/);
+
+function importFolded(t) {
+  const box = sandbox(t);
+  box.write('stacks.folded', `${FOLDED}\n`);
+  return box.profile('stacks.folded');
+}
+
+// The top-down tree, as `export --to folded` writes it.
+function foldedLines(view) {
+  const paths = new Map([[null, '']]);
+  return nodesOf(view, view.topDown).flatMap(({ id, parent, name, self }) => {
+    paths.set(id, `${paths.get(parent)};${name.replace(/;/g, ':').replace(/\p{Cc}/gu, '?')}`);
+    return self ? `${paths.get(id).slice(1)} ${self}` : [];
+  }).sort();
+}
+
+async function compareAtRandom(recording, ...naming) {
+  const { makeView } = await importViewer('query/view.js');
+  const profile = await exportedProfile(recording, ...naming);
+  let answered = 0;
+  for (const query of await randomQueries(profile, QUERIES)) {
+    const view = makeView(profile, query);
+    if (!assertAsReport(view, recording, ...naming) || answered++ % 4) continue;
+    const weight = view.weighsByPeriod ? ['--weight=period'] : [];
+    const folded = recording.read('export', '--to=folded', ...optionsOf(query), ...weight, ...naming);
+    assert.deepEqual(foldedLines(view), folded.split('\n').filter(Boolean).sort());
+  }
+  assert(answered >= QUERIES / 5, `only ${answered} queries selected anything`);
+  return profile;
+}
+
+test('Java with inlining and traced events is as in the report', { skip: jdk.skip }, async (t) => {
+  const flags = ['-Xbatch', '-Xmx32m'];
+  const recording = sandbox(t).record(javaCommand(jdk, 'KnownSplit', flags, ['0.4']),
+    { options: words('--trace alloc,exception') });
+  const profile = await compareAtRandom(recording);
+  assert(profile.frames.inlineDepth.some(Boolean));
+});
+
+test('Node is as in the report, with positions in its names', { skip: node.skip }, async (t) => {
+  const command = [node.path, '--allow-natives-syntax', program('node/tiers.js')];
+  await compareAtRandom(sandbox(t).record(command, { options: words('-F 400') }), '--sourcepos');
+});
+
+test('wall-clock samples of several processes are as in the report', async (t) => {
+  const script = `"$0" idle 3 rest 0.1 kernel 0.05 & "$0" kernel 0.05 rest 0.1; wait`;
+  const recording = sandbox(t).record(['sh', '-c', script, buildNative('waits.c')],
+    { options: words('--event wall') });
+  const profile = await compareAtRandom(recording);
+  assert(profile.samples.repeats.some(Boolean));
+});
+
+test('traced blocks are as in the report, and weigh by their bytes unasked', async (t) => {
+  const { makeView, EMPTY_QUERY } = await importViewer('query/view.js');
+  const recording = sandbox(t).record([buildNative('blocks.c'), 'all'],
+    { options: words('--trace malloc') });
+  const profile = await compareAtRandom(recording);
+  const unitOf = (weight) => makeView(profile, { ...EMPTY_QUERY, event: 'leak', weight }).unit;
+  assert.deepEqual([unitOf(''), unitOf('samples')], ['bytes', 'samples']);
+});
+
+test('labels are as in the report, and a page holds only what was selected', async (t) => {
+  const { makeView, EMPTY_QUERY } = await importViewer('query/view.js');
+  const recording = sandbox(t).record([buildWithLibrary('api_tags.c'), 'dozes'],
+    { options: words('--event wall') });
+  const whole = await compareAtRandom(recording);
+
+  const middle = Math.floor(whole.duration / 2);
+  const cut = await exportedProfile(recording, '--label=phase=work', `--time=${middle}ns-`,
+    '--hide=leaf_a');
+  const tags = new Set(Array.from(cut.samples.context, (context) => cut.contexts[context].tags));
+  assert.deepEqual([...tags], ['phase=work']);
+  assert(cut.samples.count < whole.samples.count);
+  const stacked = new Set(Array.from(cut.stacks.frame, (i) => cut.functions[cut.frames.function[i]].name));
+  assert(stacked.has('leaf_a') && !stacked.has('_dl_start'));
+  assert.deepEqual(cut.query.transforms, [{ kind: 'hide', pattern: 'leaf_a' }]);
+
+  // Whatever is asked of the page, its command gives the same of the whole recording.
+  for (const change of [cut.query, {}, { times: [[0, middle + 1e8]], by: 'state' }]) {
+    assert(assertAsReport(makeView(cut, { ...EMPTY_QUERY, ...change }), recording));
+  }
+  for (const change of [{ labels: ['phase'] }, { times: [[0, middle]] }]) {
+    assert.match(makeView(cut, { ...EMPTY_QUERY, ...change }).message.cause, /left out of this page/);
+  }
+});
+
+test('an import is as in the report', (t) => compareAtRandom(importFolded(t)));
+
+test('regular expressions mean what they mean to the report', async (t) => {
+  const { makeView, EMPTY_QUERY } = await importViewer('query/view.js');
+  const recording = importFolded(t);
+  const profile = await exportedProfile(recording);
+  for (const expression of EXPRESSIONS) {
+    const transforms = [{ kind: 'hide', pattern: `/${expression}/` }];
+    assertAsReport(makeView(profile, { ...EMPTY_QUERY, transforms }), recording);
+  }
+});
+
+test('the pattern of a function names it alone, and its neighbours count once', async (t) => {
+  const { makeView, EMPTY_QUERY } = await importViewer('query/view.js');
+  const { functionPattern, patternLabel, searchRows } = await importViewer('query/pattern.js');
+  const recording = importFolded(t);
+  const profile = await exportedProfile(recording);
+  const view = makeView(profile, EMPTY_QUERY);
+  for (const row of view.ranked) {
+    const pattern = functionPattern(profile, row.function);
+    const { rows } = searchRows(view, pattern);
+    assert.deepEqual(view.rows.filter(({ index }) => rows[index]), [row]);
+    assert.equal(recording.json('--focus', pattern).sample.total, row.total);
+    if (!row.name.includes('\t')) assert.equal(patternLabel(pattern), row.name);
+  }
+  const { callers, callees } = view.neighbours(view.ranked.find(({ name }) => name === 'a').index);
+  const named = (list) => list.map(({ row, weight }) => `${view.rows[row].name} ${weight}`);
+  assert.deepEqual([named(callers), named(callees)], [['main 8', 'a 5', 'b 3'], ['b 8', 'a 5']]);
+});
+
+test('a page is refused for a wrong call, before any file is written', (t) => {
+  const { box, file } = importFolded(t);
+  for (const [options, message] of [
+    ['--to html --focus absent', /no function matches 'absent'/],
+    ['--to html --source-path absent', /cannot find 'absent'/],
+    ['--to html --inverted', /are for svg/],
+    ['--to svg --source-path .', /--source-path is for html/],
+  ]) {
+    const run = box.jitsight(['export', '-o', 'out', ...words(options), file]);
+    assert.notEqual(run.status, 0);
+    assert.match(run.stderr, message);
+  }
+  assert.deepEqual(box.files(), ['stacks.folded']);
+});
