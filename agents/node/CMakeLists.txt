@@ -1,3 +1,3 @@
 jitsight_agent(node hook.node
-  bytecode_sizes.c collect.c compilations.c deopts.c heap.c hook.c lines.c pauses.c)
+  bytecode_sizes.c collect.c compilations.c deopts.c heap.c hook.c invitation.c lines.c pauses.c)
 jitsight_agent_file(node preload.cjs)

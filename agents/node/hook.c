@@ -9,6 +9,7 @@
 #include "compilations.h"
 #include "deopts.h"
 #include "hook.h"
+#include "invitation.h"
 #include "lines.h"
 #include "pauses.h"
 
@@ -32,6 +33,8 @@ static struct {
 /* Of the isolate that this thread runs. The collector's helpers, which report moves, have none. */
 static _Thread_local struct {
     const char *address;
+    bool is_guest; /* of a recorder that attached: it sends only code, and leaves with that one */
+    bool is_leaving;
     bool listing;
     bool events_fit; /* our struct v8_event is V8's */
     const char *last_listed;
@@ -146,8 +149,29 @@ static void recover_from_drops(const struct v8_event *event)
     hook.request_interrupt(isolate.address, list_code, NULL);
 }
 
+/* Another recorder may have come since this was asked for. */
+static void leave(const char *address, void *context)
+{
+    (void)context;
+    if (address == isolate.address && isolate.is_leaving)
+        hook.set_handler(address, 0, NULL);
+}
+
+/* A handler cannot be removed within an event. */
+static bool has_lost_host(void)
+{
+    if (!isolate.is_guest || sender_connect(&hook_sender))
+        return false;
+    if (!isolate.is_leaving && hook.request_interrupt)
+        hook.request_interrupt(isolate.address, leave, NULL);
+    isolate.is_leaving = true;
+    return true;
+}
+
 static void handle_event(const struct v8_event *event)
 {
+    if (has_lost_host())
+        return;
     if (isolate.listing) {
         /* It is the last field, so all the others are where we expect them. */
         isolate.events_fit = event->isolate == isolate.address;
@@ -156,7 +180,7 @@ static void handle_event(const struct v8_event *event)
     }
     if (event->type == V8_CODE_ADDED) {
         send_added(event);
-        if (!isolate.listing)
+        if (!isolate.listing && !isolate.is_guest)
             compilations_see_code(event);
         deopts_flush();
         recover_from_drops(event);
@@ -197,6 +221,25 @@ static void watch_activity(void *environment)
     collect_offer(isolate.address);
 }
 
+/* Returns the verdict. */
+static const char *join_as_guest(const char *current)
+{
+    if (!current || !hook.set_handler)
+        return "its V8 has no code events";
+    if (!sender_connect(&hook_sender))
+        return "the hook cannot reach the recorder";
+    isolate.address = current;
+    isolate.is_guest = true;
+    isolate.is_leaving = false;
+    isolate.relists = 0;
+    isolate.drops_seen = 0;
+    list_code(current, NULL);
+    if (isolate.events_fit)
+        return "loaded";
+    hook.set_handler(current, 0, NULL);
+    return "its V8's code events have an unknown form";
+}
+
 __attribute__((visibility("default"))) void *napi_register_module_v1(void *environment,
                                                                      void *exports);
 
@@ -204,6 +247,13 @@ void *napi_register_module_v1(void *environment, void *exports)
 {
     pthread_once(&hook.once, find_v8);
     const char *current = hook.get_current_isolate ? hook.get_current_isolate() : NULL;
+    enum invitation invitation = invitation_take(environment, exports);
+    if (invitation != INVITATION_NONE) {
+        invitation_answer(environment, exports,
+                          invitation == INVITATION_TAKEN ? join_as_guest(current)
+                                                         : "another recorder has its hook");
+        return exports;
+    }
     if (!current || !hook.set_handler || current == isolate.address ||
         !sender_connect(&hook_sender))
         return exports;

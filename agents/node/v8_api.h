@@ -22,6 +22,10 @@
 #define NODE_GET_ENVIRONMENT "_ZN4node21GetCurrentEnvironmentEN2v85LocalINS0_7ContextEEE"
 #define NODE_REQUEST_INTERRUPT "_ZN4node16RequestInterruptEPNS_11EnvironmentEPFvPvES2_"
 #define NODE_ADD_CLEANUP "napi_add_env_cleanup_hook"
+#define NODE_GET_PROPERTY "napi_get_named_property"
+#define NODE_SET_PROPERTY "napi_set_named_property"
+#define NODE_READ_STRING "napi_get_value_string_utf8"
+#define NODE_MAKE_STRING "napi_create_string_utf8"
 
 #define V8_LIST_EXISTING_CODE 1
 
@@ -101,4 +105,11 @@ typedef void v8_collect(const char *isolate);
 typedef void *v8_get_context(const char *isolate);
 typedef void *node_get_environment(void *context);
 typedef void node_request_interrupt(void *environment, void (*call)(void *context), void *context);
+typedef int node_get_property(void *addon_environment, void *object, const char *name,
+                              void **value);
+typedef int node_set_property(void *addon_environment, void *object, const char *name, void *value);
+typedef int node_read_string(void *addon_environment, void *value, char *text, size_t size,
+                             size_t *length);
+typedef int node_make_string(void *addon_environment, const char *text, size_t length,
+                             void **value);
 typedef int node_add_cleanup(void *addon_environment, void (*call)(void *context), void *context);

@@ -77,11 +77,16 @@ static bool symbol_holds(const struct symbol *symbol, uint64_t address)
     return address - symbol->address < symbol->size;
 }
 
-enum node_code node_build_builtin_at(struct node_build *build, uint64_t address)
+bool node_build_knows_builtins(struct node_build *build)
 {
     if (!build->builtins_sought)
         seek_builtins(build);
-    if (!symbol_holds(&build->builtins, address))
+    return build->builtins.size != 0;
+}
+
+enum node_code node_build_builtin_at(struct node_build *build, uint64_t address)
+{
+    if (!node_build_knows_builtins(build) || !symbol_holds(&build->builtins, address))
         return NODE_NOT_OURS;
     for (size_t index = 0; index < NODE_SPECIAL_BUILTINS; index++)
         if (symbol_holds(&build->special[index], address))

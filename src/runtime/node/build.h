@@ -25,6 +25,9 @@ struct node_build {
 /* False if the binary holds no Node. It must outlive the build. */
 bool node_build_read(struct binary *binary, struct node_build *build);
 
+/* Without them, an interpreted frame cannot be told from any other. */
+bool node_build_knows_builtins(struct node_build *build);
+
 /* NODE_NOT_OURS if the address is in no builtin, or the binary does not say. */
 enum node_code node_build_builtin_at(struct node_build *build, uint64_t address);
 

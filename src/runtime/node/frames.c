@@ -15,28 +15,12 @@
 /* Baseline code starts with two moves and the call that makes its frame. */
 #define BASELINE_PROLOGUE_MOST 28
 
-#define ATTACH_FIX \
-    "Start the program with `jitsight record -- node ...`, or give node --perf-basic-prof."
-#define LAUNCH_FIX "Let NODE_OPTIONS and JITSIGHT_CHANNEL reach node, and allow addons."
 #define RARE_FIX "None is needed while this is rare."
-#define UNNAMED_CAUSE "V8 did not name an interpreted function"
 
-static const struct problem unnamed_on_attach = {PROBLEM_UNNAMED, UNNAMED_CAUSE, ATTACH_FIX};
-static const struct problem unnamed_on_launch = {PROBLEM_UNNAMED, UNNAMED_CAUSE, LAUNCH_FIX};
 static const struct problem deoptimising = {PROBLEM_TRUNCATED,
                                             "V8 was replacing an optimised frame", RARE_FIX};
 static const struct problem rearranging = {PROBLEM_TRUNCATED,
                                            "V8 was rearranging the top of its stack", RARE_FIX};
-
-static const struct problem *unnamed_problem(const struct node_frames *frames)
-{
-    return frames->attached ? &unnamed_on_attach : &unnamed_on_launch;
-}
-
-const char *node_frames_unnamed_fix(const struct node_frames *frames)
-{
-    return unnamed_problem(frames)->fix;
-}
 
 static bool is_in_build(const struct node_frames *frames, const struct place *place)
 {
@@ -67,6 +51,24 @@ static enum node_code identify(struct node_frames *frames, struct place *place)
             take_original_code(frames, place);
     }
     return place->code ? place->code->kind : NODE_NOT_OURS;
+}
+
+static bool is_anonymous(const struct place *place)
+{
+    return !place->code && place->mapping && !place->mapping->image->binary;
+}
+
+/* Fills in code that nobody announced. Returns why it could not, if the address may be V8's. */
+static const struct problem *find_in_heap(struct node_frames *frames, struct walk *walk,
+                                          struct place *place)
+{
+    if (!frames->finder.heap || !is_anonymous(place))
+        return NULL;
+    struct finding finding = finder_machine_code(&frames->finder, walk, place->address);
+    place->code = finding.code;
+    if (finding.code)
+        place->offset = place->address - finding.code->address;
+    return finding.problem;
 }
 
 /* The deoptimiser plants return addresses that are a builtin's first instruction. */
@@ -189,14 +191,20 @@ static bool add_interpreted(struct node_frames *frames, struct walk *walk,
         return false;
     uint64_t first = array - OBJECT_TAG + frames->build.bytecode_header_size;
     struct place bytecode = process_locate(walk->process, first);
-    if (bytecode.code && bytecode.code->kind == NODE_BYTECODE && bytecode.offset == 0) {
+    struct finding finding = {.problem = frames->unnamed};
+    if (bytecode.code && bytecode.code->kind == NODE_BYTECODE && bytecode.offset == 0)
+        finding.code = bytecode.code;
+    else if (frames->finder.heap)
+        finding = finder_bytecode(&frames->finder, walk, array);
+    if (finding.code) {
+        bytecode = (struct place){.address = first, .code = finding.code};
         bytecode.offset = current_bytecode(walk, &bytecode, array, offset);
         bytecode.address += bytecode.offset;
         walk_add(walk, &bytecode);
     } else if (place->code && place->code->kind == NODE_TRAMPOLINE_COPY) {
         walk_add(walk, place);
     } else {
-        walk_add_unnamed(walk, MAX(first, array + offset), unnamed_problem(frames));
+        walk_add_unnamed(walk, MAX(first, array + offset), finding.problem);
     }
     return true;
 }
@@ -226,10 +234,11 @@ static enum step leave_handler(struct walk *walk, const struct place *place, str
     return step;
 }
 
-static bool in_baseline_prologue(const struct walk *walk, uint64_t return_address,
-                                 struct place *place)
+static bool in_baseline_prologue(struct node_frames *frames, struct walk *walk,
+                                 uint64_t return_address, struct place *place)
 {
     *place = process_locate(walk->process, return_address - 1);
+    find_in_heap(frames, walk, place);
     return place->code && place->code->kind == NODE_BASELINE &&
            place->offset < BASELINE_PROLOGUE_MOST;
 }
@@ -239,7 +248,7 @@ static bool in_baseline_prologue(const struct walk *walk, uint64_t return_addres
  * That function's return address is on top of the stack, or has been taken into a register. A
  * register could be stale, so the function must be the one that has loaded the present bytecode.
  */
-static void add_baseline_caller(struct walk *walk, struct way_out way)
+static void add_baseline_caller(struct node_frames *frames, struct walk *walk, struct way_out way)
 {
     const struct registers *registers = &walk->registers;
     const uint64_t *array = &registers->value[BYTECODE_ARRAY_REGISTER];
@@ -247,15 +256,15 @@ static void add_baseline_caller(struct walk *walk, struct way_out way)
     uint64_t top = 0;
     if (way.kind != WAY_OUT_STACK || !walk_read(walk, registers->value[X86_SP], &top))
         return;
-    if (in_baseline_prologue(walk, top, &caller)) {
+    if (in_baseline_prologue(frames, walk, top, &caller)) {
         if (way.where > 0)
             walk_add(walk, &caller);
         return;
     }
     for (unsigned number = 0; number < X86_PC; number++) {
         if (registers_has(registers, number) &&
-            in_baseline_prologue(walk, registers->value[number], &caller) && caller.code->bytes &&
-            memmem(caller.code->bytes, caller.offset, array, sizeof *array)) {
+            in_baseline_prologue(frames, walk, registers->value[number], &caller) &&
+            caller.code->bytes && memmem(caller.code->bytes, caller.offset, array, sizeof *array)) {
             walk_add(walk, &caller);
             return;
         }
@@ -266,27 +275,40 @@ static void add_baseline_caller(struct walk *walk, struct way_out way)
 static bool is_unannounced_caller(struct node_frames *frames, const struct walk *walk,
                                   const struct place *place)
 {
-    if (walk->interrupted || place->code || !place->mapping || place->mapping->image->binary ||
-        !walk->frames.count)
+    if (walk->interrupted || !is_anonymous(place) || !walk->frames.count)
         return false;
     const struct frame *callee = &vector_last(&walk->frames);
     if (callee->code)
         return callee->code->kind != NODE_NOT_OURS;
-    if (callee->problem == unnamed_problem(frames))
+    if (callee->problem == frames->unnamed || finder_owns_problem(callee->problem))
         return true;
     if (callee->image && callee->image->binary == frames->build.binary)
         return node_build_builtin_at(&frames->build, callee->offset) != NODE_NOT_OURS;
     return callee->image == place->mapping->image && !walk->doubt && walk->frames.count > 1;
 }
 
+/* A caller has linked its frame. The innermost may not have, which its instructions tell. */
+static enum step step_unnamed(struct walk *walk, const struct place *place,
+                              const struct problem *problem)
+{
+    walk_add_unnamed(walk, place->address, problem);
+    return walk->interrupted ? walk_leave(walk, place) : walk_leave_by_frame_pointer(walk);
+}
+
 enum step node_frames_step(struct node_frames *frames, struct walk *walk, const struct place *place)
 {
+    if (walk->process->word_size != WORD_SIZE || !registers_has(&walk->registers, X86_BP))
+        return STEP_DECLINED;
     struct place here = place_of_frame(frames, walk, place);
+    const struct problem *problem = find_in_heap(frames, walk, &here);
     enum node_code kind = identify(frames, &here);
-    if (kind == NODE_NOT_OURS && is_unannounced_caller(frames, walk, &here))
+    if (kind == NODE_NOT_OURS && !problem && is_unannounced_caller(frames, walk, &here)) {
         kind = NODE_COMPILED;
-    if (kind == NODE_NOT_OURS || walk->process->word_size != WORD_SIZE ||
-        !registers_has(&walk->registers, X86_BP))
+        problem = frames->finder.heap ? finder_explain_caller(&frames->finder, walk) : NULL;
+    }
+    if (problem)
+        return step_unnamed(walk, &here, problem);
+    if (kind == NODE_NOT_OURS)
         return STEP_DECLINED;
     if (kind == NODE_DEOPTIMISER) {
         walk_add(walk, &here);
@@ -303,12 +325,13 @@ enum step node_frames_step(struct node_frames *frames, struct walk *walk, const 
         return leave_unseen(walk, &here, way);
     walk_add(walk, &here);
     if (kind == NODE_BASELINE_PROLOGUE && walk->interrupted)
-        add_baseline_caller(walk, way);
+        add_baseline_caller(frames, walk, way);
     return leave(walk, way);
 }
 
 void node_frames_free(struct node_frames *frames)
 {
     map_free(&frames->ways_out);
+    finder_free(&frames->finder);
     v8_heap_free(&frames->heap);
 }

@@ -3,22 +3,22 @@
 
 #include "base/map.h"
 #include "runtime/node/build.h"
-#include "runtime/node/v8_objects.h"
-#include "unwind/walk.h"
+#include "runtime/node/finder.h"
+#include "runtime/runtime.h"
 
 struct node_frames {
+    struct runtime_host *host;
     const struct process *process;
     struct node_build build;
-    uint64_t bias;       /* of the binary where it was first mapped */
-    struct map ways_out; /* of builtins, by address in the binary */
-    struct v8_heap heap; /* its `memory` is NULL if this V8 cannot be read, or in a replay */
-    bool attached;
+    uint64_t bias;        /* of the binary where it was first mapped */
+    struct map ways_out;  /* of builtins, by address in the binary */
+    struct v8_heap heap;  /* its `memory` is NULL if this V8 cannot be read, or in a replay */
+    struct finder finder; /* its `heap` is NULL unless names come from there */
+    const struct problem *unnamed; /* why an interpreted function has no name */
     bool has_constant_bytecode;
 };
 
 enum step node_frames_step(struct node_frames *frames, struct walk *walk,
                            const struct place *place);
-
-const char *node_frames_unnamed_fix(const struct node_frames *frames);
 
 void node_frames_free(struct node_frames *frames);

@@ -3,9 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/node/attach.h"
 #include "runtime/node/classify.h"
 #include "runtime/node/frames.h"
+#include "runtime/node/inlining.h"
 #include "runtime/node/launch.h"
+#include "runtime/node/v8_source.h"
 
 #define STACK_BYTES (32 * 1024)
 #define DECIMAL 10
@@ -19,8 +22,7 @@ static uint32_t stack_size(const char *program)
 
 static bool recognise(struct runtime_host *host, const struct mapping *mapping, void **state)
 {
-    struct node_frames frames = {
-        .process = host->process, .bias = mapping->bias, .attached = !host->plan};
+    struct node_frames frames = {.host = host, .process = host->process, .bias = mapping->bias};
     struct binary *binary = mapping->image->binary;
     if (!binary || !node_build_read(binary, &frames.build))
         return false;
@@ -31,6 +33,7 @@ static bool recognise(struct runtime_host *host, const struct mapping *mapping, 
     if (!host->is_replay && v8_layout_read(binary, &frames.heap.layout))
         frames.heap.memory = &host->process->memory;
     *state = bytes_copy(&frames, sizeof frames);
+    node_attach_prepare(*state);
     return true;
 }
 
@@ -62,9 +65,32 @@ static enum step step(void *state, struct walk *walk, const struct place *place)
     return node_frames_step(state, walk, place);
 }
 
+static size_t describe(void *state, const struct code *code, uint32_t offset,
+                       struct source_scope scopes[SOURCE_SCOPE_LIMIT], struct code_span *span)
+{
+    struct node_frames *frames = state;
+    if (!frames->heap.memory)
+        return 0;
+    return node_inlining_describe(&frames->heap, frames->process, code, offset, scopes, span);
+}
+
 static const char *unnamed_fix(void *state)
 {
-    return node_frames_unnamed_fix(state);
+    const struct node_frames *frames = state;
+    return frames->unnamed->fix;
+}
+
+static void poll_node(void *state, uint64_t now)
+{
+    (void)now;
+    struct node_frames *frames = state;
+    finder_tidy(&frames->finder);
+    v8_scripts_trim(&frames->heap);
+}
+
+static struct error *begin_tracing(void *state)
+{
+    return node_attach_begin(state);
 }
 
 static void close_node(void *state)
@@ -78,7 +104,7 @@ static void close_node(void *state)
 /* There is no classify_thread: V8's helper threads both collect and compile. */
 const struct runtime node_runtime = {
     .name = "node",
-        .title = "Node",
+    .title = "Node",
     .snippet = {"node", ".js",
                 "function fib(n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }\n"
                 "console.log(fib(40));\n"},
@@ -87,8 +113,11 @@ const struct runtime node_runtime = {
     .stack_size = stack_size,
     .recognise = recognise,
     .name_code = name_code,
+    .poll = poll_node,
     .step = step,
+    .describe = describe,
     .classify_function = node_classify_function,
+    .begin_tracing = begin_tracing,
     .unnamed_fix = unnamed_fix,
     .close = close_node,
 };

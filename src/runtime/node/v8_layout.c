@@ -10,10 +10,10 @@
 #define FIRST_NON_STRING_TYPE 128
 
 static const struct v8_release releases[] = {
-    {11, 3, 32, 16, 32, 16, 24, 48, 56, 1, 12, -1, 0}, /* Node 20 */
-    {12, 4, 24, 16, 32, 8, 16, 48, 52, 1, 12, 3, -48}, /* Node 22 */
-    {13, 6, 24, 24, 40, 8, 16, 52, 56, 1, 8, 5, -48},  /* Node 24 */
-    {14, 6, 24, 24, 40, 8, 16, 52, 56, 2, 8, 5, -48},  /* Node 26 */
+    {11, 3, 32, 16, 32, 16, 24, 48, 56, 3, 1, 12, -1, -40}, /* Node 20 */
+    {12, 4, 24, 16, 32, 8, 16, 48, 52, 3, 1, 12, 3, -48},   /* Node 22 */
+    {13, 6, 24, 24, 40, 8, 16, 52, 56, 3, 1, 8, 5, -48},    /* Node 24 */
+    {14, 6, 24, 24, 40, 8, 16, 52, 56, 4, 2, 8, 5, -48},    /* Node 26 */
 };
 
 static const struct {
@@ -57,6 +57,7 @@ static const struct {
     {FIELD(scope_variables), "scopeinfo_idx_first_vars", NULL},
     {FIELD(deopt_inlined_count), "DeoptimizationDataInlinedFunctionCountIndex", NULL},
     {FIELD(deopt_literals), "DeoptimizationDataLiteralArrayIndex", NULL},
+    {FIELD(deopt_compilation), "DeoptimizationDataOptimizationIdIndex", NULL},
     {FIELD(deopt_shared), "DeoptimizationDataSharedFunctionInfoIndex",
      "DeoptimizationDataWrappedSharedFunctionInfoIndex"},
     {FIELD(deopt_inlining_positions), "DeoptimizationDataInliningPositionsIndex", NULL},

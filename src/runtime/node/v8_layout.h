@@ -35,10 +35,11 @@ struct v8_release {
     int code_positions;
     int code_flags;
     int code_size;
+    int regexp_kind;
     int position_flag_bits; /* below the code offset, in an entry of a position table */
     int scope_flags;
     int module_scope;   /* the type of scope that has one more word before its variables; or -1 */
-    int frame_feedback; /* from rbp, in an interpreted or baseline frame; or 0 */
+    int frame_feedback; /* from rbp, in a baseline frame, and later an interpreted one */
 };
 
 struct v8_layout {
@@ -59,7 +60,8 @@ struct v8_layout {
     /* Indices into deoptimisation data. */
     int deopt_inlined_count;
     int deopt_literals;
-    int deopt_shared; /* the function's own, perhaps in a wrapper */
+    int deopt_compilation; /* a number that no other has */
+    int deopt_shared;      /* the function's own, perhaps in a wrapper */
     int deopt_inlining_positions;
 };
 

@@ -7,13 +7,9 @@
 
 #define TAG_MASK 3
 #define WEAK_BIT 2
-#define ARRAY_LENGTH 8
-#define ARRAY_DATA 16
 #define BYTES_LIMIT (16 * MIB)
 
-#define SHARED_DATA 8
 #define WRAPPER_SHARED 8
-#define INSTRUCTIONS_CODE 8
 #define CODE_START 40
 #define CODE_KIND_MASK 15
 #define CODE_BYTES_LIMIT (4 * MIB)
@@ -79,14 +75,15 @@ uint64_t v8_field(struct v8_heap *heap, uint64_t object, int offset, enum v8_kin
 uint32_t v8_length(struct v8_heap *heap, uint64_t array)
 {
     int32_t length = 0;
-    return v8_small_integer(v8_word(heap, array, ARRAY_LENGTH), &length) && length > 0 ? length : 0;
+    return v8_small_integer(v8_word(heap, array, V8_ARRAY_LENGTH), &length) && length > 0 ? length
+                                                                                          : 0;
 }
 
 uint64_t v8_element_word(struct v8_heap *heap, uint64_t array, uint32_t index)
 {
     if (index >= MIN(v8_length(heap, array), BYTES_LIMIT))
         return 0;
-    return v8_word(heap, array, (int)(ARRAY_DATA + index * V8_WORD));
+    return v8_word(heap, array, (int)(V8_ARRAY_DATA + index * V8_WORD));
 }
 
 uint64_t v8_element(struct v8_heap *heap, uint64_t array, uint32_t index, enum v8_kind kind)
@@ -102,7 +99,7 @@ bool v8_bytes_read(struct v8_heap *heap, uint64_t array, struct buffer *bytes)
     if ((kind != V8_BYTES && kind != V8_BYTECODE) || length > BYTES_LIMIT)
         return false;
     uint64_t data =
-        array - V8_OBJECT_TAG + (kind == V8_BYTES ? ARRAY_DATA : heap->layout.bytecode_data);
+        array - V8_OBJECT_TAG + (kind == V8_BYTES ? V8_ARRAY_DATA : heap->layout.bytecode_data);
     if (length && !memory_read(heap->memory, data, buffer_room(bytes, length), length))
         return false;
     if (v8_kind_of(heap, array) != kind || v8_length(heap, array) != length)
@@ -132,7 +129,7 @@ bool v8_code_at(struct v8_heap *heap, uint64_t start, struct v8_code *code)
     const struct v8_layout *layout = &heap->layout;
     uint64_t holder =
         of_kind(heap, start - layout->instructions_start + V8_OBJECT_TAG, V8_INSTRUCTIONS);
-    uint64_t object = v8_field(heap, holder, INSTRUCTIONS_CODE, V8_CODE);
+    uint64_t object = v8_field(heap, holder, V8_INSTRUCTIONS_CODE, V8_CODE);
     if (!object || v8_word(heap, object, CODE_START) != start)
         return false;
     *code = (struct v8_code){
@@ -158,7 +155,7 @@ static bool may_be_header(struct v8_heap *heap, const uint8_t *bytes)
            kind_of_type(heap, type_of_map(heap, words[0])) == V8_INSTRUCTIONS;
 }
 
-bool v8_code_around(struct v8_heap *heap, uint64_t address, struct v8_code *code)
+enum v8_search v8_code_around(struct v8_heap *heap, uint64_t address, struct v8_code *code)
 {
     uint8_t page[PAGE_BYTES];
     uint64_t page_start = 0;
@@ -168,17 +165,18 @@ bool v8_code_around(struct v8_heap *heap, uint64_t address, struct v8_code *code
         uint64_t offset = header % PAGE_BYTES;
         if (header - offset != page_start &&
             !memory_read(heap->memory, header - offset, page, sizeof page))
-            return false;
+            return page_start ? V8_SEARCH_NO_HEAP : V8_SEARCH_MISSED;
         page_start = header - offset;
         if (offset + 2 * (size_t)V8_WORD <= sizeof page && may_be_header(heap, page + offset))
-            return v8_code_at(heap, start, code) && address - start < code->size;
+            return v8_code_at(heap, start, code) && address - start < code->size ? V8_SEARCH_FOUND
+                                                                                 : V8_SEARCH_MISSED;
     }
-    return false;
+    return V8_SEARCH_NO_HEAP;
 }
 
 uint64_t v8_shared_bytecode(struct v8_heap *heap, uint64_t shared)
 {
-    uint64_t data = v8_word(heap, shared, SHARED_DATA);
+    uint64_t data = v8_word(heap, shared, V8_SHARED_DATA);
     enum v8_kind kind = v8_kind_of(heap, data);
     if (kind == V8_CODE)
         return v8_field(heap, data, heap->layout.release.code_data, V8_BYTECODE);

@@ -14,6 +14,13 @@
 #define V8_WORD 8
 #define V8_OBJECT_TAG 1
 
+/* Offsets that are the same in every release. */
+#define V8_ARRAY_LENGTH 8
+#define V8_ARRAY_DATA 16
+#define V8_SHARED_DATA 8
+#define V8_INSTRUCTIONS_CODE 8
+#define V8_SCRIPT_ID 64
+
 /* Of all the isolates of one process. Set the first two fields, and zero the rest. */
 struct v8_heap {
     struct v8_layout layout;
@@ -72,8 +79,14 @@ struct v8_code {
 /* The code whose instructions start there. The Code and its instructions must name each other. */
 bool v8_code_at(struct v8_heap *heap, uint64_t start, struct v8_code *code);
 
+enum v8_search {
+    V8_SEARCH_FOUND,
+    V8_SEARCH_MISSED,
+    V8_SEARCH_NO_HEAP, /* the memory is there, and has no header at all */
+};
+
 /* The code that holds an address, by a search backwards for its header. */
-bool v8_code_around(struct v8_heap *heap, uint64_t address, struct v8_code *code);
+enum v8_search v8_code_around(struct v8_heap *heap, uint64_t address, struct v8_code *code);
 
 /* A SharedFunctionInfo's bytecode, whether or not it has baseline code too. */
 uint64_t v8_shared_bytecode(struct v8_heap *heap, uint64_t shared);

@@ -10,7 +10,6 @@
 
 #define SCRIPT_LINE_OFFSET 24
 #define SCRIPT_COLUMN_OFFSET 32
-#define SCRIPT_ID 64
 #define DEBUG_INFO_SCRIPT 24
 #define SOURCE_UNIT_LIMIT (256 * MIB)
 #define SOURCE_CHUNK_UNITS (256 * KIB)
@@ -130,7 +129,7 @@ const struct v8_script *v8_script_of(struct v8_heap *heap, uint64_t shared)
     uint64_t source = v8_field(heap, object, heap->layout.script_source, V8_STRING);
     if (!source)
         return NULL;
-    struct v8_script found = {.id = v8_word(heap, object, SCRIPT_ID),
+    struct v8_script found = {.id = v8_word(heap, object, V8_SCRIPT_ID),
                               .length = v8_string_length(heap, source)};
     struct v8_script *known = map_get_pointer(&heap->scripts, object);
     if (known && known->id == found.id && known->length == found.length)
@@ -228,6 +227,20 @@ bool v8_function_read(struct v8_heap *heap, uint64_t shared, struct arena *arena
     buffer_add_format(&label, ":%" PRIu32 ":%" PRId64, v8_script_line(script, start),
                       MAX(column_of(script, start), 0));
     node_label_function(arena, buffer_text(&label), function);
+    return true;
+}
+
+bool v8_function_extent(struct v8_heap *heap, uint64_t shared, struct code_span *characters)
+{
+    uint64_t scope = v8_field(heap, shared, heap->layout.release.shared_name, V8_SCOPE);
+    struct scope_fields fields;
+    int32_t start = 0;
+    int32_t end = 0;
+    if (!scope || !find_scope_fields(heap, scope, &fields) ||
+        !v8_small_integer(v8_word(heap, scope, fields.start), &start) ||
+        !v8_small_integer(v8_word(heap, scope, fields.start + V8_WORD), &end))
+        return false;
+    *characters = (struct code_span){start, end};
     return true;
 }
 

@@ -21,6 +21,9 @@ void v8_scripts_forget(struct v8_heap *heap);
 bool v8_function_read(struct v8_heap *heap, uint64_t shared, struct arena *arena,
                       struct source_function *function);
 
+/* The positions of its first character and of its end. */
+bool v8_function_extent(struct v8_heap *heap, uint64_t shared, struct code_span *characters);
+
 /* A source position has a character's position in a script, and says which function's that is. */
 static inline bool v8_position_in_script(uint64_t position, uint32_t *character)
 {

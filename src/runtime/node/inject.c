@@ -1,0 +1,165 @@
+#include "runtime/node/inject.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "runtime/node/inspector.h"
+#include "runtime/node/inspector_port.h"
+
+#define HOOK_FILE "node/hook.node"
+#define LOAD_PATIENCE (20 * SECOND)
+#define WORKER_PATIENCE (5 * SECOND)
+#define LAUNCH_FIX "Start the program with `jitsight record -- node ...`."
+
+/* What our expression comes to. Messages are searched for it, whatever they are wrapped in. */
+#define VERDICT "jitsight says: "
+#define LOADED VERDICT "loaded"
+#define VERDICT_LIMIT ((size_t)200)
+
+#define LIST_WORKERS \
+    "{\"id\":2,\"method\":\"NodeWorker.enable\",\"params\":{\"waitForDebuggerOnStart\":false}}"
+#define SESSION_KEY "\"sessionId\":\""
+/* At once, since a busy program would never get to a timer. */
+#define CLOSE_INSPECTOR                                                                          \
+    "{\"id\":4,\"method\":\"Runtime.evaluate\",\"params\":{\"expression\":\"process._debugEnd()" \
+    "\"}}"
+
+/* As a string of JSON, and so of JavaScript. */
+static char *quoted(const char *text)
+{
+    struct buffer out = {0};
+    buffer_add_byte(&out, '"');
+    for (; *text; text++) {
+        if (*text == '"' || *text == '\\' || (uint8_t)*text < ' ')
+            buffer_add_format(&out, "\\u%04x", *text);
+        else
+            buffer_add_byte(&out, *text);
+    }
+    buffer_add_byte(&out, '"');
+    return buffer_text(&out);
+}
+
+static char *load_command(const char *hook, const char *channel_names)
+{
+    AUTO_FREE char *path = quoted(hook);
+    AUTO_FREE char *recorder = quoted(channel_names);
+    AUTO_FREE char *source = text_format(
+        "(() => { try { const addon = { exports: { recorder: %s } }; process.dlopen(addon, %s);"
+        " return '" VERDICT "' + addon.exports.verdict; }"
+        " catch (error) { return '" VERDICT "' + error.message; } })()",
+        recorder, path);
+    AUTO_FREE char *expression = quoted(source);
+    return text_format("{\"id\":1,\"method\":\"Runtime.evaluate\","
+                       "\"params\":{\"expression\":%s,\"silent\":true}}",
+                       expression);
+}
+
+static struct error *load_in_main_thread(struct inspector *inspector, const char *command)
+{
+    uint64_t deadline = clock_now() + LOAD_PATIENCE;
+    TRY(inspector_send(inspector, command));
+    do
+        TRY(inspector_receive(inspector, deadline));
+    while (!text_starts_with(buffer_text(&inspector->message), "{\"id\":1,"));
+    const char *verdict = strstr(buffer_text(&inspector->message), VERDICT);
+    if (verdict && text_starts_with(verdict, LOADED))
+        return NULL;
+    verdict = verdict ? verdict + strlen(VERDICT) : "it did not run our expression";
+    return error_new("%.*s", (int)MIN(strcspn(verdict, "\""), VERDICT_LIMIT), verdict);
+}
+
+static struct error *send_to_worker(struct inspector *inspector, const char *session,
+                                    const char *command)
+{
+    AUTO_FREE char *message = quoted(command);
+    AUTO_FREE char *text = text_format("{\"id\":3,\"method\":\"NodeWorker.sendMessageToWorker\","
+                                       "\"params\":{" SESSION_KEY "%.*s\",\"message\":%s}}",
+                                       (int)strspn(session, "0123456789"), session, message);
+    return inspector_send(inspector, text);
+}
+
+/* Each worker is announced before the answer to the question for them. */
+static struct error *load_in_workers(struct inspector *inspector, const char *command)
+{
+    uint64_t deadline = clock_now() + WORKER_PATIENCE;
+    TRY(inspector_send(inspector, LIST_WORKERS));
+    bool are_listed = false;
+    for (int waiting = 0; !are_listed || waiting > 0;) {
+        TRY(inspector_receive(inspector, deadline));
+        const char *message = buffer_text(&inspector->message);
+        const char *session = strstr(message, SESSION_KEY);
+        are_listed |= text_starts_with(message, "{\"id\":2,");
+        if (session && strstr(message, "\"NodeWorker.attachedToWorker\"")) {
+            TRY(send_to_worker(inspector, session + strlen(SESSION_KEY), command));
+            waiting++;
+        } else if (strstr(message, LOADED)) {
+            waiting--;
+        } else if (strstr(message, VERDICT)) {
+            return error_new("one refused it");
+        }
+    }
+    return NULL;
+}
+
+static struct error *load(struct runtime_host *host, struct inspector *inspector, const char *hook)
+{
+    AUTO_FREE char *command = load_command(hook, host->channel_names);
+    TRY(load_in_main_thread(inspector, command));
+    struct error *error = load_in_workers(inspector, command);
+    if (error) {
+        AUTO_FREE char *cause = text_format("a worker may lack our hook: %s", error->cause);
+        host->note(host, cause, LAUNCH_FIX);
+    }
+    error_free(error);
+    return NULL;
+}
+
+/* In a container, the same path may be another file, or none. */
+static struct error *check_visible(const struct process *process, const char *hook)
+{
+    AUTO_CLOSE int theirs = file_open_regular(process->root, hook, 0);
+    struct stat seen;
+    struct stat ours;
+    if (theirs >= 0 && fstat(theirs, &seen) == 0 && stat(hook, &ours) == 0 &&
+        seen.st_dev == ours.st_dev && seen.st_ino == ours.st_ino)
+        return NULL;
+    return error_with_fix(error_new("it cannot see '%s'", hook),
+                          "Install jitsight whole, at the same path in any container.");
+}
+
+static struct error *inject(struct runtime_host *host)
+{
+    pid_t pid = host->process->pid;
+    AUTO_FREE char *hook = text_format("%s/" HOOK_FILE, host->tracing->agent_directory);
+    struct inspector_port port;
+    if (!host->channel_names)
+        return error_with_fix(error_new("it would have no channel to us"),
+                              "Allow jitsight to listen on a Unix socket.");
+    TRY(check_visible(host->process, hook));
+    TRY(inspector_port_open(pid, &port));
+    CLEANUP(inspector_close) struct inspector inspector;
+    struct error *error = inspector_connect(&inspector, &port.listener);
+    bool is_connected = !error;
+    if (is_connected)
+        error = load(host, &inspector, hook);
+    if (port.was_open)
+        return error;
+    if (is_connected)
+        error_free(inspector_send(&inspector, CLOSE_INSPECTOR));
+    if (!inspector_port_has_closed(pid, &port))
+        warn_user("the inspector of process %d is still open, on port %u. To close it, have a "
+                  "debugger evaluate process._debugEnd().",
+                  pid, port.listener.port);
+    return error;
+}
+
+struct error *node_inject(struct runtime_host *host)
+{
+    struct error *error = inject(host);
+    if (error && !error->fix)
+        error = error_with_fix(error, LAUNCH_FIX);
+    return error_with_context(error, "cannot load our hook into process %d", host->process->pid);
+}
