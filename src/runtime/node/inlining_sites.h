@@ -1,0 +1,42 @@
+/* Tables that say which inlined function the instructions of optimised code belong to. */
+#pragma once
+
+#include "jit/code.h"
+
+/* From `offset` up to the next site's. All zero is the code's own function, on no known line. */
+struct inlining_site {
+    uint32_t offset;
+    uint32_t inlined; /* the innermost, from 1; or 0 for the code's own function */
+    uint32_t line;    /* 0 if unknown */
+};
+
+struct inlining_sites {
+    VECTOR(struct inlining_site) list; /* by offset */
+};
+
+/* What V8 says. Every `inlined` is in `inlines`, and only `exits` reach `exits_start`. */
+struct inlining_facts {
+    VECTOR(struct code_inline) inlines;
+    uint32_t exits_start; /* only the calls to the deoptimiser follow */
+
+    struct inlining_sites positions; /* the code's table of them */
+
+    /* If there is no such table. */
+    struct inlining_sites exits; /* each says where the checks that jump to it stand */
+    struct inlining_sites calls; /* by their last bytes */
+};
+
+/* Replaces all that start at or after `offset`. A site like the one before it is left out. */
+void inlining_sites_add(struct inlining_sites *sites, uint32_t offset, struct inlining_site site);
+
+/* The last that starts at or before `offset`, or NULL. */
+const struct inlining_site *inlining_sites_at(const struct inlining_sites *sites, uint32_t offset);
+
+void inlining_sites_sort(struct inlining_sites *sites);
+
+/* What is true of an instruction that belongs to one of the two. */
+struct inlining_site inlining_site_shared(const struct inlining_facts *facts,
+                                          struct inlining_site a, struct inlining_site b);
+
+void inlining_sites_free(struct inlining_sites *sites);
+void inlining_facts_free(struct inlining_facts *facts);

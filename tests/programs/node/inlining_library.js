@@ -1,0 +1,21 @@
+// What inlining.js has V8 inline from another script.
+'use strict';
+
+function shared(steps) {
+  let value = 1;
+  for (let i = 0; i < steps; i++) value = (value * 31 + i) & 0xffff; // the loop
+  return value;
+}
+
+function litter(bin) {
+  bin.last = { bin }; // the allocation
+}
+
+// V8 infers the name of the first, and has none for the second.
+const helpers = {};
+helpers.inferred = function (steps) {
+  return shared(steps) + 1; // the call in inferred
+};
+const nameless = (() => (steps) => shared(steps) + 2)();
+
+module.exports = { inferred: helpers.inferred, litter, nameless, shared };
