@@ -31,6 +31,7 @@ struct export_settings {
     struct export_options options;
     struct map_export map;
     VECTOR(const char *) source_paths;
+    bool without_source;
 };
 
 static struct error *set_format(void *settings, const char *value)
@@ -85,6 +86,13 @@ static struct error *add_source_path(void *settings, const char *value)
     if (access(value, F_OK) != 0)
         return error_from_errno(errno, "cannot find '%s'", value);
     vector_push(&((struct export_settings *)settings)->source_paths, value);
+    return NULL;
+}
+
+static struct error *set_no_source(void *settings, const char *value)
+{
+    (void)value;
+    ((struct export_settings *)settings)->without_source = true;
     return NULL;
 }
 
@@ -151,6 +159,9 @@ static struct error *check_call(const struct export_settings *settings, char *co
     if (settings->source_paths.count && !is_viewer)
         return error_with_fix(error_new("--source-path is for html"),
                               "Leave it out, or use --to html.");
+    if (settings->without_source && (!is_viewer || settings->source_paths.count))
+        return error_with_fix(error_new("--no-source is for html, and without --source-path"),
+                              "Leave one of them out.");
     if (settings->options.flame.is_given && !is_flame_graph)
         return error_with_fix(
             error_new("--inverted, --title, --width, --min-width and --palette are for svg"),
@@ -192,7 +203,7 @@ static struct error *export_as_told(struct export_settings *settings, char *cons
     vector_push(&settings->source_paths, NULL);
     settings->options.query = &settings->query;
     settings->options.files = reading_files(files);
-    settings->options.source_paths = settings->source_paths.items;
+    settings->options.source_paths = settings->without_source ? NULL : settings->source_paths.items;
     struct query query = query_to_read_with(settings);
     return reading_run(files, &query, write_export, settings);
 }
@@ -225,6 +236,8 @@ static const struct command_option options[] = {
 static const struct command_option html_options[] = {
     {"source-path", 0, "PATH", "Take source from this folder, zip or jar; repeat it for several",
      add_source_path},
+    {"no-source", 0, NULL, "Put no source into the page, not even that of the recording",
+     set_no_source},
     {0},
 };
 

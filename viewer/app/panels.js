@@ -1,8 +1,11 @@
 // Every view, in the order of the tabs.
 
+import { codePanel } from '#viewer/views/code.js';
 import { flamePanel } from '#viewer/views/flame.js';
 import { functionsPanel } from '#viewer/views/functions.js';
+import { histogramPanel } from '#viewer/views/histogram.js';
 import { overviewPanel } from '#viewer/views/overview.js';
+import { sectionsPanel } from '#viewer/views/sections.js';
 import { treePanel } from '#viewer/views/tree.js';
 
 /** @import { Panel } from '#viewer/types.js' */
@@ -13,6 +16,9 @@ const PANELS = [
   flamePanel,
   treePanel,
   functionsPanel,
+  codePanel,
+  histogramPanel,
+  sectionsPanel,
 ];
 
 /** @type {Panel} above whichever is shown */

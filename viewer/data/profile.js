@@ -55,6 +55,7 @@ export const NEVER = Number.MAX_SAFE_INTEGER;
  * @property {number} function
  * @property {number} tier
  * @property {number} flags  CODE_FLAG
+ * @property {number} compilations  how many the `jit` section counts for it
  */
 
 /**
@@ -120,6 +121,7 @@ export const NEVER = Number.MAX_SAFE_INTEGER;
  * @property {string[]} category
  * @property {string[]} text
  * @property {Uint32Array} context
+ * @property {Uint8Array} hasStack
  * @property {Uint8Array} ofRuntime  1 for a pause, a compilation or a deoptimisation
  */
 

@@ -18,6 +18,7 @@ import { markFunctions } from '#viewer/query/pattern.js';
  * @property {Uint32Array} inlineDepth  less than its frame's, if frames above that are gone
  * @property {Uint8Array} tier  of its frame, or of the collector or compiler that that works for
  * @property {Uint8Array} fate  FATE
+ * @property {Uint8Array} lostInnermost  1 if it now ends with a frame of a caller
  */
 
 export const FATE = { kept: 0, outOfFocus: 1, excluded: 2 };
@@ -45,6 +46,7 @@ export function asRecorded(profile) {
     const functionFlags = Uint8Array.from(profile.functions, ({ flags }) => flags);
     const [tier, worker, isUnnamed, fate] = [0, 0, 0, 0].map(() => new Uint8Array(count));
     const inlineDepth = new Uint32Array(count);
+    const lostInnermost = new Uint8Array(count);
     for (let stack = 1; stack < count; stack++) {
       const own = frames.tier[frame[stack]];
       const flags = functionFlags[frames.function[frame[stack]]];
@@ -54,7 +56,7 @@ export function asRecorded(profile) {
       isUnnamed[stack] = flags & FUNCTION_FLAG.unknown ? 1 : isUnnamed[parent[stack]];
       inlineDepth[stack] = frames.inlineDepth[frame[stack]];
     }
-    return { count, parent, frame, inlineDepth, tier, fate, isUnnamed };
+    return { count, parent, frame, inlineDepth, tier, fate, isUnnamed, lostInnermost };
   });
 }
 
@@ -109,6 +111,7 @@ function applyTransform(profile, old, transform) {
   const [parent, inlineDepth, functionOf] = [0, 0, 0].map(() => new Uint32Array(count));
   const frame = new Uint32Array(count).fill(hidden, 1);
   const [tier, fate] = [old.tier.slice(), old.fate.slice()];
+  const lostInnermost = old.lostInnermost.slice();
   const passes = new Uint8Array(count);
   // How many frames are left of the stack's innermost physical one.
   const nested = new Uint32Array(count);
@@ -128,6 +131,7 @@ function applyTransform(profile, old, transform) {
         functionOf[stack] = caller;
         inlineDepth[stack] = inlineDepth[above];
         tier[stack] = caller ? tier[above] : recordedTier[stack];
+        lostInnermost[stack] = caller ? 1 : 0;
         nested[stack] = depth;
       } else {
         if (verdict === REPLACES_CALLER) {
@@ -144,7 +148,7 @@ function applyTransform(profile, old, transform) {
     if (kind === 'focus' && !passes[stack]) fate[stack] ||= FATE.outOfFocus;
     if (kind === 'exclude' && passes[stack]) fate[stack] = FATE.excluded;
   }
-  return { count, parent, frame, inlineDepth, tier, fate };
+  return { count, parent, frame, inlineDepth, tier, fate, lostInnermost };
 }
 
 /**

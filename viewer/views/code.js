@@ -1,0 +1,139 @@
+// A function's source beside the machine code of one of its compilations.
+import { loadMachine } from '#viewer/data/machine.js';
+import { CODE_FLAG, TIER_NAMES } from '#viewer/data/profile.js';
+import { loadSources } from '#viewer/data/source.js';
+import { annotate } from '#viewer/query/annotation.js';
+import { searchRows } from '#viewer/query/pattern.js';
+import { makeView } from '#viewer/query/view.js';
+import { createMachinePane } from '#viewer/views/code_machine.js';
+import { createSourcePane } from '#viewer/views/code_source.js';
+import { tierSwatch } from '#viewer/widgets/colours.js';
+import { createChooser } from '#viewer/widgets/controls.js';
+import { element, emptyState, fill } from '#viewer/widgets/dom.js';
+import {
+  formatAmount, formatPercent, formatSize, formatTime, printable,
+} from '#viewer/widgets/format.js';
+
+/**
+ * @import { Annotation, Listing } from '#viewer/query/annotation.js'
+ * @import { View } from '#viewer/query/view.js'
+ * @import { Context } from '#viewer/types.js'
+ * @import { Choice } from '#viewer/widgets/controls.js'
+ */
+
+const COMPILATION = 'code.compilation';
+const FUNCTIONS_OFFERED = 200;
+
+/**
+ * The hottest functions that the search finds, and the one that is shown.
+ * @param {View} view
+ * @param {string} search
+ * @param {Annotation} annotation
+ * @returns {Choice[]}
+ */
+function functionChoices(view, search, annotation) {
+  const found = searchRows(view, search).rows;
+  const rows = view.ranked.filter((row) => !search || found[row.index]).slice(0, FUNCTIONS_OFFERED);
+  const isListed = rows.some((row) => row.function === annotation.function);
+  return (isListed ? rows : [annotation, ...rows]).map((row) => [`${row.function}`,
+    `${printable(view.profile.functions[row.function].shownName)} · ` +
+    formatPercent(row.self, view.totals.weight)]);
+}
+
+/**
+ * @param {View} view
+ * @param {Annotation} annotation
+ * @param {Listing} listing
+ * @returns {Choice}
+ */
+function listingChoice({ profile }, annotation, listing) {
+  const code = profile.code[listing.code];
+  const words = [
+    listing.total ? formatPercent(listing.total, annotation.total) : 'no samples',
+    TIER_NAMES[code.tier] + (code.compiler && ` (${code.compiler})`),
+    code.flags & CODE_FLAG.osr && 'entered from a loop',
+    code.flags & CODE_FLAG.piece && 'a further piece',
+    listing.isInlined && `inlined in ${profile.functions[code.function].shownName}`,
+    code.size && formatSize(code.size),
+    code.process && `from ${formatTime(code.time)}`,
+    code.process && profile.processes.length > 2 && `pid ${profile.processes[code.process].pid}`,
+    `0x${code.address.toString(16)}`,
+  ];
+  return [`${listing.code}`, printable(words.filter(Boolean).join(' · '))];
+}
+
+/**
+ * @param {View} view
+ * @param {Annotation} annotation
+ */
+function describeCost({ unit, totals }, { self, total }) {
+  if (!total) return [element('span.warning', {}, 'No sample of the selection is in it.')];
+  return Object.entries({ Self: self, Total: total }).map(([title, weight]) =>
+    element('span.field', {}, element('span', {}, title),
+      `${formatAmount(weight, unit)} (${formatPercent(weight, totals.weight)})`));
+}
+
+/**
+ * @param {HTMLElement} root
+ * @param {Context} context
+ */
+function create(root, context) {
+  /** @param {number} chosen */
+  const open = (chosen) => context.go({ chosen });
+  const functions = createChooser('Function', (value) => open(Number(value)));
+  const compilations = createChooser('Code', (value) =>
+    context.go({ options: { ...context.state.options, [COMPILATION]: value } }));
+  const swatch = element('span.code-tier');
+  const cost = element('span.code-cost');
+  const source = createSourcePane((place) => machine.link(place));
+  const machine = createMachinePane(element('span.code-choice', {}, swatch, compilations.element),
+    (place) => source.choose(place), open);
+  const goToHottest = () => {
+    if (!machine.goToHottest()) source.choose(source.hottest());
+  };
+  const content = [
+    element('div.toolbar', {}, element('span.code-choice', {}, functions.element), cost,
+      element('button', { onclick: goToHottest }, 'Hottest place')),
+    element('div.row', {}, source.element, machine.element),
+  ];
+  let turn = 0;
+  let shownKey = '';
+
+  return async () => {
+    const myTurn = ++turn;
+    const { profile, state } = context;
+    const view = makeView(profile, { ...state.query, by: 'function' });
+    if (view.message) {
+      shownKey = '';
+      return fill(root, emptyState(`No code to show: ${view.message.cause}`, view.message.fix));
+    }
+    const annotation = annotate(view, state.chosen || (view.ranked[0]?.function ?? 0));
+    const { listings } = annotation;
+    const listing = listings.find(({ code }) => `${code}` === state.options[COMPILATION]) ??
+      listings.at(0);
+    const [sources, code] = await Promise.all([
+      loadSources(context, annotation.function),
+      listing ? loadMachine(context, listing.code) : null,
+    ]);
+    if (myTurn !== turn) return;
+    if (!content[0].isConnected) fill(root, ...content);
+    functions.set(functionChoices(view, state.query.search, annotation), `${annotation.function}`);
+    compilations.set(listing ? listings.map((each) => listingChoice(view, annotation, each))
+      : [['', 'none']], `${listing?.code ?? ''}`);
+    fill(swatch, listing && tierSwatch(profile.code[listing.code].tier));
+    fill(cost, ...describeCost(view, annotation));
+    source.show(view, annotation, sources);
+    machine.show({ view, annotation, listing, machine: code, sources });
+    const key = `${annotation.function} ${listing?.code}`;
+    if (key !== shownKey) goToHottest();
+    shownKey = key;
+  };
+}
+
+/** @type {import('#viewer/types.js').Panel} */
+export const codePanel = {
+  id: 'code',
+  title: 'Code',
+  keys: [['Enter', 'Follow a jump, a call or an inlined function']],
+  create,
+};
