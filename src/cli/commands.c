@@ -8,8 +8,17 @@
 #include "cli/suggest.h"
 
 const struct command *const commands[] = {
-    &record_command, &report_command,  &annotate_command, &histogram_command, &diff_command,
-    &export_command, &control_command, &dump_command,     &doctor_command,    NULL,
+    &record_command,
+    &report_command,
+    &view_command,
+    &annotate_command,
+    &histogram_command,
+    &diff_command,
+    &export_command,
+    &control_command,
+    &dump_command,
+    &doctor_command,
+    NULL,
 };
 
 static const struct command *find_command(const char *name)

@@ -5,6 +5,7 @@
 
 extern const struct command record_command;
 extern const struct command report_command;
+extern const struct command view_command;
 extern const struct command annotate_command;
 extern const struct command histogram_command;
 extern const struct command diff_command;

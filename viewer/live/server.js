@@ -1,18 +1,98 @@
 // The way to `jitsight view`. Every request carries the token that the page's own URL has.
 
+const NO_CONTENT = 204;
+
+/** That of the profile which the page has: see src/serve/stage.h. */
+let edition = '';
+let whenStale = () => {};
+
 /**
  * @param {string} path
  * @param {RequestInit} [options]
  */
-function request(path, options) {
+async function request(path, options) {
   const token = new URLSearchParams(location.search).get('token') ?? '';
-  return fetch(path, { ...options, headers: { 'Jitsight-Token': token } });
+  try {
+    return await fetch(path, { ...options, headers: { 'Jitsight-Token': token } });
+  } catch {
+    throw new Error('jitsight view has ended. Start it again, and open the URL that it prints.');
+  }
+}
+
+/** @param {Response} response */
+async function checked(response) {
+  if (response.ok) return response;
+  const text = (await response.text()).trim();
+  throw new Error(text.charAt(0).toUpperCase() + text.slice(1));
+}
+
+/**
+ * @param {Response} response
+ * @param {(done: number, total: number) => void} progress
+ */
+async function readWithProgress(response, progress) {
+  const bytes = new Uint8Array(Number(response.headers.get('Content-Length')));
+  const reader = /** @type {ReadableStream<Uint8Array>} */ (response.body).getReader();
+  for (let done = 0; ;) {
+    const { value } = await reader.read();
+    if (!value) return bytes.buffer;
+    bytes.set(value, done);
+    done += value.length;
+    progress(done, bytes.length);
+  }
 }
 
 /** @type {import('#viewer/types.js').Source} */
 export const serverSource = {
-  async part(name) {
-    const response = await request(`/parts/${name}`);
-    return response.ok ? response.arrayBuffer() : null;
+  async part(name, progress = () => {}) {
+        const response = await checked(await request(`/parts/${name}?edition=${edition}`));
+    const newest = response.headers.get('Jitsight-Edition') ?? '';
+    if (name !== 'profile' && newest !== edition) whenStale();
+    if (response.status === NO_CONTENT) return null;
+    const bytes = await readWithProgress(response, progress);
+    if (name === 'profile') edition = newest;
+    return bytes;
+
   },
 };
+
+/** @param {() => void} listener  called when the server has a newer profile than the page */
+export function onStale(listener) {
+  whenStale = listener;
+}
+
+/**
+ * @typedef {object} Recording
+ * @property {string} title
+ * @property {string} file  '' until there is one
+ * @property {string} version  changes whenever the file does
+ * @property {'starting' | 'sampling' | 'paused' | 'ended'} state
+ * @property {'attach' | 'launch' | 'run'} kind
+ * @property {number} exit_status
+ * @property {string} output  the end of what a run has printed
+ */
+
+/**
+ * @typedef {object} Status
+ * @property {string} given  the first file of the command line, or ''
+ * @property {number} shown  0 for that, or one more than an index of `recordings`
+ * @property {Recording[]} recordings
+ * @property {boolean} allows_run
+ * @property {{name: string, title: string, example: string}[]} [vms]
+ */
+
+/** @returns {Promise<Status>} */
+export async function fetchStatus() {
+  return (await checked(await request('/live/status'))).json();
+}
+
+/**
+ * Gives the answer's text, or throws the server's message.
+ * @param {'start' | 'stop' | 'clear' | 'save' | 'show' | 'run' | 'end'} action
+ * @param {Record<string, string>} [given]
+ * @param {string} [body]
+ */
+export async function order(action, given = {}, body = '') {
+  const path = `/live/${action}?${new URLSearchParams(given)}`;
+  return (await checked(await request(path, { method: 'POST', body }))).text();
+}

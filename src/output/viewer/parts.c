@@ -3,11 +3,12 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "output/viewer/detail_parts.h"
+#include "output/viewer/pairs_part.h"
 #include "output/viewer/profile_part.h"
 
 const struct viewer_part_kind *const viewer_part_kinds[] = {
-    &profile_part, &before_part,     &machine_part,    &source_part,
-    &sources_part, &placements_part, &activities_part, NULL,
+    &profile_part,    &before_part,     &machine_part, &source_part, &sources_part,
+    &placements_part, &activities_part, &pairs_part,   NULL,
 };
 
 bool viewer_part_write(const struct viewer_subject *subject, const char *name, FILE *out)

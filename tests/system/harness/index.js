@@ -14,6 +14,7 @@
 
 module.exports = {
   ...require('./assertions'),
+  ...require('./attach'),
   ...require('./browser'),
   ...require('./formats'),
   ...require('./java'),
@@ -22,6 +23,7 @@ module.exports = {
   ...require('./profile'),
   ...require('./programs'),
   ...require('./sandbox'),
+  ...require('./server'),
   ...require('./stage'),
   ...require('./viewer'),
   ...require('./vms'),
