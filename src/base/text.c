@@ -7,6 +7,14 @@ bool text_starts_with(const char *text, const char *prefix)
     return text_after(text, prefix) != NULL;
 }
 
+bool text_starts_with_any(const char *text, const char *const *prefixes)
+{
+    for (; *prefixes; prefixes++)
+        if (text_starts_with(text, *prefixes))
+            return true;
+    return false;
+}
+
 bool text_ends_with(const char *text, const char *suffix)
 {
     size_t length = strlen(text);

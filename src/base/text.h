@@ -10,6 +10,9 @@
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 
+/* `prefixes` ends with NULL. */
+bool text_starts_with_any(const char *text, const char *const *prefixes);
+
 /* What follows `prefix`, or NULL if the text does not start with it. */
 const char *text_after(const char *text, const char *prefix);
 

@@ -31,6 +31,7 @@ struct subject *subject_new(const struct subject_start *start)
     subject->id = start->id;
     subject->parent_id = !earlier ? 0 : is_exec ? earlier->parent_id : earlier->id;
     subject->owns_perf_map = is_exec && earlier->owns_perf_map;
+    subject->owns_jitdump = is_exec && earlier->owns_jitdump;
     subject->name = text_copy(start->name);
     if (earlier && !is_exec)
         subject->command = text_copy(earlier->command);
@@ -215,6 +216,7 @@ static void poll_runtimes(struct subject *subject, uint64_t now)
         if (strcmp(active->version_written, active->host.version) != 0)
             write_runtime(active);
         subject->owns_perf_map |= active->host.caused_perf_map;
+        subject->owns_jitdump |= active->host.caused_jitdump;
     }
 }
 

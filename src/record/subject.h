@@ -56,6 +56,7 @@ struct subject {
     uint64_t resident_time; /* when that was read */
     uint64_t polled_at;
     bool owns_perf_map; /* we delete it when the process ends */
+    bool owns_jitdump;  /* likewise */
 
     struct map thread_starts; /* by tid: the times of the threads that live */
     struct map outer_tids;    /* by the ids of its own pid namespace, if that is not ours */

@@ -123,6 +123,8 @@ static void bury(struct subject *subject)
 {
     if (subject->owns_perf_map)
         jit_files_remove_map(subject->files);
+    if (subject->owns_jitdump)
+        jit_files_remove_dump(subject->files);
     subject_free(subject);
 }
 

@@ -31,6 +31,7 @@ struct runtime_host {
     bool needs_polls;     /* in every round, whether or not the process was sampled */
     bool has_more_code;   /* the last `poll` stopped short of all the code that there is */
     bool caused_perf_map; /* the map exists only because we asked for it, so we delete it */
+    bool caused_jitdump;  /* likewise */
 };
 
 /* One source function of a physical frame. */

@@ -302,6 +302,11 @@ void jit_files_remove_map(struct jit_files *files)
     followed_file_remove(&files->map.file, files->process);
 }
 
+void jit_files_remove_dump(struct jit_files *files)
+{
+    followed_file_remove(&files->dump.file, files->process);
+}
+
 void jit_files_free(struct jit_files *files)
 {
     if (!files)

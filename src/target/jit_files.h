@@ -40,4 +40,7 @@ const char *jit_files_dump_path(const struct jit_files *files);
  */
 void jit_files_remove_map(struct jit_files *files);
 
+/* The same for the jitdump. */
+void jit_files_remove_dump(struct jit_files *files);
+
 void jit_files_free(struct jit_files *files);

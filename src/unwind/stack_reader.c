@@ -14,7 +14,7 @@ void stack_reader_begin(struct stack_reader *reader, struct stack_window copy, u
                         struct memory *memory)
 {
     reader->copy = copy;
-    reader->live = (struct stack_window){0};
+    reader->live = reader->constant = (struct stack_window){0};
     reader->word_size = word_size;
     reader->state = STACK_IN_COPY;
     reader->memory = memory;
@@ -72,6 +72,8 @@ static void fill_hole(struct stack_reader *reader, uint64_t address)
 
 bool stack_reader_read_live(struct stack_reader *reader, uint64_t address, uint64_t *word)
 {
+    if (stack_window_read(&reader->constant, address, reader->word_size, word))
+        return true;
     if (reader->state == STACK_IN_COPY) {
         fill_hole(reader, address);
         if (!reader->anchor_count)

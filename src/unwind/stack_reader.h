@@ -32,6 +32,7 @@ enum stack_state {
 struct stack_reader {
     struct stack_window copy;
     struct stack_window live;
+    struct stack_window constant;
     unsigned word_size;
     enum stack_state state;
     struct memory *memory;
@@ -65,6 +66,12 @@ static inline bool stack_reader_read(struct stack_reader *reader, uint64_t addre
 {
     return stack_window_read(&reader->copy, address, reader->word_size, word) ||
            stack_reader_read_live(reader, address, word);
+}
+
+/* Goes on in a part of the stack that is known never to change. It must outlast the walk. */
+static inline void stack_reader_add_constant(struct stack_reader *reader, struct stack_window part)
+{
+    reader->constant = part;
 }
 
 /* Tells of a slot that proved to hold a return address. */

@@ -1,0 +1,1 @@
+jitsight_agent_file(php jitsight.ini)

@@ -1,0 +1,159 @@
+#include "runtime/erlang/erlang.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "runtime/erlang/label.h"
+#include "runtime/erlang/modules.h"
+#include "runtime/erlang/step.h"
+
+#define THOROUGH_INTERVAL SECOND
+
+struct erlang {
+    struct runtime_host *host;
+    struct erlang_modules modules;
+    struct erlang_stepper stepper;
+    bool has_files;   /* the user's +JPperf names the code, and says when it came */
+    bool met_unknown; /* code, since the list was last read to its end */
+    uint64_t thorough_at;
+};
+
+static size_t read_export(struct binary *binary, const char *name, void *bytes, size_t size)
+{
+    struct symbol symbol;
+    return binary_find_export(binary, name, &symbol)
+               ? binary_read(binary, symbol.address, bytes, MIN(size, symbol.size))
+               : 0;
+}
+
+static void note_lack_of_jit(struct runtime_host *host, struct binary *binary)
+{
+    uint32_t has_jit = 0;
+    read_export(binary, "etp_beamasm", &has_jit, sizeof has_jit);
+    if (!has_jit)
+        host->note(
+            host, "no Erlang functions are shown: this VM runs without its JIT",
+            "Use Erlang/OTP 25 or later, built with the JIT, and leave out -emu_flavor emu.");
+}
+
+static bool recognise(struct runtime_host *host, const struct mapping *mapping, void **state)
+{
+    struct binary *binary = mapping->image->binary;
+    char release[sizeof host->version] = "";
+    if (!binary || !read_export(binary, "etp_otp_release", release, sizeof release - 1))
+        return false;
+    memcpy(host->version, release, sizeof release);
+    note_lack_of_jit(host, binary);
+
+    struct erlang *erlang = allocate_zeroed(1, sizeof *erlang);
+    erlang->host = host;
+    erlang->modules.read_at = host->process->exec_time;
+    erlang_stepper_init(&erlang->stepper);
+    struct symbol symbol;
+    if (binary_find_export(binary, "__jit_debug_descriptor", &symbol))
+        erlang->modules.descriptor = symbol.address + mapping->bias;
+    if (binary_find_export(binary, "process_main", &symbol))
+        erlang->stepper.schedulers.entry =
+            (struct symbol){symbol.address + mapping->bias, symbol.size};
+    *state = erlang;
+    return true;
+}
+
+static void see_code(struct erlang *erlang, struct code *code)
+{
+    map_free(&erlang->stepper.frames);
+    if (erlang_kind_of(code) == ERLANG_SCHEDULER)
+        erlang_schedulers_study(&erlang->stepper.schedulers, erlang->host->process, code);
+}
+
+static bool name_code(void *state, struct code *code)
+{
+    struct erlang *erlang = state;
+    if (!erlang_read_label(code))
+        return false;
+    erlang->has_files = true;
+    see_code(erlang, code);
+    return true;
+}
+
+static void take_code(void *context, const struct code_event *event)
+{
+    struct erlang *erlang = context;
+    see_code(erlang, event->code);
+    erlang->host->code.take(erlang->host->code.context, event);
+}
+
+static void poll_erlang(void *state, uint64_t now)
+{
+    struct erlang *erlang = state;
+    if (!erlang->modules.descriptor || erlang->has_files)
+        return;
+    bool is_thorough = erlang->met_unknown && now - erlang->thorough_at > THOROUGH_INTERVAL;
+    if (is_thorough) {
+        erlang->met_unknown = false;
+        erlang->thorough_at = now;
+    }
+    erlang_modules_read(&erlang->modules, &erlang->host->process->memory, now, is_thorough,
+                        &(struct code_sink){take_code, erlang});
+}
+
+static enum step step(void *state, struct walk *walk, const struct place *place)
+{
+    struct erlang *erlang = state;
+    enum step result = erlang_step(&erlang->stepper, walk, place);
+    erlang->met_unknown |=
+        result == STEP_FAILED || (!place->code && place->mapping && !place->mapping->image->binary);
+    return result;
+}
+
+static enum tier classify_function(const char *name)
+{
+    static const char *const collector[] = {
+        "erts_garbage_collect",
+        "erts_gc_after_bif_call",
+        "garbage_collect",
+        "minor_collection",
+        "major_collection",
+        "do_minor",
+        "sweep_",
+        "full_sweep_heaps",
+        NULL,
+    };
+    static const char *const compiler[] = {
+        "erts_prepare_loading",  "beam_load_",      "beamasm_", "BeamModuleAssembler::",
+        "BeamGlobalAssembler::", "BeamAssembler::", "asmjit::", NULL,
+    };
+    if (text_starts_with_any(name, collector))
+        return TIER_GC;
+    return text_starts_with_any(name, compiler) ? TIER_COMPILER : TIER_RUNTIME;
+}
+
+static const char *unnamed_fix(void *state)
+{
+    const struct erlang *erlang = state;
+    if (erlang->modules.hashes.count || erlang->has_files)
+        return "None is needed for a module that was loaded just before the VM ended.";
+    return "Use Erlang/OTP 25 or later and let jitsight read its memory, or start it with "
+           "ERL_FLAGS=\"+JPperf true\".";
+}
+
+static void close_erlang(void *state)
+{
+    struct erlang *erlang = state;
+    erlang_stepper_free(&erlang->stepper);
+    map_free(&erlang->modules.hashes);
+    free(erlang);
+}
+
+const struct runtime erlang_runtime = {
+    .name = "erlang",
+    .title = "Erlang",
+    .recognise = recognise,
+    .name_code = name_code,
+    .poll = poll_erlang,
+    .step = step,
+    .classify_function = classify_function,
+    .unnamed_fix = unnamed_fix,
+    .close = close_erlang,
+};

@@ -1,0 +1,78 @@
+#include "runtime/jsc/label.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+#define HASH_LENGTH 6
+
+struct maker {
+    const char *name;
+    const char *module;
+    enum tier tier;
+};
+
+static const struct maker makers[] = {
+    {"Baseline", "javascript", TIER_BASELINE}, {"DFG", "javascript", TIER_OPTIMISED},
+    {"FTL", "javascript", TIER_OPTIMISED},     {"WasmBBQ", "wasm", TIER_BASELINE},
+    {"WasmOMG", "wasm", TIER_OPTIMISED},       {"YarrJIT", "regexp", TIER_JIT},
+};
+
+/* "NAME#HASH". The hash is of the source text, and is all that tells namesakes apart. */
+static void name_function(struct code *code, const struct maker *maker, const char *name)
+{
+    const char *hash = strrchr(name, '#');
+    code->function =
+        (struct source_function){.name = name, .module = maker->module, .flags = FUNCTION_MANAGED};
+    if (hash && strlen(hash + 1) == HASH_LENGTH && maker->tier != TIER_JIT) {
+        code->function.signature = hash;
+        code->function.name = arena_copy(&code->arena, name, hash - name);
+        if (hash == name) {
+            code->function.name = "(anonymous)";
+            code->function.flags |= FUNCTION_GENERATED;
+        }
+    }
+    code->compiler = maker->name;
+    code->tier = maker->tier;
+}
+
+static enum jsc_kind kind_of_stub(const char *label)
+{
+    static const char *const pieces[] = {
+        "DFGOSRExit",
+        "FTLOSRExit",
+        "ExtraCTIThunk: op_ret_handler",
+        "ExtraCTIThunk: handleException",
+        NULL,
+    };
+    return text_starts_with_any(label, pieces) ? JSC_PIECE : JSC_STUB;
+}
+
+/* "JSC-MAKER: NAME" */
+bool jsc_read_label(struct code *code)
+{
+    const char *label = text_after(code->label, "JSC-");
+    const char *colon = label ? strstr(label, ": ") : NULL;
+    if (!colon)
+        return false;
+    const char *maker = arena_copy(&code->arena, label, colon - label);
+    const char *name = colon + strlen(": ");
+    for (size_t i = 0; i < COUNT_OF(makers); i++) {
+        if (strcmp(maker, makers[i].name) == 0 && *name) {
+            name_function(code, &makers[i], name);
+            code->kind = JSC_FUNCTION;
+            return true;
+        }
+    }
+    code->function = (struct source_function){
+        .name = strcmp(name, "unspecified") == 0 ? maker : label, .module = "jsc"};
+    code->kind = kind_of_stub(label);
+    code->tier = TIER_RUNTIME;
+    code->flags &= ~CODE_COUNTED;
+    return true;
+}
+
+enum jsc_kind jsc_kind_of(const struct code *code)
+{
+    return code && text_starts_with(code->label, "JSC-") ? (enum jsc_kind)code->kind : JSC_FOREIGN;
+}

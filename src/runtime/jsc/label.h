@@ -1,0 +1,15 @@
+#pragma once
+
+#include "jit/code.h"
+
+enum jsc_kind {
+    JSC_FOREIGN,
+    JSC_FUNCTION, /* links a frame of its own */
+    JSC_STUB,     /* is called, or is jumped to by a stub that was */
+    JSC_PIECE,    /* is jumped to by a function, and runs in its frame */
+};
+
+bool jsc_read_label(struct code *code);
+
+/* `code` may be NULL. */
+enum jsc_kind jsc_kind_of(const struct code *code);

@@ -1,0 +1,80 @@
+#include "runtime/jsc/launch.h"
+
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "runtime/jsc/version.h"
+
+#define FIRST_MINOR_WITH_SWITCH 50
+#define LEAST_ROOM (256 * MIB)
+
+static bool user_has_chosen(const struct launch_plan *plan)
+{
+    for (char *const *word = plan->command; *word; word++)
+        if (strstr(*word, "useJITDump") || strstr(*word, "jitDumpDirectory"))
+            return true;
+    return getenv(JSC_SWITCH) || getenv("JSC_jitDumpDirectory");
+}
+
+static bool has_room_for_dump(void)
+{
+    struct statvfs space;
+    struct rlimit limit;
+    return access("/tmp", W_OK) == 0 && statvfs("/tmp", &space) == 0 &&
+           (uint64_t)space.f_bavail * space.f_frsize >= LEAST_ROOM &&
+           getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
+}
+
+/* Takes the descriptor. */
+static bool knows_switch(int descriptor, const char *path)
+{
+    struct binary *binary;
+    struct error *error = binary_open(descriptor, path, -1, &binary);
+    if (error) {
+        error_free(error);
+        return false;
+    }
+    struct jsc_version version;
+    bool knows = jsc_read_version(binary, &version) &&
+                 (version.major > 2 || version.minor >= FIRST_MINOR_WITH_SWITCH);
+    binary_release(binary);
+    return knows;
+}
+
+static bool system_has_only_new_releases(void)
+{
+    static const char *const folders[] = {"/usr/lib/x86_64-linux-gnu", "/usr/lib64", "/usr/lib"};
+    static const char *const interfaces[] = {"4.0.so.18", "4.1.so.0", "6.0.so.1"};
+    bool has_any = false;
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        for (size_t j = 0; j < COUNT_OF(interfaces); j++) {
+            AUTO_FREE char *path =
+                text_format("%s/libjavascriptcoregtk-%s", folders[i], interfaces[j]);
+            int descriptor = file_open_regular(-1, path, 0);
+            if (descriptor >= 0 && !knows_switch(descriptor, path))
+                return false;
+            has_any |= descriptor >= 0;
+        }
+    }
+    return has_any;
+}
+
+void jsc_prepare_launch(struct launch_plan *plan)
+{
+    if (!user_has_chosen(plan) && system_has_only_new_releases() && has_room_for_dump())
+        launch_plan_set(plan, JSC_SWITCH, "1");
+}
+
+bool jsc_launch_asked_for_dump(const struct launch_plan *plan)
+{
+    if (!plan || user_has_chosen(plan))
+        return false;
+    for (char *const *variable = plan->environment.items; *variable; variable++)
+        if (text_starts_with(*variable, JSC_SWITCH "="))
+            return true;
+    return false;
+}

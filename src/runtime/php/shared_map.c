@@ -1,0 +1,84 @@
+#include "runtime/php/shared_map.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "runtime/php/step.h"
+
+/* PHP opens the map as it starts. */
+#define DESCRIPTOR_LIMIT 64
+#define LINK_BYTES 64
+#define PIECE_BYTES (64 * KIB)
+#define POLL_LIMIT (2 * MIB)
+
+struct filter {
+    const struct process *process;
+    const struct code_sink *sink;
+};
+
+/* The pid in the name of the perf map that the link leads to; or 0. */
+static long owner_of_map(const char *link)
+{
+    char path[LINK_BYTES] = "";
+    if (readlink(link, path, sizeof path - 1) < 0)
+        return 0;
+    const char *digits = text_after(path, "/tmp/perf-");
+    char *end;
+    long pid = digits ? strtol(digits, &end, 10) : 0;
+    return pid && text_starts_with(end, ".map") ? pid : 0;
+}
+
+void php_shared_map_open(struct php_shared_map *map, const struct process *process)
+{
+    char found[LINK_BYTES] = "";
+    *map = (struct php_shared_map){.descriptor = -1, .reader.time = process->exec_time};
+    for (int number = 0; number < DESCRIPTOR_LIMIT; number++) {
+        char link[LINK_BYTES];
+        snprintf(link, sizeof link, "/proc/%d/fd/%d", process->pid, number);
+        long owner = owner_of_map(link);
+        if (owner == process->inner_pid)
+            return;
+        if (owner)
+            memcpy(found, link, sizeof found);
+    }
+    if (*found)
+        map->descriptor = file_open_regular(-1, found, 0);
+}
+
+/* A program that PHP has started holds the map too, but not the memory. The owner counts the code.
+ */
+static void take_code(void *context, const struct code_event *event)
+{
+    const struct filter *filter = context;
+    event->code->flags &= ~CODE_COUNTED;
+    if (php_is_jit_memory(process_locate(filter->process, event->code->address).mapping))
+        filter->sink->take(filter->sink->context, event);
+    else
+        code_release(event->code);
+}
+
+void php_shared_map_poll(struct php_shared_map *map, const struct process *process, uint64_t now,
+                         const struct code_sink *sink)
+{
+    if (map->descriptor < 0)
+        return;
+    map->reader.since = map->reader.time;
+    map->reader.time = now;
+    struct code_sink filtered = {take_code, &(struct filter){process, sink}};
+    uint8_t piece[PIECE_BYTES];
+    for (size_t total = 0, size = sizeof piece; size == sizeof piece && total < POLL_LIMIT;
+         total += size) {
+        size = file_read_at(map->descriptor, map->offset, piece, sizeof piece);
+        map->offset += size;
+        perf_map_feed(&map->reader, piece, size, &filtered);
+    }
+}
+
+void php_shared_map_close(struct php_shared_map *map)
+{
+    close_descriptor_at(&map->descriptor);
+    perf_map_reader_free(&map->reader);
+}
