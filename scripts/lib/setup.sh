@@ -61,7 +61,7 @@ install_build_packages() {
 # Those of scripts/vms.txt whose folder is named; without arguments, all.
 install_vms() {
     local folder package program
-    while read -r -u 3 folder package program; do
+    while read -r -u 3 folder package program _; do
         [[ $folder != \#* && ($# == 0 || " $* " == *" $folder "*) ]] || continue
         if [[ $program == /* ]]; then
             [[ -x $program ]] || install_packages "$package"

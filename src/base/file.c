@@ -63,7 +63,7 @@ bool file_write_all(int descriptor, const void *bytes, size_t size)
     return true;
 }
 
-static int open_handle(int root, const char *path, int flags)
+int file_open_handle(int root, const char *path, int flags)
 {
     flags |= O_PATH | O_CLOEXEC;
     if (root < 0)
@@ -78,7 +78,7 @@ static int open_handle(int root, const char *path, int flags)
 
 int file_open_regular(int root, const char *path, int flags)
 {
-    AUTO_CLOSE int handle = open_handle(root, path, flags);
+    AUTO_CLOSE int handle = file_open_handle(root, path, flags);
     struct stat status;
     if (handle < 0 || fstat(handle, &status) != 0)
         return -1;

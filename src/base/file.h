@@ -25,6 +25,9 @@ size_t file_read_at(int descriptor, uint64_t offset, void *bytes, size_t size);
 /* False with errno set. */
 bool file_write_all(int descriptor, const void *bytes, size_t size);
 
+/* An O_PATH descriptor for a file of any kind. The arguments are as for the next. */
+int file_open_handle(int root, const char *path, int flags);
+
 /*
  * Opens a regular file for reading, at a path that someone else controls: a FIFO or a device is
  * never opened. With `root`, a directory descriptor, the path and its links resolve below that;

@@ -16,7 +16,6 @@
 #include "record/store.h"
 #include "sampler/event.h"
 #include "sampler/perf_sizes.h"
-#include "target/permissions.h"
 
 #define LONGEST_INTERVAL (60 * SECOND)
 #define SHORTEST_ROTATION (100 * MILLISECOND)
@@ -38,7 +37,20 @@ static struct record_options *options_of(void *settings)
 
 static struct error *set_pid(void *settings, const char *value)
 {
-    return option_pid(value, &options_of(settings)->pid);
+    AUTO_FREE char *list = text_copy(value);
+    for (char *rest = list; rest;) {
+        pid_t pid;
+        TRY(option_pid(strsep(&rest, ","), &pid));
+        vector_push(&options_of(settings)->pids.ids, pid);
+    }
+    return NULL;
+}
+
+static struct error *set_children(void *settings, const char *value)
+{
+    (void)value;
+    options_of(settings)->with_children = true;
+    return NULL;
 }
 
 static struct error *set_output(void *settings, const char *value)
@@ -239,10 +251,10 @@ static struct error *read_call(char **words, struct record_settings *settings)
 {
     TRY(command_parse(&record_command, words, settings));
     struct record_options *options = &settings->options;
-    if (!words[0] && !options->pid)
+    if (!words[0] && !options->pids.ids.count)
         return error_with_fix(error_new("nothing to record"),
                               "Use 'jitsight record -- COMMAND' or 'jitsight record -p PID'.");
-    if (words[0] && options->pid)
+    if (words[0] && options->pids.ids.count)
         return error_with_fix(error_new("both -p and a command ('%s') were given", words[0]),
                               "Choose one; --duration sets how long an attach lasts.");
     options->command = words[0] ? words : NULL;
@@ -273,6 +285,7 @@ static bool has_failed(int status)
 static void settings_free(struct record_settings *settings)
 {
     free((char *)settings->options.tracing.request.call_pattern);
+    vector_free(&settings->options.pids.ids);
 }
 
 static int run(char **words)
@@ -286,9 +299,6 @@ static int run(char **words)
     struct error *error = read_call(words, &settings);
     if (error)
         return command_wrong_call(&record_command, error);
-    error = settings.options.pid ? permissions_check_process(settings.options.pid) : NULL;
-    if (error)
-        return command_finish(error);
     struct record_result result = {0};
     error = record_run(&settings.options, &result);
     status_line_hide();
@@ -303,7 +313,12 @@ static int run(char **words)
 }
 
 static const struct command_option target_options[] = {
-    {"pid", 'p', "PID", "Attach to a running process, until Ctrl-C or its end.", set_pid},
+    {"pid", 'p', "PID",
+     "Attach to a running process, until Ctrl-C or its end. For several, repeat this or join them "
+     "with commas.",
+     set_pid},
+    {"children", 0, NULL, "Attach to its present descendants too. Later ones are always followed.",
+     set_children},
     {"duration", 0, "TIME", "Sample for this long. A launched program runs on.", set_duration},
     {"delay", 0, "TIME", "Wait this long before the first sample.", set_delay},
     {"paused", 0, NULL, "Take no samples until 'jitsight control start', or the program, asks.",

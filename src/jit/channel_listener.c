@@ -25,8 +25,8 @@ struct channel_listener {
     int events; /* epoll, over all the sockets below */
     int abstract;
     int named;
-    int foreign; /* as `abstract`, in the network namespace of a process that we attach to */
-    char *path;  /* of `named`, or NULL */
+    VECTOR(int) foreign; /* as `abstract`, in the network namespaces of those that we attach to */
+    char *path;          /* of `named`, or NULL */
     char *variable;
     VECTOR(int) waiting;
 };
@@ -82,7 +82,7 @@ static struct error *listen_everywhere(struct channel_listener *listener, const 
 struct error *channel_listener_open(const char *directory, struct channel_listener **listener)
 {
     struct channel_listener *opened = allocate(sizeof *opened);
-    *opened = (struct channel_listener){.events = -1, .abstract = -1, .named = -1, .foreign = -1};
+    *opened = (struct channel_listener){.events = -1, .abstract = -1, .named = -1};
     struct error *error = listen_everywhere(opened, directory);
     if (error)
         channel_listener_close(opened);
@@ -102,8 +102,11 @@ static void *listen_abroad(void *argument)
     const struct excursion *excursion = argument;
     const char *names = channel_listener_names(excursion->listener);
     AUTO_FREE char *name = text_copy_n(names, strchrnul(names, CHANNEL_PATH_SEPARATOR) - names);
-    if (setns(excursion->network, CLONE_NEWNET) == 0)
-        excursion->listener->foreign = listen_at(excursion->listener, name, true);
+    int server = setns(excursion->network, CLONE_NEWNET) == 0
+                     ? listen_at(excursion->listener, name, true)
+                     : -1;
+    if (server >= 0)
+        vector_push(&excursion->listener->foreign, server);
     return NULL;
 }
 
@@ -198,6 +201,15 @@ static bool accept_from(struct channel_listener *listener, int server)
     return true;
 }
 
+static bool accept_from_abroad(struct channel_listener *listener)
+{
+    vector_each (server, &listener->foreign) {
+        if (accept_from(listener, *server))
+            return true;
+    }
+    return false;
+}
+
 struct channel *channel_listener_accept(struct channel_listener *listener)
 {
     /* A failed accept costs ten times as much as this question. */
@@ -207,7 +219,7 @@ struct channel *channel_listener_accept(struct channel_listener *listener)
     struct channel *channel = take_waiting_ring(listener);
     for (unsigned count = 0; !channel && count < ACCEPTS_PER_CALL; count++) {
         if (!accept_from(listener, listener->abstract) && !accept_from(listener, listener->named) &&
-            !accept_from(listener, listener->foreign))
+            !accept_from_abroad(listener))
             break;
         channel = take_waiting_ring(listener);
     }
@@ -224,7 +236,9 @@ void channel_listener_close(struct channel_listener *listener)
     close_descriptor_at(&listener->events);
     close_descriptor_at(&listener->abstract);
     close_descriptor_at(&listener->named);
-    close_descriptor_at(&listener->foreign);
+    vector_each (server, &listener->foreign)
+        close(*server);
+    vector_free(&listener->foreign);
     if (listener->path)
         unlink(listener->path);
     free(listener->path);

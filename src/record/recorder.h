@@ -19,8 +19,9 @@ struct record_progress {
 };
 
 struct record_options {
-    char *const *command; /* or NULL, to attach to `pid` */
-    pid_t pid;
+    char *const *command; /* or NULL, to attach to `pids` */
+    struct id_vector pids;
+    bool with_children; /* those that the pids have already, and theirs */
     const char *output;
     const char *event;
     enum sampler_kind sampler;

@@ -7,6 +7,7 @@
 #include "record/inbox.h"
 #include "record/recorder.h"
 #include "record/sample_taker.h"
+#include "record/targets.h"
 #include "record/wishes.h"
 
 enum recording_phase {
@@ -41,10 +42,10 @@ struct recording {
     uint64_t last_news_time;
 };
 
-/* Creates the file. The sampler and the listener stay the caller's. */
+/* Creates the file. The sampler and the listener stay the caller's. An attach has no plan. */
 struct error *recording_open(struct recording *recording, const struct record_options *options,
                              struct sampler *sampler, struct channel_listener *listener,
-                             const struct launch_plan *plan);
+                             const struct launch_plan *plan, struct targets *targets);
 
 /* The program has run since `time`: from here on the file is a recording. */
 void recording_start(struct recording *recording, uint64_t time);

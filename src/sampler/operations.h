@@ -5,6 +5,7 @@
 
 /* Each is the function of the same name in sampler.h. */
 struct sampler_operations {
+    struct error *(*follow)(struct sampler *sampler, pid_t pid);
     void (*set_running)(struct sampler *sampler, bool running);
     uint64_t (*begin_round)(struct sampler *sampler);
     bool (*next)(struct sampler *sampler, struct news *news);

@@ -5,4 +5,5 @@
 #include "sampler/perf_attributes.h"
 #include "sampler/perf_merge.h"
 
+/* After a failure the process has none. */
 struct error *perf_attach(struct perf_merge *merge, const struct perf_request *request, pid_t pid);

@@ -17,6 +17,7 @@ struct perf_sampler {
     struct sampler base;
     struct error *caveat;
     struct perf_merge merge;
+    struct perf_request request;
 };
 
 /* 0 or an errno. */
@@ -153,6 +154,7 @@ static struct error *start(struct perf_sampler *sampler, const struct sampler_op
     sampler->merge.tick = perf_machine_tick();
     sampler->merge.clock_offset = perf_machine_clock_offset();
     TRY(perf_attach(&sampler->merge, &request, options->pid));
+    sampler->request = request;
     describe(sampler, &request);
     if (!options->before_exec && !options->paused)
         sampler_set_running(&sampler->base, true);
@@ -162,6 +164,13 @@ static struct error *start(struct perf_sampler *sampler, const struct sampler_op
 static struct perf_merge *merge_of(struct sampler *sampler)
 {
     return &((struct perf_sampler *)sampler)->merge;
+}
+
+static struct error *follow(struct sampler *sampler, pid_t pid)
+{
+    /* It may be a new child of one that is followed, and have inherited its events. */
+    merge_of(sampler)->may_repeat = true;
+    return perf_attach(merge_of(sampler), &((struct perf_sampler *)sampler)->request, pid);
 }
 
 static void set_running(struct sampler *sampler, bool running)
@@ -204,6 +213,7 @@ static void close_sampler(struct sampler *sampler)
 }
 
 static const struct sampler_operations operations = {
+    .follow = follow,
     .set_running = set_running,
     .begin_round = begin_round,
     .next = next,

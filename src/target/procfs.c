@@ -14,6 +14,7 @@
 
 #define SMALL_FILE_LIMIT (64 * KIB)
 #define COMMAND_LIMIT (4 * KIB)
+#define ENVIRONMENT_LIMIT (4 * MIB)
 #define MAPS_LIMIT (256 * MIB)
 
 /* Counted from 1, as proc(5) does. */
@@ -71,18 +72,28 @@ uint64_t procfs_resident_bytes(pid_t pid)
     return second ? strtoull(second, NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE) : 0;
 }
 
-void procfs_threads(pid_t pid, struct id_vector *threads)
+static void list_ids(const char *path, struct id_vector *list)
 {
-    AUTO_FREE char *path = text_format("/proc/%d/task", pid);
     DIR *directory = opendir(path);
     if (!directory)
         return;
     for (const struct dirent *entry; (entry = readdir(directory));) {
-        long tid = strtol(entry->d_name, NULL, 10);
-        if (tid > 0)
-            vector_push(&threads->ids, (pid_t)tid);
+        long id = strtol(entry->d_name, NULL, 10);
+        if (id > 0)
+            vector_push(&list->ids, (pid_t)id);
     }
     closedir(directory);
+}
+
+void procfs_processes(struct id_vector *processes)
+{
+    list_ids("/proc", processes);
+}
+
+void procfs_threads(pid_t pid, struct id_vector *threads)
+{
+    AUTO_FREE char *path = text_format("/proc/%d/task", pid);
+    list_ids(path, threads);
 }
 
 char *procfs_command(pid_t pid)
@@ -97,6 +108,19 @@ char *procfs_command(pid_t pid)
             words.bytes[i] = ' ';
     }
     return size ? text_copy_n((const char *)words.bytes, size) : NULL;
+}
+
+char *procfs_variable(pid_t pid, const char *name)
+{
+    CLEANUP(buffer_free) struct buffer environment = {0};
+    read_entry(pid, "environ", ENVIRONMENT_LIMIT, &environment);
+    const char *text = buffer_text(&environment);
+    for (const char *at = text; at < text + environment.size; at += strlen(at) + 1) {
+        const char *rest = text_after(at, name);
+        if (rest && *rest == '=')
+            return rest[1] ? text_copy(rest + 1) : NULL;
+    }
+    return NULL;
 }
 
 /* Fails if either cannot be looked at. */

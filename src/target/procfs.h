@@ -35,10 +35,14 @@ bool procfs_stat(pid_t pid, pid_t tid, struct task_stat *stat);
 /* 0 if it has ended. */
 uint64_t procfs_resident_bytes(pid_t pid);
 
+void procfs_processes(struct id_vector *processes);
 void procfs_threads(pid_t pid, struct id_vector *threads);
 
 /* The arguments, joined by spaces; or NULL. */
 char *procfs_command(pid_t pid);
+
+/* From the environment that it started with, from malloc; NULL if that is unset or empty. */
+char *procfs_variable(pid_t pid, const char *name);
 
 /* Sets `root` to the process's root directory, or to -1 if that is ours. */
 bool procfs_open_root(pid_t pid, int *root);

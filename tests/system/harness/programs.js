@@ -7,6 +7,7 @@ const { createHash } = require('node:crypto');
 const fs = require('node:fs');
 const path = require('node:path');
 const { BUILD, SOURCE, STAGE } = require('./stage');
+const { vm } = require('./vms');
 
 const C_FLAGS = [
   '-O2',
@@ -70,12 +71,15 @@ function onlyEntry(folder) {
 // Straight through the compiler: a project file would need NuGet, and takes far longer.
 function compileCSharp(dotnet, source, output) {
   const root = path.dirname(dotnet.path);
-  const pack = onlyEntry(path.join(root, 'packs/Microsoft.NETCore.App.Ref'));
-  const references = onlyEntry(path.join(pack, 'ref'));
+  const runtime = onlyEntry(path.join(root, 'shared/Microsoft.NETCore.App'));
+  const packs = path.join(root, 'packs/Microsoft.NETCore.App.Ref');
+  // A bare runtime borrows the SDK's compiler, and stands in for its own reference assemblies.
+  const references = fs.existsSync(packs) ? onlyEntry(path.join(onlyEntry(packs), 'ref')) : runtime;
+  const sdk = vm('dotnet').path;
   runTool(
-    dotnet.path,
+    sdk,
     [
-      path.join(onlyEntry(path.join(root, 'sdk')), 'Roslyn/bincore/csc.dll'),
+      path.join(onlyEntry(path.join(path.dirname(sdk), 'sdk')), 'Roslyn/bincore/csc.dll'),
       '-nologo',
       '-optimize',
       '-unsafe',
@@ -89,7 +93,7 @@ function compileCSharp(dotnet, source, output) {
     ],
     { DOTNET_SYSTEM_GLOBALIZATION_INVARIANT: '1' },
   );
-  const version = `${parseInt(path.basename(pack))}.0.0`;
+  const version = `${parseInt(path.basename(runtime))}.0.0`;
   const framework = { name: 'Microsoft.NETCore.App', version };
   fs.writeFileSync(
     output.replace(/dll$/, 'runtimeconfig.json'),

@@ -22,13 +22,15 @@ function describeVm([name, , program]) {
 }
 
 // Each VM whose name starts with `prefix`, as { name, home, path, skip }. In CI none may be absent.
+// One that is marked `by-name` needs its whole name.
 function allVms(prefix) {
   const rows = fs
     .readFileSync(path.join(SOURCE, 'scripts/vms.txt'), 'utf8')
     .split('\n')
-    .filter((line) => line.startsWith(prefix));
+    .map((line) => line.split(/\s+/))
+    .filter(([name, , , use]) => (use === 'by-name' ? name === prefix : name.startsWith(prefix)));
   assert(rows.length > 0, `scripts/vms.txt lists no ${prefix}`);
-  return rows.map((row) => describeVm(row.split(/\s+/)));
+  return rows.map(describeVm);
 }
 
 // The same; but the slow, sanitized build gets only the newest.
