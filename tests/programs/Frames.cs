@@ -25,7 +25,10 @@ static unsafe class Program
     static readonly TimeSpan Each = TimeSpan.FromSeconds(0.25);
     static long sink;
 
-    static TimeSpan Used() => Environment.CpuUsage.UserTime;
+    [DllImport("libc")]
+    static extern long clock();
+
+    static TimeSpan Used() => TimeSpan.FromTicks(clock() * TimeSpan.TicksPerMicrosecond);
 
     [MethodImpl(Apart)]
     static long Leaf(int rounds)

@@ -8,66 +8,47 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/text.h"
-#include "runtime/dotnet/nettrace.h"
+#include "target/procfs.h"
 
 #define MAGIC "DOTNET_IPC_V1"
 #define HEADER_BYTES 20
 #define FORMAT_NETTRACE 1
+#define UNKNOWN_COMMAND 0x80131385
 #define PATIENCE_SECONDS 5
-#define ENVIRONMENT_LIMIT (4 * MIB)
+#define STAT_LIMIT (64 * KIB)
 /* In /proc/PID/stat, counted from the name. */
 #define START_TIME_FIELD 20
 
 /* A set in the low byte, and one of its commands in the high one. */
 enum command {
     STOP_TRACING = 0x0102,
-    COLLECT_TRACING_3 = 0x0402,
+    COLLECT_TRACING_2 = 0x0302,
+    COLLECT_TRACING_3 = 0x0402, /* from .NET 9: it can do without stacks */
     ANSWER_OK = 0x00ff
 };
 
-static struct error *read_proc_file(pid_t pid, const char *name, struct buffer *contents)
-{
-    AUTO_FREE char *path = text_format("/proc/%d/%s", pid, name);
-    return file_read(path, ENVIRONMENT_LIMIT, contents);
-}
-
-static const char *temporary_directory(struct buffer *environment)
-{
-    const char *text = buffer_text(environment);
-    for (const char *at = text; at < text + environment->size; at += strlen(at) + 1) {
-        const char *value = text_after(at, "TMPDIR=");
-        if (value && *value)
-            return value;
-    }
-    return "/tmp";
-}
-
 /* The socket is named for the process's id and its start, in the kernel's ticks. */
-static struct error *find_socket(const struct process *process, char **path)
+static struct error *find_socket(const struct process *process, int *place)
 {
-    CLEANUP(buffer_free) struct buffer environment = {0};
     CLEANUP(buffer_free) struct buffer stat = {0};
-    TRY(read_proc_file(process->pid, "environ", &environment));
-    TRY(read_proc_file(process->pid, "stat", &stat));
+    AUTO_FREE char *stat_path = text_format("/proc/%d/stat", process->pid);
+    TRY(file_read(stat_path, STAT_LIMIT, &stat));
     const char *field = strrchr(buffer_text(&stat), ')');
     for (int i = 0; field && i < START_TIME_FIELD; i++)
         field = strchr(field + 1, ' ');
-    const char *directory = temporary_directory(&environment);
-    *path = text_format("/proc/%d/%s%s/dotnet-diagnostic-%d-%llu-socket", process->pid,
-                        *directory == '/' ? "root" : "cwd/", directory, process->inner_pid,
-                        field ? strtoull(field, NULL, 10) : 0);
-    return NULL;
+    AUTO_FREE char *chosen = procfs_variable(process->pid, "TMPDIR");
+    bool is_relative = chosen && *chosen != '/';
+    AUTO_FREE char *folder = is_relative ? text_format("/proc/%d/cwd/%s", process->pid, chosen)
+                                         : text_copy(chosen ? chosen : "/tmp");
+    AUTO_FREE char *path = text_format("%s/dotnet-diagnostic-%d-%llu-socket", folder,
+                                       process->inner_pid, field ? strtoull(field, NULL, 10) : 0);
+    *place = file_open_handle(is_relative ? -1 : process->root, path, O_NOFOLLOW);
+    return *place < 0 ? error_from_errno(errno, "cannot find its diagnostics socket") : NULL;
 }
 
 /* By way of a descriptor, since the path may be too long for an address. */
-static struct error *connect_to(const struct process *process, int *connection)
+static struct error *connect_to(const struct process *process, int place, int *connection)
 {
-    AUTO_FREE char *path = NULL;
-    TRY(find_socket(process, &path));
-    AUTO_CLOSE int place = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-    if (place < 0)
-        return error_from_errno(errno, "cannot find its diagnostics socket");
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d", place);
     struct timeval patience = {.tv_sec = PATIENCE_SECONDS};
@@ -108,53 +89,68 @@ static struct error *read_answer(int connection, uint64_t *session)
     cursor_skip(&in, sizeof MAGIC + sizeof(uint16_t));
     uint16_t verdict = cursor_u16(&in);
     cursor_u16(&in);
-    if (verdict != ANSWER_OK)
-        return error_new("the runtime refused, with code 0x%x", cursor_u32(&in));
+    if (verdict != ANSWER_OK) {
+        uint32_t code = cursor_u32(&in);
+        return code == UNKNOWN_COMMAND ? error_from_errno(ENOTSUP, "the runtime refused")
+                                       : error_new("the runtime refused, with code 0x%x", code);
+    }
     *session = cursor_u64(&in);
     return cursor_check(&in, "the runtime's answer");
 }
 
-/* A connection carries one command. Both of ours are answered with the session's id. */
-static struct error *ask(const struct process *process, enum command command,
-                         const struct buffer *payload, uint64_t *session, int *connection)
+static void add_message(struct buffer *out, enum command command, const void *payload, size_t size)
 {
-    TRY(connect_to(process, connection));
-    CLEANUP(buffer_free) struct buffer message = {0};
-    buffer_add(&message, MAGIC, sizeof MAGIC);
-    add_number(&message, HEADER_BYTES + payload->size, sizeof(uint16_t));
-    add_number(&message, command, sizeof(uint32_t));
-    buffer_add(&message, payload->bytes, payload->size);
-    if (send(*connection, message.bytes, message.size, MSG_NOSIGNAL) != (ssize_t)message.size)
-        return error_from_errno(errno, "cannot write to its diagnostics socket");
-    return read_answer(*connection, session);
+    buffer_add(out, MAGIC, sizeof MAGIC);
+    add_number(out, HEADER_BYTES + size, sizeof(uint16_t));
+    add_number(out, command, sizeof(uint32_t));
+    buffer_add(out, payload, size);
 }
 
-struct error *diagnostics_start(const struct process *process, const struct event_choice *choice,
-                                uint64_t *session, int *stream)
+static struct error *send_choice(int connection, enum command command,
+                                 const struct event_choice *choice)
 {
-    const bool wants_rundown = false;
     const uint32_t provider_count = 1;
     const uint32_t arguments_length = 0;
     CLEANUP(buffer_free) struct buffer payload = {0};
     add_number(&payload, choice->buffer_megabytes, sizeof(uint32_t));
     add_number(&payload, FORMAT_NETTRACE, sizeof(uint32_t));
-    buffer_add_byte(&payload, wants_rundown);
-    buffer_add_byte(&payload, choice->wants_stacks);
+    buffer_add_byte(&payload, choice->wants_rundown);
+    if (command == COLLECT_TRACING_3)
+        buffer_add_byte(&payload, choice->wants_stacks);
     add_number(&payload, provider_count, sizeof(uint32_t));
     add_number(&payload, choice->keywords, sizeof(uint64_t));
     add_number(&payload, choice->level, sizeof(uint32_t));
     add_ascii(&payload, RUNTIME_PROVIDER);
     add_number(&payload, arguments_length, sizeof(uint32_t));
-    struct error *error = ask(process, COLLECT_TRACING_3, &payload, session, stream);
-    if (error)
-        close_descriptor_at(stream);
-    return error;
+    CLEANUP(buffer_free) struct buffer message = {0};
+    add_message(&message, command, payload.bytes, payload.size);
+    if (send(connection, message.bytes, message.size, MSG_NOSIGNAL) != (ssize_t)message.size)
+        return error_from_errno(errno, "cannot write to its diagnostics socket");
+    return NULL;
 }
 
-struct error *diagnostics_stop(const struct process *process, uint64_t session)
+/* A connection carries one command, and after this one the events. */
+static struct error *start(const struct process *process, enum command command,
+                           const struct event_choice *choice, struct spool *spool)
 {
-    CLEANUP(buffer_free) struct buffer payload = {0};
-    add_number(&payload, session, sizeof session);
-    AUTO_CLOSE int connection = -1;
-    return ask(process, STOP_TRACING, &payload, &session, &connection);
+    AUTO_CLOSE int place = -1;
+    AUTO_CLOSE int stream = -1;
+    uint64_t session = 0;
+    TRY(find_socket(process, &place));
+    TRY(connect_to(process, place, &stream));
+    TRY(send_choice(stream, command, choice));
+    TRY(read_answer(stream, &session));
+    CLEANUP(buffer_free) struct buffer stop = {0};
+    add_message(&stop, STOP_TRACING, &session, sizeof session);
+    return spool_open_socket(stream, &(struct farewell){place, stop.bytes, stop.size}, spool);
+}
+
+struct error *diagnostics_start(const struct process *process, const struct event_choice *choice,
+                                struct spool *spool)
+{
+    struct error *error = start(process, COLLECT_TRACING_3, choice, spool);
+    if (!error || error->number != ENOTSUP)
+        return error;
+    error_free(error);
+    return start(process, COLLECT_TRACING_2, choice, spool);
 }

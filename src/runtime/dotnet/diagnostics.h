@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "runtime/dotnet/spool.h"
 #include "target/process.h"
 
 enum event_keyword {
@@ -15,6 +16,9 @@ enum event_keyword {
     KEYWORD_COLLECT = 0x800000, /* the runtime collects fully before it answers */
 };
 
+/* Each search for a method's precompiled code, which comes before its first call. */
+#define KEYWORD_ENTRY_POINTS UINT64_C(0x2000000000)
+
 enum event_level {
     LEVEL_INFORMATIONAL = 4,
     LEVEL_VERBOSE = 5
@@ -25,13 +29,11 @@ struct event_choice {
     uint64_t keywords;
     enum event_level level;
     bool wants_stacks;
+    bool wants_rundown;        /* a list of all code, when the session ends */
     uint32_t buffer_megabytes; /* in the process, which drops events when that is full */
 };
 
-/* The events come on `stream`, which starts as -1 and which the caller closes. No rundown follows.
+/* The events go to `spool`. Its keeper stops the session, and no other, when we ask or have gone.
  */
 struct error *diagnostics_start(const struct process *process, const struct event_choice *choice,
-                                uint64_t *session, int *stream);
-
-/* The runtime writes what it still has, and closes the stream. */
-struct error *diagnostics_stop(const struct process *process, uint64_t session);
+                                struct spool *spool);

@@ -52,7 +52,7 @@ static bool recognise(struct runtime_host *host, const struct mapping *mapping, 
     dotnet->host = host;
     dotnet->session = dotnet_session_new(host);
     if (host->plan && !dotnet_user_has_chosen_perf_map())
-        dotnet->unannounced_stub = dotnet_unannounced_stub_new();
+        dotnet->unannounced_stub = dotnet_unannounced_stub_new(0);
     *state = dotnet;
     return true;
 }
@@ -98,16 +98,25 @@ static bool claim_compiler(struct image *image)
     return is_compiler;
 }
 
+static enum step step_stub(struct dotnet *dotnet, struct walk *walk, const struct place *place)
+{
+    enum step result = dotnet_step_stub(walk, place, dotnet->unannounced_stub);
+    struct dotnet_census *census = dotnet_session_census(dotnet->session);
+    if (result != STEP_DECLINED && !place->code && census)
+        dotnet_census_suspect_stub(census, place->address, walk->time);
+    return result;
+}
+
 static enum step step(void *state, struct walk *walk, const struct place *place)
 {
     struct dotnet *dotnet = state;
+    dotnet_session_want_names(dotnet->session);
     if (!dotnet->has_met_compiler && place->mapping)
         dotnet->has_met_compiler = claim_compiler(place->mapping->image);
     if (walk->process->word_size != sizeof(uint64_t))
         return STEP_DECLINED;
     enum step result = dotnet_step_method(walk, place);
-    return result == STEP_DECLINED ? dotnet_step_stub(walk, place, dotnet->unannounced_stub)
-                                   : result;
+    return result == STEP_DECLINED ? step_stub(dotnet, walk, place) : result;
 }
 
 /* The runtime has these names only if its debug file is installed. */
@@ -130,8 +139,8 @@ static const char *unnamed_fix(void *state)
 {
     const struct dotnet *dotnet = state;
     if (!dotnet->host->plan)
-        return "Start the program under jitsight record, or with DOTNET_PerfMapEnabled=" DUMP_ONLY
-               " and DOTNET_PerfMapStubGranularity=" EACH_STUB ".";
+        return "An attach learns names through .NET's diagnostics socket, and misses a few. If "
+               "much is missing, start the program under jitsight record.";
     if (dotnet_user_has_chosen_perf_map())
         return "Unset your own PerfMapEnabled and PerfMapStubGranularity settings.";
     return ".NET leaves a few stubs and precompiled methods unannounced. If much is missing, let "

@@ -5,9 +5,6 @@
 
 /* Of beginnings whose ends have not come, which only lost events could fill. */
 #define OPEN_LIMIT (1 << 15)
-#define METHOD_IS_JITTED 0x8
-#define METHOD_TIER_SHIFT 7
-#define METHOD_TIER_MASK 0x7
 #define ASSEMBLY_IDS_AND_FLAGS_BYTES 28
 #define CONTENTION_IS_MANAGED 0
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
@@ -45,9 +42,9 @@ static void read_stack(const struct nettrace_event *event, struct stacked_activi
 }
 
 /* Both events of a compilation start with the method's id. One may lie within another. */
-static uint64_t read_compile_key(const struct nettrace_event *event, struct cursor *in)
+static uint64_t compile_key(const struct nettrace_event *event, uint64_t method_id)
 {
-    return cursor_u64(in) * GOLDEN_RATIO + event->tid;
+    return method_id * GOLDEN_RATIO + event->tid;
 }
 
 static void start_compile(struct dotnet_events *events, const struct nettrace_event *event)
@@ -55,23 +52,17 @@ static void start_compile(struct dotnet_events *events, const struct nettrace_ev
     struct cursor in = event->payload;
     if (events->compile_starts.count == OPEN_LIMIT)
         map_free(&events->compile_starts);
-    map_put(&events->compile_starts, read_compile_key(event, &in), MAX(event->time, 1));
+    map_put(&events->compile_starts, compile_key(event, cursor_u64(&in)), MAX(event->time, 1));
 }
 
 static void end_compile(struct dotnet_events *events, const struct nettrace_event *event)
 {
-    struct cursor in = event->payload;
-    struct runtime_activity activity = activity_of(event, ACTIVITY_COMPILE);
-    uint64_t key = read_compile_key(event, &in);
-    cursor_u64(&in); /* module */
-    cursor_u64(&in); /* address */
-    activity.record.bytes = cursor_u32(&in);
-    cursor_u32(&in); /* token */
-    uint32_t flags = cursor_u32(&in);
-    const char *type = nettrace_text(&in, &events->type);
-    const char *method = nettrace_text(&in, &events->text);
-    if (in.failed || !(flags & METHOD_IS_JITTED))
+    struct method_event *method = &events->method;
+    if (!method_event_read(method, event->payload) || !(method->flags & METHOD_IS_JITTED))
         return;
+    struct runtime_activity activity = activity_of(event, ACTIVITY_COMPILE);
+    activity.record.bytes = method->size;
+    uint64_t key = compile_key(event, method->id);
     uint64_t start = map_get(&events->compile_starts, key);
     map_remove(&events->compile_starts, key);
     if (start && start <= event->time) {
@@ -79,9 +70,10 @@ static void end_compile(struct dotnet_events *events, const struct nettrace_even
         activity.record.duration = event->time - start;
     }
     events->name.size = 0;
-    dotnet_add_method_name(&events->name, label_part_of(type), label_part_of(method));
+    dotnet_add_method_name(&events->name, label_part_of(buffer_text(&method->type)),
+                           label_part_of(buffer_text(&method->name)));
     activity.record.name = buffer_text(&events->name);
-    activity.record.detail = dotnet_compiler_name(flags >> METHOD_TIER_SHIFT & METHOD_TIER_MASK);
+    activity.record.detail = dotnet_compiler_name(method->tier);
     events->host->tell(events->host, &activity);
 }
 
@@ -151,6 +143,8 @@ static void end_wait(struct dotnet_events *events, const struct nettrace_event *
 static void take(void *context, const struct nettrace_event *event)
 {
     struct dotnet_events *events = context;
+    if (events->census)
+        dotnet_census_take(events->census, event);
     switch (event->id) {
     case METHOD_JITTING_STARTED:
         start_compile(events, event);
@@ -193,6 +187,6 @@ void dotnet_events_free(struct dotnet_events *events)
     map_free(&events->compile_starts);
     forget_waits(events);
     buffer_free(&events->type);
-    buffer_free(&events->text);
+    method_event_free(&events->method);
     buffer_free(&events->name);
 }

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "base/map.h"
+#include "runtime/dotnet/census.h"
+#include "runtime/dotnet/method_event.h"
 #include "runtime/dotnet/pauses.h"
 
 /* EventPipe keeps no more of a stack. */
@@ -9,11 +11,12 @@
 
 struct dotnet_events {
     struct runtime_host *host;
+    struct dotnet_census *census; /* or NULL; it is shown every event, and is not ours */
     struct dotnet_pauses pauses;
     struct map compile_starts; /* times, by thread and method */
     struct map waits;          /* for locks, by thread */
     struct buffer type;
-    struct buffer text;
+    struct method_event method;
     struct buffer name;
 };
 

@@ -12,8 +12,8 @@ static const struct dotnet_tier {
     enum dotnet_kind kind;
     unsigned number; /* in events; 0 for none */
 } tiers[] = {
-    {"[PreJIT]", "ReadyToRun", TIER_PRECOMPILED, 0, DOTNET_METHOD, 0},
-    {"[PreJit-cold]", "ReadyToRun", TIER_PRECOMPILED, 0, DOTNET_COLD_PART, 0},
+    {PRECOMPILED_SUFFIX, "ReadyToRun", TIER_PRECOMPILED, 0, DOTNET_METHOD, 0},
+    {COLD_PART_SUFFIX, "ReadyToRun", TIER_PRECOMPILED, 0, DOTNET_COLD_PART, 0},
     {"[QuickJitted]", "Tier0", TIER_BASELINE, 0, DOTNET_METHOD, 3},
     {"[MinOptJitted]", "MinOpts", TIER_BASELINE, 0, DOTNET_METHOD, 1},
     {"[InstrumentedTier]", "Tier0 instrumented", TIER_BASELINE, 0, DOTNET_METHOD, 6},
@@ -38,13 +38,24 @@ static void read_tier(struct code *code, const char *suffix)
         code->flags &= ~CODE_COUNTED;
 }
 
+static const struct dotnet_tier *find_tier(unsigned number)
+{
+    static const struct dotnet_tier unknown = {.suffix = "", .compiler = ""};
+    for (size_t i = 0; number && i < COUNT_OF(tiers); i++) {
+        if (tiers[i].number == number)
+            return &tiers[i];
+    }
+    return &unknown;
+}
+
 const char *dotnet_compiler_name(unsigned tier_number)
 {
-    for (size_t i = 0; tier_number && i < COUNT_OF(tiers); i++) {
-        if (tiers[i].number == tier_number)
-            return tiers[i].compiler;
-    }
-    return "";
+    return find_tier(tier_number)->compiler;
+}
+
+const char *dotnet_tier_suffix(unsigned tier_number)
+{
+    return find_tier(tier_number)->suffix;
 }
 
 /* "stub MAKER<KIND>", or "stub<SERIAL> MAKER<KIND>" */

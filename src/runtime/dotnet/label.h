@@ -17,9 +17,13 @@ enum dotnet_kind {
     DOTNET_STUB,
 };
 
+#define PRECOMPILED_SUFFIX "[PreJIT]"
+#define COLD_PART_SUFFIX "[PreJit-cold]"
+
 /* False, and nothing changes, if the label is not CoreCLR's. */
 bool dotnet_read_label(struct code *code);
 
 /* The same names, for a method and a tier as the runtime's events give them. */
 void dotnet_add_method_name(struct buffer *out, struct label_part type, struct label_part method);
 const char *dotnet_compiler_name(unsigned tier_number);
+const char *dotnet_tier_suffix(unsigned tier_number);

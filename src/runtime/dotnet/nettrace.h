@@ -11,8 +11,12 @@
 #include "base/cursor.h"
 
 #define RUNTIME_PROVIDER "Microsoft-Windows-DotNETRuntime"
+#define RUNDOWN_PROVIDER RUNTIME_PROVIDER "Rundown"
 
-/* One of RUNTIME_PROVIDER's. What it points to is valid during the call that it is given to. */
+/* In the id of an event of RUNDOWN_PROVIDER's. */
+#define RUNDOWN_EVENT 0x10000
+
+/* Of one of those two. What it points to is valid during the call that it is given to. */
 struct nettrace_event {
     uint32_t id;
     uint32_t tid;

@@ -117,13 +117,16 @@ static struct error *take_metadata(struct nettrace_blocks *blocks, const struct 
     (void)header;
     CLEANUP(buffer_free) struct buffer provider = {0};
     uint32_t metadata_id = cursor_u32(payload);
-    bool is_wanted = strcmp(nettrace_text(payload, &provider), RUNTIME_PROVIDER) == 0;
+    const char *name = nettrace_text(payload, &provider);
+    bool is_rundown = strcmp(name, RUNDOWN_PROVIDER) == 0;
     uint64_t event_id = cursor_u32(payload);
+    bool is_wanted =
+        event_id < RUNDOWN_EVENT && (is_rundown || strcmp(name, RUNTIME_PROVIDER) == 0);
     TRY(cursor_check(payload, "the description of an event"));
     if (blocks->event_ids.count >= TABLE_LIMIT)
         return error_new("it has too many kinds of event");
     if (is_wanted)
-        map_put(&blocks->event_ids, metadata_id, event_id + 1);
+        map_put(&blocks->event_ids, metadata_id, event_id + (is_rundown ? RUNDOWN_EVENT : 0) + 1);
     return NULL;
 }
 

@@ -10,7 +10,6 @@
 #include "runtime/dotnet/spool.h"
 #include "target/procfs.h"
 
-#define READ_BYTES (64 * KIB)
 /* A flood of events must not keep the recorder from its samples. */
 #define READS_IN_POLL 64
 #define READS_AT_END 8192
@@ -20,6 +19,7 @@
 #define SOCKET_PATIENCE (10 * SECOND)
 /* The runtime writes what it has ten times a second, so after this nothing older is to come. */
 #define QUIET_TIME SECOND
+#define END_PATIENCE (2 * SECOND)
 
 #define SOCKET_FIX                                                                         \
     "Start the program under jitsight record, with its environment and without EventPipe " \
@@ -34,8 +34,9 @@ enum phase {
 struct dotnet_session {
     struct runtime_host *host;
     enum phase phase;
-    char *path;         /* or NULL */
-    uint64_t socket_id; /* of a session that we started, or 0 */
+    char *path; /* or NULL */
+    bool is_on_socket;
+    bool wants_names;
     uint64_t start_time;
     uint64_t search_time;
     uint64_t news_time;
@@ -61,6 +62,8 @@ struct dotnet_session *dotnet_session_new(struct runtime_host *host)
     session->start_time = clock_now();
     session->reader = nettrace_new(dotnet_events_init(&session->events, host));
     host->needs_polls = session->phase != PHASE_OVER;
+    if (!host->plan && session->phase != PHASE_OVER)
+        session->events.census = dotnet_census_new(host);
     return session;
 }
 
@@ -106,9 +109,9 @@ static bool open_file(struct dotnet_session *session)
 static struct error *open_socket(struct dotnet_session *session, const char *method)
 {
     struct event_choice choice = dotnet_event_choice(session->host->tracing);
-    AUTO_CLOSE int stream = -1;
-    TRY(diagnostics_start(session->host->process, &choice, &session->socket_id, &stream));
-    TRY(spool_open_socket(stream, &session->spool));
+    choice.keywords |= session->events.census ? KEYWORD_ENTRY_POINTS : 0;
+    TRY(diagnostics_start(session->host->process, &choice, &session->spool));
+    session->is_on_socket = true;
     begin_reading(session, method);
     return NULL;
 }
@@ -118,14 +121,27 @@ struct error *dotnet_session_attach(struct dotnet_session *session)
     if (session->phase != PHASE_SEARCHING)
         return NULL;
     struct error *error = open_socket(session, "EventPipe");
-    if (!error)
+    if (!error) {
+        dotnet_census_begin(session->events.census);
+        dotnet_census_await(session->events.census);
         return NULL;
+    }
     if (dotnet_event_choice(session->host->tracing).wants_stacks) {
         session->phase = PHASE_OVER;
         return error_with_fix(error_with_context(error, "cannot trace .NET"), SOCKET_FIX);
     }
     give_up(session, error);
     return NULL;
+}
+
+struct dotnet_census *dotnet_session_census(const struct dotnet_session *session)
+{
+    return session->events.census;
+}
+
+void dotnet_session_want_names(struct dotnet_session *session)
+{
+    session->wants_names = true;
 }
 
 static void search(struct dotnet_session *session, uint64_t now)
@@ -149,14 +165,10 @@ static void search(struct dotnet_session *session, uint64_t now)
 
 static struct error *read_some(struct dotnet_session *session, unsigned reads, uint64_t now)
 {
-    uint8_t bytes[READ_BYTES];
-    for (size_t size = sizeof bytes; size == sizeof bytes && reads; reads--) {
-        TRY(spool_read(&session->spool, bytes, sizeof bytes, &size));
-        if (!size)
-            break;
+    size_t size;
+    TRY(spool_feed(&session->spool, session->reader, reads, &size));
+    if (size)
         session->news_time = now;
-        TRY(nettrace_feed(session->reader, bytes, size));
-    }
     return NULL;
 }
 
@@ -164,10 +176,13 @@ static struct error *read_some(struct dotnet_session *session, unsigned reads, u
 static void end_reading(struct dotnet_session *session, struct error *error)
 {
     struct runtime_host *host = session->host;
+    bool is_whole = !error;
     dotnet_pauses_settle(&session->events.pauses, UINT64_MAX);
     if (error)
         note(host, "the last events of a .NET process are missing", error);
     uint64_t lost = nettrace_lost(session->reader);
+    if (session->events.census)
+        dotnet_census_settle(session->events.census, UINT64_MAX, !is_whole || lost);
     if (lost) {
         AUTO_FREE char *cause =
             text_format(".NET (pid %d) dropped %s events, so its counts and times are too low",
@@ -186,10 +201,17 @@ void dotnet_session_poll(struct dotnet_session *session, uint64_t now)
     if (session->phase != PHASE_READING)
         return;
     struct error *error = read_some(session, READS_IN_POLL, now);
-    if (error || nettrace_has_ended(session->reader))
+    if (error || nettrace_has_ended(session->reader)) {
         end_reading(session, error);
-    else if (now > session->news_time + QUIET_TIME)
+        return;
+    }
+    if (now > session->news_time + QUIET_TIME)
         dotnet_pauses_settle(&session->events.pauses, UINT64_MAX);
+    struct dotnet_census *census = session->events.census;
+    if (census && session->wants_names)
+        dotnet_census_begin(census);
+    if (census)
+        dotnet_census_settle(census, now - MIN(now, QUIET_TIME), nettrace_lost(session->reader));
 }
 
 static bool is_running(const struct process *process)
@@ -201,13 +223,12 @@ static bool is_running(const struct process *process)
 static struct error *read_rest(struct dotnet_session *session)
 {
     const struct process *process = session->host->process;
-    if (session->socket_id) {
-        /* If this fails, the runtime ends the session when it finds the socket closed. */
-        error_free(diagnostics_stop(process, session->socket_id));
-        spool_await_end(&session->spool);
+    if (session->is_on_socket) {
+        spool_ask_for_end(&session->spool);
+        spool_await_end(&session->spool, END_PATIENCE);
     }
     TRY(read_some(session, READS_AT_END, 0));
-    if (nettrace_has_ended(session->reader) || (!session->socket_id && is_running(process)))
+    if (nettrace_has_ended(session->reader) || (!session->is_on_socket && is_running(process)))
         return NULL;
     return error_with_fix(error_new("their stream was cut off"),
                           "A runtime that is killed keeps the last tenth of a second to itself. "
@@ -221,6 +242,7 @@ void dotnet_session_close(struct dotnet_session *session)
     if (session->phase == PHASE_READING)
         end_reading(session, read_rest(session));
     nettrace_free(session->reader);
+    dotnet_census_free(session->events.census);
     dotnet_events_free(&session->events);
     free(session->path);
     free(session);
@@ -229,14 +251,13 @@ void dotnet_session_close(struct dotnet_session *session)
 bool dotnet_collect_garbage(struct runtime_host *host)
 {
     struct event_choice choice = {KEYWORD_COLLECT, LEVEL_INFORMATIONAL, .buffer_megabytes = 1};
-    uint64_t id;
-    AUTO_CLOSE int stream = -1;
-    struct error *error = diagnostics_start(host->process, &choice, &id, &stream);
+    struct spool spool;
+    struct error *error = diagnostics_start(host->process, &choice, &spool);
     if (error) {
         note(host, ".NET could not be made to collect garbage",
              error_with_fix(error, "Leave DOTNET_EnableDiagnostics unset."));
         return false;
     }
-    error_free(diagnostics_stop(host->process, id));
+    spool_close(&spool);
     return true;
 }

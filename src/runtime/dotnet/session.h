@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "runtime/runtime.h"
+#include "runtime/dotnet/census.h"
 
 struct dotnet_session;
 
@@ -12,6 +12,12 @@ struct dotnet_session *dotnet_session_new(struct runtime_host *host);
 
 /* After an attach. Only what --trace asked for is worth an error. */
 struct error *dotnet_session_attach(struct dotnet_session *session);
+
+/* Or NULL, unless we attached. It is the session's. */
+struct dotnet_census *dotnet_session_census(const struct dotnet_session *session);
+
+/* The process has been sampled, so its code is worth listing. */
+void dotnet_session_want_names(struct dotnet_session *session);
 
 void dotnet_session_poll(struct dotnet_session *session, uint64_t now);
 

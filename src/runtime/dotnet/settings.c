@@ -4,7 +4,11 @@
 #include <sys/resource.h>
 
 #include "runtime/dotnet/nettrace.h"
+#include "target/procfs.h"
 
+#define DUMP_ONLY "2"
+/* Otherwise the runtime logs whole blocks of stubs, fails to write one and abandons the dump. */
+#define EACH_STUB "2"
 #define EVENT_PATH(pid) "%s/events-" pid ".nettrace"
 #define BUFFER_MEGABYTES 64
 
@@ -29,6 +33,14 @@ static void set_default(struct launch_plan *plan, const char *name, const char *
 bool dotnet_user_has_chosen_perf_map(void)
 {
     return user_setting("PerfMapEnabled") || user_setting("PerfMapStubGranularity");
+}
+
+bool dotnet_process_writes_code(pid_t pid)
+{
+    AUTO_FREE char *modern = procfs_variable(pid, "DOTNET_PerfMapEnabled");
+    AUTO_FREE char *older = procfs_variable(pid, "COMPlus_PerfMapEnabled");
+    const char *value = modern ? modern : older;
+    return value && strcmp(value, "0") != 0;
 }
 
 static void ask_for_code(struct launch_plan *plan)

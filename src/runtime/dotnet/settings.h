@@ -4,13 +4,12 @@
 #include "runtime/dotnet/diagnostics.h"
 #include "runtime/launch_plan.h"
 
-#define DUMP_ONLY "2"
-/* Otherwise the runtime logs whole blocks of stubs, fails to write one and abandons the dump. */
-#define EACH_STUB "2"
-
 void dotnet_prepare_launch(struct launch_plan *plan);
 
 bool dotnet_user_has_chosen_perf_map(void);
+
+/* Whether a running process was started with a perf map or a jitdump. */
+bool dotnet_process_writes_code(pid_t pid);
 
 /* By DOTNET_EnableEventPipe=0, which --trace overrules. */
 bool dotnet_user_has_declined_events(const struct trace_options *tracing);

@@ -9,7 +9,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "base/error.h"
+#include "runtime/dotnet/nettrace.h"
 
 struct spool {
     int file;
@@ -21,13 +21,26 @@ struct spool {
 /* Takes over and unlinks a file that process `pid` writes. False if it is not there. */
 bool spool_open_file(const char *path, pid_t pid, struct spool *spool);
 
-/* The keeper copies what comes from `socket`, and hangs up when we are gone or far behind. */
-struct error *spool_open_socket(int socket, struct spool *spool);
+/* How to have the writer of a socket end its stream: a message for another socket of its. */
+struct farewell {
+    int place; /* that socket's file, as an O_PATH descriptor */
+    const void *bytes;
+    size_t size;
+};
+
+/* The keeper copies what comes from `socket`. It says farewell if we ask, go or fall far behind. */
+struct error *spool_open_socket(int socket, const struct farewell *farewell, struct spool *spool);
 
 /* `size` is 0 if there is no more for now. An error if what comes next had to be dropped. */
 struct error *spool_read(struct spool *spool, void *bytes, size_t room, size_t *size);
 
-/* Waits a little for the other side of the socket to close it. */
-void spool_await_end(const struct spool *spool);
+/* Gives `reader` what there is, in at most so many reads. `size` is how much that was. */
+struct error *spool_feed(struct spool *spool, struct nettrace *reader, unsigned reads,
+                         size_t *size);
+
+void spool_ask_for_end(const struct spool *spool);
+
+/* True once the spool has all that it will get from its socket. `patience` is in nanoseconds. */
+bool spool_await_end(const struct spool *spool, uint64_t patience);
 
 void spool_close(struct spool *spool);

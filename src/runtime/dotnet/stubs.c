@@ -9,6 +9,7 @@
 #define WORD 8
 #define MOST_PUSHES 2
 #define THUNK_BYTES 20
+#define UNANNOUNCED_LABEL "stub none<unannounced>"
 #define INDIRECT_JUMP "\xff\x25"
 
 static const struct problem taken_for_stub = {
@@ -17,10 +18,9 @@ static const struct problem taken_for_stub = {
     "None is needed: the runtime does not announce all its stubs.",
 };
 
-struct code *dotnet_unannounced_stub_new(void)
+struct code *dotnet_unannounced_stub_new(uint64_t address)
 {
-    static const char label[] = "stub none<unannounced>";
-    struct code *code = code_new(0, 1, label, sizeof label - 1);
+    struct code *code = code_new(address, 1, UNANNOUNCED_LABEL, strlen(UNANNOUNCED_LABEL));
     dotnet_read_label(code);
     code->bytes_sought = true;
     return code;
@@ -73,7 +73,9 @@ enum step dotnet_step_stub(struct walk *walk, const struct place *place, struct 
         walk->interrupted && may_be_stub(walk->process, place) ? find_return_slot(walk) : 0;
     if (!slot)
         return STEP_DECLINED;
-    if (place->code || !unannounced)
+    if (place->code)
+        unannounced = strcmp(place->code->label, UNANNOUNCED_LABEL) == 0 ? place->code : NULL;
+    if (!unannounced)
         walk_add(walk, place);
     else
         vector_push(&walk->frames, (struct frame){.address = place->address,

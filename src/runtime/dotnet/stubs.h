@@ -6,8 +6,8 @@
 
 #include "unwind/walk.h"
 
-/* What stands in stacks for all the stubs that were not announced. */
-struct code *dotnet_unannounced_stub_new(void);
+/* What stands in stacks for a stub that was not announced, or for all of them. It has one byte. */
+struct code *dotnet_unannounced_stub_new(uint64_t address);
 
 /* Without `unannounced`, such a stub is left rightly but stays unnamed. */
 enum step dotnet_step_stub(struct walk *walk, const struct place *place, struct code *unannounced);

@@ -195,6 +195,7 @@ static void add_compilation(struct writer *writer)
     buffer_add(&writer->payload, (uint32_t[]){64, 0, 4 << 7 | 8}, 12);
     add_utf16(&writer->payload, "N.Box`1[System.Int32]");
     add_utf16(&writer->payload, "Put");
+    add_utf16(&writer->payload, "instance void  (int32)");
     add_event(writer, COMPILED, 1, 15);
 }
 

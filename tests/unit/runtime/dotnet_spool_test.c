@@ -2,11 +2,14 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/un.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "runtime/dotnet/spool.h"
 
@@ -14,6 +17,7 @@
 #define FILE_BYTES (4 * MIB)
 #define PATIENCE_MILLISECONDS 60000
 #define LOOK_MILLISECONDS 10
+#define FAREWELL "stop"
 
 static size_t space_of(int file)
 {
@@ -58,25 +62,92 @@ static void a_file_gives_its_space_back_with_a_reader_or_without(void **state)
     }
 }
 
-static void a_socket_never_waits_for_the_reader_and_is_closed_when_it_leaves(void **state)
+/* The writer of a stream, and the socket on which it takes the farewell. */
+struct writer {
+    int stream;
+    int server;
+};
+
+static void writer_close(struct writer *writer)
 {
-    (void)state;
+    close_descriptor_at(&writer->stream);
+    close_descriptor_at(&writer->server);
+}
+
+static struct writer open_spool(struct spool *spool)
+{
+    char folder[] = "/tmp/jitsight-spool-XXXXXX";
+    assert_non_null(mkdtemp(folder));
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    snprintf(address.sun_path, sizeof address.sun_path, "%s/socket", folder);
     int ends[2];
     assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
-    AUTO_CLOSE int writer = ends[1];
-    struct spool spool;
-    assert_ok(spool_open_socket(ends[0], &spool));
+    struct writer writer = {ends[1], socket(AF_UNIX, SOCK_STREAM, 0)};
+    assert_true(writer.server >= 0 &&
+                bind(writer.server, (struct sockaddr *)&address, sizeof address) == 0 &&
+                listen(writer.server, 1) == 0);
+    AUTO_CLOSE int place = open(address.sun_path, O_PATH);
+    unlink(address.sun_path);
+    rmdir(folder);
+    assert_ok(
+        spool_open_socket(ends[0], &(struct farewell){place, FAREWELL, sizeof FAREWELL}, spool));
     close(ends[0]);
-    fill(writer);
+    return writer;
+}
+
+static void expect_farewell(const struct writer *writer)
+{
+    assert_int_equal(poll(&(struct pollfd){writer->server, POLLIN, 0}, 1, PATIENCE_MILLISECONDS),
+                     1);
+    AUTO_CLOSE int connection = accept(writer->server, NULL, NULL);
+    char message[sizeof FAREWELL];
+    assert_int_equal(recv(connection, message, sizeof message, MSG_WAITALL), sizeof message);
+    assert_string_equal(message, FAREWELL);
+}
+
+static void a_socket_never_waits_for_the_reader_and_is_stopped_when_it_leaves(void **state)
+{
+    (void)state;
+    struct spool spool;
+    CLEANUP(writer_close) struct writer writer = open_spool(&spool);
+    fill(writer.stream);
     spool_close(&spool);
-    assert_int_equal(poll(&(struct pollfd){writer, POLLIN, 0}, 1, PATIENCE_MILLISECONDS), 1);
+    expect_farewell(&writer);
+}
+
+static void what_follows_the_farewell_is_kept(void **state)
+{
+    (void)state;
+    CLEANUP(spool_close) struct spool spool;
+    CLEANUP(writer_close) struct writer writer = open_spool(&spool);
+    spool_ask_for_end(&spool);
+    expect_farewell(&writer);
+    fill(writer.stream);
+    assert_false(spool_await_end(&spool, 0));
+    close_descriptor_at(&writer.stream);
+    assert_true(spool_await_end(&spool, PATIENCE_MILLISECONDS * MILLISECOND));
+    assert_int_equal(lseek(spool.file, 0, SEEK_END), FILE_BYTES);
+}
+
+static void a_stream_that_is_over_gets_no_farewell(void **state)
+{
+    (void)state;
+    CLEANUP(spool_close) struct spool spool;
+    CLEANUP(writer_close) struct writer writer = open_spool(&spool);
+    fill(writer.stream);
+    close_descriptor_at(&writer.stream);
+    spool_ask_for_end(&spool);
+    assert_true(spool_await_end(&spool, PATIENCE_MILLISECONDS * MILLISECOND));
+    assert_int_equal(poll(&(struct pollfd){writer.server, POLLIN, 0}, 1, 0), 0);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_file_gives_its_space_back_with_a_reader_or_without),
-        cmocka_unit_test(a_socket_never_waits_for_the_reader_and_is_closed_when_it_leaves),
+        cmocka_unit_test(a_socket_never_waits_for_the_reader_and_is_stopped_when_it_leaves),
+        cmocka_unit_test(what_follows_the_farewell_is_kept),
+        cmocka_unit_test(a_stream_that_is_over_gets_no_farewell),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
