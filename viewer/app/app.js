@@ -8,6 +8,9 @@ import { element, emptyState, fill } from '#viewer/widgets/dom.js';
 
 /** @import { Context, Source } from '#viewer/types.js' */
 
+const WAIT_MS = 50;
+const MOST_WAITS = 40;
+
 /**
  * @typedef {object} App
  * @property {Context} context
@@ -45,8 +48,15 @@ async function loadFirstProfile(source) {
     fill(screen, emptyState('The profile cannot be opened',
       `${error instanceof Error ? error.message : error}\n\n`,
       'If this is a file, it may have been cut short: export it again. ',
-      'If it came from "jitsight view", check that it still runs, and open the URL that it printed.'));
+      'If it is from "jitsight view", check that it runs, and open the URL that it printed.'));
     return null;
+  }
+}
+
+/** A click is lost if its target is replaced while the button is down. */
+async function pointerReleased() {
+  for (let waits = 0; waits < MOST_WAITS && document.body.matches(':active'); waits++) {
+    await new Promise((resolve) => setTimeout(resolve, WAIT_MS));
   }
 }
 
@@ -85,17 +95,17 @@ export async function startApp(source) {
   redraw();
 
   let reloads = 0;
-  let owesAnother = false;
+  let shownTicket = 0;
   return {
     context: shell.context,
     liveBar: shell.liveBar,
     async reload(isAnother = false) {
       const ticket = ++reloads;
-      owesAnother ||= isAnother;
       const loaded = await loadProfile(source);
-      if (ticket !== reloads) return;
-      store.setProfile(loaded, owesAnother);
-      owesAnother = false;
+      await pointerReleased();
+      if (ticket < shownTicket) return;
+      shownTicket = ticket;
+      store.setProfile(loaded, isAnother);
       await drawn;
     },
   };

@@ -63,8 +63,9 @@ function countText({ totals, choice, event, unit, weighsByPeriod }) {
     (choice.isAmount ? formatAmount(count, event.unit) : formatCount(count));
   const whole = totals.samples < totals.ofEvent ? ` of ${amount(totals.ofEvent)}` : '';
   const noun = choice.isAmount ? '' : ` sample${totals.ofEvent === 1 ? '' : 's'}`;
-  const weight = weighsByPeriod && !choice.isAmount ? ` · ${formatAmount(totals.weight, unit)}` : '';
-  return `${amount(totals.samples)}${whole}${noun}${weight}`;
+  const count = `${amount(totals.samples)}${whole}${noun}`;
+  const hasWeight = weighsByPeriod && !choice.isAmount;
+  return hasWeight ? `${count} · ${formatAmount(totals.weight, unit)}` : count;
 }
 
 /**
@@ -83,10 +84,11 @@ export function createBreadcrumbs(context, store) {
   /** @param {Crumb} crumb */
   function crumbElement({ kind, text, without }) {
     const title = printable(`${kind} ${text}`.trim());
+    const onclick = () => context.select(without);
     return element('li', { title },
       element('span.kind', {}, kind),
       text && nameElement(text),
-      element('button', { 'aria-label': `Remove ${title}`, onclick: () => context.select(without) }));
+      element('button', { 'aria-label': `Remove ${title}`, onclick }));
   }
 
   function draw() {

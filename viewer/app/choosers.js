@@ -52,7 +52,7 @@ function offersOf(profile) {
 }
 
 /**
- * @param {ReturnType<typeof createChooser>} chooser
+ * @param {{element: HTMLElement, set: (choices: Choice[], chosen: string) => void}} chooser
  * @param {Choice[]} choices
  * @param {string} chosen  which a link may have made up
  * @param {boolean} [isOffered]
@@ -107,7 +107,8 @@ export function createChoosers(context) {
     idle.set(query.noIdle);
     const events = [...new Set(profile.events.slice(1).map(({ name }) => name))];
     offer(event, asChoices(events), query.event || view.event.name);
-    offer(weight, [['samples', 'samples'], ['period', PERIOD_TITLES.get(view.event.unit) ?? 'period']],
+    const period = PERIOD_TITLES.get(view.event.unit) ?? 'period';
+    offer(weight, [['samples', 'samples'], ['period', period]],
       view.weighsByPeriod ? 'period' : 'samples', !view.choice.isAmount);
     const groupings = GROUPINGS.filter((name) =>
       (name !== 'state' || view.isWall) && (name !== 'label' || offers.keys.length > 1));

@@ -44,7 +44,9 @@ export function createHeader(context, actions) {
       element('button.quiet.theme', {
         title: 'Light or dark', 'aria-label': 'Light or dark', onclick: actions.theme,
       }),
-      element('button.quiet', { title: 'Help', 'aria-label': 'Help', onclick: actions.help }, '?')));
+      element('button.quiet', {
+        title: 'Keys', 'aria-label': 'Help', onclick: actions.help,
+      }, '?')));
 
   /** @type {Profile | undefined} */
   let shown;

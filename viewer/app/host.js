@@ -7,6 +7,15 @@ import { hideTooltip } from '#viewer/widgets/tooltip.js';
 /** @import { Context, Panel } from '#viewer/types.js' */
 
 /**
+ * So that the arrows work at once in a view that a key has opened.
+ * @param {HTMLElement} root
+ */
+function focusWithin(root) {
+  const first = [...root.querySelectorAll('[tabindex="0"]')].find((one) => one.checkVisibility());
+  if (first instanceof HTMLElement) first.focus({ preventScroll: true });
+}
+
+/**
  * @param {HTMLElement} place
  * @param {Context} context
  */
@@ -18,7 +27,10 @@ export function createHost(place, context) {
 
   /** @param {Panel | null} panel */
   async function show(panel) {
-    if (panel !== shown) hideTooltip();
+    const isSwitch = Boolean(shown) && panel !== shown;
+    const { activeElement, body } = document;
+    const takesFocus = isSwitch && (activeElement === body || place.contains(activeElement));
+    if (isSwitch) hideTooltip();
     shown = panel;
     place.hidden = !panel;
     for (const [other, { root }] of made) root.hidden = other !== panel;
@@ -32,6 +44,7 @@ export function createHost(place, context) {
         entry.update = panel.create(entry.root, context);
       }
       await entry.update();
+      if (takesFocus) focusWithin(entry.root);
     } catch (error) {
       console.error(error);
       entry.update = undefined;

@@ -27,7 +27,8 @@ const MENU_INSET = 40;
 /** Beside the row that has the keyboard, or failing that, its view. */
 function menuPoint() {
   const focused = document.activeElement ?? document.body;
-  const { left, top, height } = (focused.querySelector('.cursor') ?? focused).getBoundingClientRect();
+  const anchor = focused.querySelector('.cursor') ?? focused;
+  const { left, top, height } = anchor.getBoundingClientRect();
   return { clientX: left + MENU_INSET, clientY: top + height / 2 };
 }
 
@@ -44,7 +45,9 @@ export function listenForKeys(context, actions) {
     const { chosen } = context.state;
     const action = SHELL_KEYS.find(([other]) => other === key)?.[1];
     if (action) return actions[action];
-    if (key === MENU_KEY || key === 'ContextMenu') return () => openMenu(context, menuPoint(), chosen);
+    if (key === MENU_KEY || key === 'ContextMenu') {
+      return () => openMenu(context, menuPoint(), chosen);
+    }
     const panel = /^[1-9]$/.test(key) && offeredPanels(context.profile)[Number(key) - 1];
     if (panel) return () => context.go({ view: panel.id });
     return VERBS.flat().find((verb) => verb.key === key)?.prepare(context, chosen)?.run;

@@ -35,7 +35,7 @@ export function createSearch(context) {
     const { view } = context;
     const { rows, message } = searchRows(view, pattern);
     const count = view.ranked.filter((row) => rows[row.index]).length;
-    if (count === 0) return { text: 'No match', hint: message && `${message.cause}. ${message.fix}` };
+    if (!count) return { text: 'No match', hint: message && `${message.cause}. ${message.fix}` };
     const share = formatPercent(searchWeight(view, pattern), view.totals.weight);
     return {
       text: `${formatCount(count)} found · ${share}`,

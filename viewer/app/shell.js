@@ -100,7 +100,8 @@ export function createShell(store, source) {
     search.draw();
     tabs.draw(panel);
     main.element.setAttribute('aria-label', panel.title);
-    await Promise.all([strip.show(hasStrip() && !isStripHidden() ? STRIP : null), main.show(panel)]);
+    const showsStrip = hasStrip() && !isStripHidden();
+    await Promise.all([strip.show(showsStrip ? STRIP : null), main.show(panel)]);
   }
 
   return { context, liveBar, draw };

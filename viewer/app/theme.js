@@ -35,6 +35,5 @@ export function switchTheme() {
   const { dataset } = document.documentElement;
   const theme = dataset.theme === 'dark' ? 'light' : 'dark';
   dataset.theme = theme;
-  withStorage((storage) =>
-    theme === systemTheme() ? storage.removeItem(STORAGE_KEY) : storage.setItem(STORAGE_KEY, theme));
+  withStorage((storage) => storage.setItem(STORAGE_KEY, theme === systemTheme() ? '' : theme));
 }

@@ -47,7 +47,8 @@ function toggling(kind) {
     const { transforms } = context.state.query;
     const others = transforms.filter((transform) => transform.kind !== kind);
     const isOn = others.length < transforms.length;
-    return { isOn, run: () => context.select({ transforms: isOn ? others : [...others, { kind }] }) };
+    const next = isOn ? others : [...others, { kind }];
+    return { isOn, run: () => context.select({ transforms: next }) };
   };
 }
 

@@ -103,7 +103,7 @@ function describe(scene, point, node) {
     ['Self', !inverted && amount(tree.self(node))],
     ['In all stacks', row.total !== total && `${amount(row.total)}, self ${amount(row.self)}`],
     ['Where', whereOf(row)],
-    ['Inlined', tree.inlined(node) > 0 && `${formatPercent(tree.inlined(node), total)} of the time`],
+    ['Inlined', tree.inlined(node) > 0 && `${formatPercent(tree.inlined(node), total)} of it`],
     ['Restored', tree.isRestored(node) && 'it had left by a tail call'],
     ['Tier', !isMixed && tierLabel(tree.tier(node))],
   ];
@@ -121,7 +121,9 @@ function createToolbar(context, namesTiers) {
   direction.element.title = 'Inverted: from the innermost frames, with their callers below them';
   const startUp = createCheckBox('Start-up frames', (isOn) =>
     setOptions(context, { [START_UP]: isOn ? 'shown' : '' }));
-  const zoomOut = element('button', { onclick: () => setOptions(context, { [ZOOM]: '' }) }, 'Zoom out');
+  const zoomOut = element('button', {
+    title: 'Key: Escape', onclick: () => setOptions(context, { [ZOOM]: '' }),
+  }, 'Zoom out');
   const legend = element('div.legend.grow');
   return {
     element: element('div.toolbar', {}, direction.element, startUp.element, zoomOut, legend),

@@ -73,7 +73,8 @@ export class FlameGraph {
       oncontextmenu: (event) => this.#onMenu(event),
       onkeydown: (event) => this.#onKey(event),
     }, this.#extent);
-    this.element = element('div.flame', {}, this.#canvas.element, this.#scroller, this.#announcement);
+    this.element = element('div.flame', {},
+      this.#canvas.element, this.#scroller, this.#announcement);
   }
 
   /** @param {FlameModel} model */
@@ -212,11 +213,12 @@ export class FlameGraph {
     const layout = this.#laidOut(model);
     const { depth, index } = layout.placeOf(this.#cursor);
     const along = { ArrowLeft: -1, ArrowRight: 1 }[arrow];
+    const isCallee = (/** @type {{node: number}} */ box) => tree.parent(box.node) === this.#cursor;
     let node;
     if (index < 0) node = zoom;
     else if (along) node = layout.levels[depth][index + along]?.node;
     else if ((arrow === 'ArrowUp') === Boolean(hangs)) node = depth && tree.parent(this.#cursor);
-    else node = layout.levels[depth + 1]?.find((box) => tree.parent(box.node) === this.#cursor)?.node;
+    else node = layout.levels[depth + 1]?.find(isCallee)?.node;
     if (node === undefined) return;
     this.#choose(node);
     this.#reveal(layout, node);

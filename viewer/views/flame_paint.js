@@ -20,7 +20,7 @@ const STRIPE_HEIGHT = 3;
 const PADDING = 4;
 const LEAST_WIDTH_FOR_GAP = 3;
 const LEAST_WIDTH_FOR_DETAIL = 8;
-const LEAST_WIDTH_FOR_NAME = 26;
+const LEAST_WIDTH_FOR_NAME = 30;
 const HATCH_STEP = 6;
 const FADE = { ancestor: 0.6, unmatched: 0.8 };
 
@@ -83,7 +83,8 @@ export class FlamePainter {
     if (!fade && width >= LEAST_WIDTH_FOR_DETAIL) this.#stripe(node, x, y, width);
     if (width >= LEAST_WIDTH_FOR_NAME) {
       pen.fillStyle = ink;
-      pen.fillText(fitName(pen, name(node), width - 2 * PADDING), x + PADDING, y + LEVEL_HEIGHT / 2);
+      const text = fitName(pen, name(node), width - 2 * PADDING);
+      pen.fillText(text, x + PADDING, y + LEVEL_HEIGHT / 2);
     }
     if (isChosen?.(node)) this.outline(box, y, themeColour('text'), 1);
   }
@@ -98,7 +99,8 @@ export class FlamePainter {
     const { x, width } = this.#span(box);
     const inset = thickness / 2;
     Object.assign(this.#pen, { strokeStyle: colour, lineWidth: thickness });
-    this.#pen.strokeRect(x + inset, y + inset, Math.max(0, width - thickness), BOX_HEIGHT - thickness);
+    const inner = Math.max(0, width - thickness);
+    this.#pen.strokeRect(x + inset, y + inset, inner, BOX_HEIGHT - thickness);
   }
 
   /**

@@ -3,10 +3,12 @@
 import { TIER_NAMES } from '#viewer/data/profile.js';
 import { cached } from '#viewer/query/cache.js';
 import { colouredName, createFunctionTable } from '#viewer/views/function_table.js';
-import { rowTitle, tierLabel, weightColumns, whereOf, withSamples } from '#viewer/views/panel_parts.js';
+import {
+  rowTitle, tierLabel, weightColumns, whereOf, withSamples,
+} from '#viewer/views/panel_parts.js';
 import { rowKey } from '#viewer/views/paths.js';
 import { tierSplit } from '#viewer/views/tier_split.js';
-import { element, emptyState, fill } from '#viewer/widgets/dom.js';
+import { element, fill } from '#viewer/widgets/dom.js';
 import { formatAmount, formatPercent, printable } from '#viewer/widgets/format.js';
 import { nameElement } from '#viewer/widgets/names.js';
 import { Table } from '#viewer/widgets/table.js';
@@ -32,13 +34,13 @@ function columnsOf(view) {
     {
       title: 'Tier',
       hint: 'That with most of its own time',
-      width: 104,
+      width: 96,
       cell: (row) => tierLabel(row.tier),
       sortBy: (row) => TIER_NAMES[row.tier],
     },
     {
       title: 'Where',
-      width: 150,
+      width: 170,
       cell: (row) => element('span.muted', {}, whereOf(row)),
       sortBy: whereOf,
     },
@@ -69,7 +71,8 @@ function createNeighbours(context, kind, choose) {
      * @param {Row} chosen
      */
     show(view, chosen) {
-      const all = cached(view, 'neighbours', `${chosen.index}`, () => view.neighbours(chosen.index));
+      const { index } = chosen;
+      const all = cached(view, 'neighbours', `${index}`, () => view.neighbours(index));
       table.setRows(all[kind].map(({ row, weight }) => ({ row: view.rows[row], weight })), [
         ...weightColumns('Total', (/** @type {Neighbour} */ { weight }) => weight,
           { whole: chosen.total, unit: view.unit }),
@@ -91,9 +94,9 @@ function summaryOf(context, row) {
   return [
     element('h2.heading', {}, printable(row.name)),
     element('div.facts', {},
-      element('span.grow.muted', {},
-        [`Self ${amount(row.self)}`, `total ${amount(row.total)}`, whereOf(row)]
-          .filter(Boolean).join(' · ')),
+      element('div.grow', {},
+        element('div.muted.cut', { title: printable(row.file || row.module) }, whereOf(row)),
+        element('div', {}, `Self ${amount(row.self)} · total ${amount(row.total)}`)),
       row.function > 0 && element('button', { onclick: showCode }, 'Show code')),
     row.self > 0 && tierSplit(view.tiersOfRow(row.index)),
   ];
@@ -108,16 +111,12 @@ function createFunctions(root, context) {
   const summary = element('div.side-block');
   const lists = /** @type {const} */ (['callers', 'callees'])
     .map((kind) => createNeighbours(context, kind, table.choose));
-  const details = element('div.column.neighbours', {}, summary, ...lists.map((list) => list.element));
-  const prompt = emptyState('Callers and callees', 'Choose a row to see them.');
-  root.append(element('div.row', {}, table.element, element('aside.side', {}, details, prompt)));
+  root.append(element('div.row', {}, table.element,
+    element('aside.side.neighbours', {}, summary, ...lists.map((list) => list.element))));
 
   function update() {
     table.update();
-    const row = table.chosenRow();
-    details.hidden = !row;
-    prompt.hidden = Boolean(row);
-    if (!row) return;
+    const row = table.chosenRow() ?? context.view.ranked[0];
     fill(summary, ...summaryOf(context, row));
     for (const list of lists) list.show(context.view, row);
   }

@@ -12,13 +12,15 @@ import { formatAmount, formatPercent, printable } from '#viewer/widgets/format.j
  */
 
 /** @param {Context} context */
-function whyEmpty({ profile, view: { message } }) {
+function whyEmpty({ profile, view: { message, totals } }) {
   if (profile.samples.count === 0 && isServed()) {
     return emptyState('No samples yet', 'They appear here as they are recorded.');
   }
-  const cause = printable(message?.cause ?? '');
-  return message &&
-    emptyState(cause.charAt(0).toUpperCase() + cause.slice(1), printable(message.fix));
+  if (!message) {
+    return totals.weight ? null : emptyState('These samples have no weight', 'Weigh by samples.');
+  }
+  const cause = printable(message.cause);
+  return emptyState(cause.charAt(0).toUpperCase() + cause.slice(1), printable(message.fix));
 }
 
 /**

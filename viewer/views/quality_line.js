@@ -1,6 +1,6 @@
 // How far the selection can be trusted, in one line, and on demand what is wrong and its fix.
 
-import { PROBLEM_NAMES } from '#viewer/data/profile.js';
+import { EVENT_FLAG } from '#viewer/data/profile.js';
 import { element, fill } from '#viewer/widgets/dom.js';
 import {
   formatCount, formatCounted, formatPercent, formatTime, printable,
@@ -18,11 +18,11 @@ const LEAST_WORRYING_SHARE = 0.005;
  * @param {View} view
  * @returns {Finding[]}
  */
-function findingsOf({ profile, totals, quality }) {
+function findingsOf({ profile, event, isWall, totals, quality }) {
   const { kernel_ns: kernel, user_ns: user } = profile.header;
   const findings = quality.problems.map(({ kind, cause, fix, samples }) => {
     const name = kind === 'no-symbols' ? 'without symbols' : kind;
-    const what = kind === PROBLEM_NAMES[0] ? 'Note' : `${formatCounted(samples, 'sample')} ${name}`;
+    const what = kind === 'note' ? 'Note' : `${formatCounted(samples, 'sample')} ${name}`;
     return { what, cause, fix };
   });
   if (totals.maybeInFocus) {
@@ -32,7 +32,7 @@ function findingsOf({ profile, totals, quality }) {
       fix: '',
     });
   }
-  if (quality.unseenKernel) {
+  if (kernel > 0 && !isWall && !(event.flags & EVENT_FLAG.seesKernel)) {
     const share = formatPercent(kernel, kernel + user);
     const cause = `the kernel took ${formatTime(kernel)} unseen, ${share} of the run's CPU time`;
     findings.push({ what: 'Note', cause, fix: '' });

@@ -1,7 +1,9 @@
 // The call tree, top-down and bottom-up.
 
 import { searchRows } from '#viewer/query/pattern.js';
-import { rowTitle, setOptions, weightColumns, whereOf, withSamples } from '#viewer/views/panel_parts.js';
+import {
+  rowTitle, setOptions, weightColumns, whereOf, withSamples,
+} from '#viewer/views/panel_parts.js';
 import { Outline } from '#viewer/views/tree_outline.js';
 import { tierSwatch } from '#viewer/widgets/colours.js';
 import { createSegments } from '#viewer/widgets/controls.js';

@@ -2,7 +2,8 @@
 
 import { element, oncePerFrame } from '#viewer/widgets/dom.js';
 
-export const CANVAS_FONT = '11px system-ui, "Segoe UI", Roboto, "Noto Sans", sans-serif';
+export const CANVAS_FONT =
+  '11.5px -apple-system, BlinkMacSystemFont, "Segoe UI", Roboto, "Noto Sans", sans-serif';
 
 /**
  * @typedef {object} Canvas

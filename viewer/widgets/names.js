@@ -6,6 +6,7 @@ import { printable } from '#viewer/widgets/format.js';
 
 /** Identifiers, each followed by its separator. */
 const QUALIFIERS = /^(?:(?:[\w$]+|\(anonymous namespace\))(?:::|\.))+/;
+const LEAST_ROOM_FOR_CLASS = 36;
 const SEPARATOR = /::|\./g;
 const FILE_NAME = /^[^ (<]*\.(?:so|dll|exe|jar|[cm]?js|ts|java|scala|py|cs|cc?|[ch]pp|h|rs|go)\b/;
 
@@ -41,5 +42,10 @@ export function fitName(pen, name, width) {
   const text = printable(name);
   const [ofClass, ofMember] = startsOfParts(text);
   const fitting = [text, text.slice(ofClass)].find((form) => pen.measureText(form).width <= width);
-  return fitting ?? fitText(pen, text.slice(ofMember), width);
+  if (fitting) return fitting;
+  // A member such as `Run` says little without the start of its class.
+  const member = text.slice(ofMember);
+  const room = width - pen.measureText(member).width;
+  if (ofMember === 0 || room < LEAST_ROOM_FOR_CLASS) return fitText(pen, member, width);
+  return fitText(pen, text.slice(ofClass, ofMember), room) + member;
 }

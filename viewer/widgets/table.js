@@ -17,7 +17,7 @@ const LEAST_FLEXIBLE_WIDTH = 140;
  * @property {number} [width]  in pixels; columns without one share what is left
  * @property {number} [leastWidth]  of one without a width
  * @property {boolean} [isNumeric]  set to the right, and sorted with the largest first
- * @property {(row: Row) => number} [bar]  from 0 to 1, drawn behind the cell
+ * @property {(row: Row) => number} [bar]  from 0 to 1, drawn under the text
  * @property {string} [hint]
  */
 
@@ -291,7 +291,7 @@ function cellOf(column, row) {
     typeof content === 'string' ? printable(content) : content);
   if (column.bar) {
     cell.classList.add('bar');
-    cell.style.backgroundSize = `${100 * Math.min(1, column.bar(row) || 0)}% 16px`;
+    cell.style.backgroundSize = `${100 * Math.min(1, column.bar(row) || 0)}% 2px`;
   }
   return cell;
 }
