@@ -66,6 +66,7 @@
  * @property {[string, string][]} [keys]  its own keys and what they do, for the help
  * @property {(context: Context) => string[]} [command]  the words after `jitsight` that show the
  *   same in a terminal, less the query and the files; by default ['report']
+  * @property {(context: Context) => Query} [commandQuery]  if that command needs another
  * @property {(root: HTMLElement, context: Context) => () => void | Promise<void>} create
  */
 

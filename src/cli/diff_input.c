@@ -42,8 +42,7 @@ static struct error *load(const struct diff_input *input, const struct query *qu
             struct loaded *loaded = &shelf->items[shelf->count];
             *loaded = (struct loaded){.file = *file, .side = side};
             profiles[shelf->count++] = &loaded->profile;
-            AUTO_FREE char *path = text_copy(*file);
-            TRY(reading_load((char *const[]){path, NULL}, query, &loaded->profile));
+            TRY(reading_load_one(*file, query, &loaded->profile));
         }
     }
     return transforms_check(profiles, count, query);

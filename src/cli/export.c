@@ -81,6 +81,12 @@ static struct error *set_threads(void *settings, const char *value)
     return NULL;
 }
 
+static struct error *set_before(void *settings, const char *value)
+{
+    ((struct export_settings *)settings)->options.before_file = value;
+    return NULL;
+}
+
 static struct error *add_source_path(void *settings, const char *value)
 {
     if (access(value, F_OK) != 0)
@@ -156,9 +162,9 @@ static struct error *check_call(const struct export_settings *settings, char *co
                               "Add --to FORMAT; 'jitsight help export' lists them.");
     bool is_flame_graph = settings->exporter && settings->exporter->is_flame_graph;
     bool is_viewer = settings->exporter && settings->exporter->is_viewer;
-    if (settings->source_paths.count && !is_viewer)
-        return error_with_fix(error_new("--source-path is for html"),
-                              "Leave it out, or use --to html.");
+    if ((settings->source_paths.count || settings->options.before_file) && !is_viewer)
+        return error_with_fix(error_new("--source-path and --before are for html"),
+                              "Leave them out, or use --to html.");
     if (settings->without_source && (!is_viewer || settings->source_paths.count))
         return error_with_fix(error_new("--no-source is for html, and without --source-path"),
                               "Leave one of them out.");
@@ -205,6 +211,12 @@ static struct error *export_as_told(struct export_settings *settings, char *cons
     settings->options.files = reading_files(files);
     settings->options.source_paths = settings->without_source ? NULL : settings->source_paths.items;
     struct query query = query_to_read_with(settings);
+    CLEANUP(profile_free) struct profile before = {0};
+    if (settings->options.before_file) {
+        TRY(destination_spare(settings->output, settings->options.before_file));
+        TRY(reading_load_one(settings->options.before_file, &query, &before));
+        settings->options.before = &before;
+    }
     return reading_run(files, &query, write_export, settings);
 }
 
@@ -236,6 +248,7 @@ static const struct command_option options[] = {
 static const struct command_option html_options[] = {
     {"source-path", 0, "PATH", "Take source from this folder, zip or jar; repeat it for several",
      add_source_path},
+    {"before", 0, "FILE", "Also show what has changed since this profile", set_before},
     {"no-source", 0, NULL, "Put no source into the page, not even that of the recording",
      set_no_source},
     {0},

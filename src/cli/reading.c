@@ -200,6 +200,12 @@ struct error *reading_load(char *const *files, const struct query *query, struct
     return NULL;
 }
 
+struct error *reading_load_one(const char *file, const struct query *query, struct profile *profile)
+{
+    AUTO_FREE char *path = text_copy(file);
+    return reading_load((char *const[]){path, NULL}, query, profile);
+}
+
 struct error *reading_run(char *const *files, const struct query *query, view_user *use,
                           void *settings)
 {

@@ -24,6 +24,9 @@ struct error *reading_run(char *const *files, const struct query *query, view_us
 /* Only merges them, and transforms nothing. Free the profile even after an error. */
 struct error *reading_load(char *const *files, const struct query *query, struct profile *profile);
 
+struct error *reading_load_one(const char *file, const struct query *query,
+                               struct profile *profile);
+
 /* The files, or the usual one if there are none. */
 char *const *reading_files(char *const *operands);
 

@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -14,7 +15,8 @@ struct view_settings {
     struct take_plan live;
     const char *pids; /* the first -p */
     char **command;   /* or NULL */
-    char *before[2];
+    const char *before;
+
     VECTOR(const char *) source_paths;
 };
 
@@ -23,21 +25,22 @@ static void settings_free(struct view_settings *settings)
     query_free(&settings->query);
     vector_free(&settings->live.words);
     vector_free(&settings->source_paths);
-    free(settings->before[0]);
 }
 
 static struct error *set_before(void *settings, const char *value)
 {
-    char **before = ((struct view_settings *)settings)->before;
+    const char **before = &((struct view_settings *)settings)->before;
     if (*before)
         return error_with_fix(error_new("the viewer compares one run a side"),
                               "'jitsight diff' takes several.");
-    *before = text_copy(value);
+    *before = value;
     return NULL;
 }
 
 static struct error *add_source_path(void *settings, const char *value)
 {
+    if (access(value, F_OK) != 0)
+        return error_from_errno(errno, "cannot find '%s'", value);
     vector_push(&((struct view_settings *)settings)->source_paths, value);
     return NULL;
 }
@@ -169,10 +172,10 @@ static struct error *view(struct view_settings *settings, char *const *files, in
     vector_push(&settings->source_paths, NULL);
     *given = (struct viewer_subject){.query = &settings->query,
                                      .files = reading_files(files),
-                                     .before_file = settings->before[0],
+                                     .before_file = settings->before,
                                      .source_paths = settings->source_paths.items};
-    if (settings->before[0]) {
-        TRY(reading_load(settings->before, &settings->query, &before));
+    if (settings->before) {
+        TRY(reading_load_one(settings->before, &settings->query, &before));
         given->before = &before;
     }
     if (reads_files(settings, files)) {

@@ -25,7 +25,7 @@ export function quoteForShell(word) {
 
 /**
  * @param {string[]} start  the command, and its own options
- * @param {import('#viewer/query/view.js').View} view
+ * @param {Pick<import('#viewer/query/view.js').View, 'query' | 'profile'>} view
  */
 export function commandLine(start, { query, profile }) {
   const { naming, files, beforeFile } = profile;

@@ -1,6 +1,7 @@
 // Every view, in the order of the tabs.
 
 import { codePanel } from '#viewer/views/code.js';
+import { differencesPanel } from '#viewer/views/differences.js';
 import { flamePanel } from '#viewer/views/flame.js';
 import { functionsPanel } from '#viewer/views/functions.js';
 import { histogramPanel } from '#viewer/views/histogram.js';
@@ -12,7 +13,9 @@ import { treePanel } from '#viewer/views/tree.js';
 
 /** @type {Panel[]} */
 const PANELS = [
+    differencesPanel,
   overviewPanel,
+
   flamePanel,
   treePanel,
   functionsPanel,

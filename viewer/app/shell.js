@@ -67,7 +67,11 @@ export function createShell(store, source) {
     search: search.focus,
     back: () => store.travel(-1),
     forward: () => store.travel(1),
-    copy: () => copyCommand(commandLine(shownPanel().command?.(context) ?? ['report'], store.view)),
+        copy() {
+      const { command, commandQuery } = shownPanel();
+      const query = commandQuery?.(context) ?? store.view.query;
+      copyCommand(commandLine(command?.(context) ?? ['report'], { query, profile: store.profile }));
+    },
     timeline() {
       const options = { ...store.state.options, 'shell.timeline': isStripHidden() ? '' : 'hidden' };
       store.go({ options }, true);

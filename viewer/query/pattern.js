@@ -29,6 +29,19 @@ function compile(pattern) {
   return isRegex ? compilePosix(pattern.slice(1, -1)) : (name) => name.includes(pattern);
 }
 
+/**
+ * For a search among bare names: an empty pattern passes all, and a malformed one none.
+ * @param {string} pattern
+ */
+export function nameTest(pattern) {
+  /** @type {(name: string) => boolean} */
+  let test = () => !pattern;
+  attempt(() => {
+    test = compile(pattern);
+  });
+  return test;
+}
+
 /** @param {ProfileFunction} item */
 function pathOf(item) {
   return item.module || item.file;

@@ -1,7 +1,10 @@
 // A node's number lasts only as long as its tree. Its path, which is made of the names from the
 // root, finds it again under another selection, in a grown recording, and from a URL.
 
-/** @import { Row, Tree } from '#viewer/query/view.js' */
+/**
+ * @import { Row } from '#viewer/query/view.js'
+ * @typedef {Pick<import('#viewer/query/view.js').Tree, 'children' | 'parent' | 'row'>} Tree
+ */
 
 const STEP_LETTERS = 5;
 const RADIX = 36;

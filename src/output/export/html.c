@@ -3,16 +3,20 @@
 #include "output/viewer/page.h"
 #include "query/transforms.h"
 
-static struct error *check(const struct view *view, const struct export_options *options)
-{
-    return transforms_check(&view->selection->profile, 1, options->query);
-}
-
 /* Which threads are idle depends on the rest of the selection, so their waits stay. */
 static bool leaves_samples_out(const struct query *query)
 {
     return query->processes.count || query->threads.count || query->times.count ||
            query->labels.count || query->states.count || query->event;
+}
+
+static struct error *check(const struct view *view, const struct export_options *options)
+{
+    if (options->before && leaves_samples_out(options->query))
+        return error_with_fix(error_new("a page with --before holds both profiles whole"),
+                              "Leave out the options that choose samples, and choose in the page.");
+    const struct profile *profiles[] = {view->selection->profile, options->before};
+    return transforms_check(profiles, options->before ? 2 : 1, options->query);
 }
 
 static bool is_kept(const struct selection *selection, size_t index)
@@ -93,6 +97,8 @@ static void write_selected(const struct selection *selection, struct viewer_subj
 static void write_html(FILE *out, struct view *view, const struct export_options *options)
 {
     struct viewer_subject subject = {.profile = view->selection->profile,
+                                     .before = options->before,
+                                     .before_file = options->before_file,
                                      .query = options->query,
                                      .files = options->files,
                                      .source_paths = options->source_paths};
