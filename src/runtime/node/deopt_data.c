@@ -12,10 +12,9 @@
 
 /* Indices, from that of the inlinings. */
 #define EXITS_START 1
+#define CHECK_EXIT_COUNT 2
 #define FIRST_EXIT 4
 #define EXIT_WORDS 3
-#define EXIT_LIMIT 65536
-#define EXIT_SIZE 4 /* of its one instruction */
 
 #define INSTRUCTIONS_RELOCATIONS 16
 #define SAFEPOINTS_LIMIT MIB
@@ -144,13 +143,16 @@ static bool read_exits(struct reading *reading)
     uint64_t instructions = code->start - heap->layout.instructions_start + V8_OBJECT_TAG;
     uint64_t relocations = v8_field(heap, instructions, INSTRUCTIONS_RELOCATIONS, V8_BYTES);
     CLEANUP(buffer_free) struct buffer bytes = {0};
-    if (!count || count > EXIT_LIMIT || !v8_bytes_read(heap, relocations, &bytes))
+    if (!count || count > (code->size - reading->facts->exits_start) / INLINING_EXIT_SIZE ||
+        !read_number(reading, heap->layout.deopt_inlining_positions + CHECK_EXIT_COUNT,
+                     &reading->facts->check_exit_count) ||
+        !v8_bytes_read(heap, relocations, &bytes))
         return false;
     AUTO_FREE struct deopt_origin *origins = allocate_zeroed(count, sizeof *origins);
     if (!deopt_origins_read(bytes.bytes, bytes.size, origins, count))
         return false;
     for (uint32_t index = 0; index < count; index++) {
-        struct inlining_site site = {reading->facts->exits_start + index * EXIT_SIZE,
+        struct inlining_site site = {reading->facts->exits_start + index * INLINING_EXIT_SIZE,
                                      (uint32_t)origins[index].inlining - OWN_FUNCTION, 0};
         if (!find_line(reading, &site, origins[index].script_offset))
             return false;
@@ -198,6 +200,9 @@ bool deopt_data_read(struct v8_heap *heap, const struct v8_code *code, struct ar
         !read_inlinings(&reading) || !read_positions(&reading))
         return false;
     *function = reading.bodies.items[0].function;
+    bool has_exits = read_exits(&reading);
+    if (!has_exits)
+        inlining_sites_free(&facts->exits);
     return facts->positions.list.count ||
-           (code->compiler == V8_MAGLEV && read_exits(&reading) && read_calls(&reading));
+           (code->compiler == V8_MAGLEV && has_exits && read_calls(&reading));
 }

@@ -38,12 +38,13 @@ static bool read_facts(struct v8_heap *heap, struct code *code, uint64_t address
 static bool read_steady_facts(struct v8_heap *heap, struct code *code, uint64_t address,
                               struct inlining_facts *facts)
 {
-    CLEANUP(snapshot_free) struct snapshot snapshot = snapshot_of(heap->memory);
+    CLEANUP(inlining_snapshot_free)
+    struct inlining_snapshot snapshot = inlining_snapshot_of(heap->memory);
     size_t script_bytes = heap->script_bytes;
     heap->memory = &snapshot.memory;
     bool fits = read_facts(heap, code, address, facts);
     heap->memory = snapshot.source;
-    if (snapshot_holds(&snapshot))
+    if (inlining_snapshot_holds(&snapshot))
         return fits;
     if (heap->script_bytes != script_bytes)
         v8_scripts_forget(heap);

@@ -1,5 +1,7 @@
 #include "runtime/node/inlining_flow.h"
 
+#include <string.h>
+
 #include "base/map.h"
 #include "runtime/node/inlining_landmarks.h"
 
@@ -89,16 +91,33 @@ static void find_jumps(struct jumps *jumps, const struct inlining_facts *facts,
 {
     uint32_t start = 0;
     vector_each (position, &facts->positions.list) {
-        jumps_find(jumps, bytes, (struct code_span){start, position->offset});
+        inlining_jumps_find(jumps, bytes, (struct code_span){start, position->offset});
         start = position->offset;
     }
-    jumps_find(jumps, bytes, (struct code_span){start, facts->exits_start});
+    inlining_jumps_find(jumps, bytes, (struct code_span){start, facts->exits_start});
+}
+
+/*
+ * When V8 gives code up, it changes each return address into it to that call's exit. So the byte
+ * before an exit stands for the call.
+ */
+static void place_exits(struct inlining_sites *sites, const struct inlining_facts *facts,
+                        const uint8_t *bytes)
+{
+    inlining_sites_add(sites, facts->exits_start, unknown);
+    for (size_t index = facts->check_exit_count; index < facts->exits.list.count; index++) {
+        struct inlining_site exit = facts->exits.list.items[index];
+        if (memcmp(bytes + exit.offset, INLINING_EXIT_START, strlen(INLINING_EXIT_START)) != 0)
+            return;
+        inlining_sites_add(sites, exit.offset - 1, exit);
+        inlining_sites_add(sites, exit.offset + 1, unknown);
+    }
 }
 
 void inlining_flow_place(struct inlining_sites *sites, const struct inlining_facts *facts,
                          const uint8_t *bytes)
 {
-    CLEANUP(jumps_free) struct jumps jumps = {0};
+    CLEANUP(inlining_jumps_free) struct jumps jumps = {0};
     struct flow flow = {.facts = facts, .sites = sites};
     find_jumps(&jumps, facts, bytes);
     inlining_sites_add(sites, 0, unknown);
@@ -107,6 +126,6 @@ void inlining_flow_place(struct inlining_sites *sites, const struct inlining_fac
     else
         flow.reached = flow.slow_start = inlining_landmarks_place(sites, facts, &jumps);
     follow(&flow, &jumps);
-    inlining_sites_add(sites, facts->exits_start, unknown);
+    place_exits(sites, facts, bytes);
     map_free(&flow.entrances);
 }

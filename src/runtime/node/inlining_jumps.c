@@ -17,7 +17,7 @@ static bool read_kind(const ZydisDecodedInstruction *instruction, enum jump_kind
     return true;
 }
 
-void jumps_find(struct jumps *jumps, const uint8_t *bytes, struct code_span span)
+void inlining_jumps_find(struct jumps *jumps, const uint8_t *bytes, struct code_span span)
 {
     ZydisDecoder decoder;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
@@ -40,7 +40,7 @@ void jumps_find(struct jumps *jumps, const uint8_t *bytes, struct code_span span
     }
 }
 
-void jumps_free(struct jumps *jumps)
+void inlining_jumps_free(struct jumps *jumps)
 {
     vector_free(&jumps->list);
 }

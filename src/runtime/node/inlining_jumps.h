@@ -27,6 +27,6 @@ struct jumps {
 };
 
 /* Adds those within `span` of `bytes`. The span must start with an instruction. */
-void jumps_find(struct jumps *jumps, const uint8_t *bytes, struct code_span span);
+void inlining_jumps_find(struct jumps *jumps, const uint8_t *bytes, struct code_span span);
 
-void jumps_free(struct jumps *jumps);
+void inlining_jumps_free(struct jumps *jumps);

@@ -3,6 +3,10 @@
 
 #include "jit/code.h"
 
+/* An exit is one instruction: a call through the register of the roots. */
+#define INLINING_EXIT_SIZE 4
+#define INLINING_EXIT_START "\x41\xff\x55"
+
 /* From `offset` up to the next site's. All zero is the code's own function, on no known line. */
 struct inlining_site {
     uint32_t offset;
@@ -20,10 +24,9 @@ struct inlining_facts {
     uint32_t exits_start; /* only the calls to the deoptimiser follow */
 
     struct inlining_sites positions; /* the code's table of them */
-
-    /* If there is no such table. */
-    struct inlining_sites exits; /* each says where the checks that jump to it stand */
-    struct inlining_sites calls; /* by their last bytes */
+    struct inlining_sites exits;     /* each has the place of its check, or of its call */
+    uint32_t check_exit_count;       /* those of checks come first */
+    struct inlining_sites calls;     /* by their last bytes; only if there are no positions */
 };
 
 /* Replaces all that start at or after `offset`. A site like the one before it is left out. */

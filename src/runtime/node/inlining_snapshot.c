@@ -13,7 +13,7 @@ struct block {
 };
 
 /* NULL if it cannot be read. */
-static struct block *fetch(struct snapshot *snapshot, uint64_t address)
+static struct block *fetch(struct inlining_snapshot *snapshot, uint64_t address)
 {
     struct block *block = map_get_pointer(&snapshot->blocks, address);
     if (block)
@@ -29,7 +29,7 @@ static struct block *fetch(struct snapshot *snapshot, uint64_t address)
 
 static size_t read_snapshot(struct memory *memory, uint64_t address, void *bytes, size_t size)
 {
-    struct snapshot *snapshot = (struct snapshot *)memory;
+    struct inlining_snapshot *snapshot = (struct inlining_snapshot *)memory;
     if (size > BLOCK_SIZE)
         return snapshot->source->read(snapshot->source, address, bytes, size);
     size_t done = 0;
@@ -47,9 +47,9 @@ static size_t read_snapshot(struct memory *memory, uint64_t address, void *bytes
     return done;
 }
 
-struct snapshot snapshot_of(struct memory *source)
+struct inlining_snapshot inlining_snapshot_of(struct memory *source)
 {
-    return (struct snapshot){.memory = {.read = read_snapshot}, .source = source};
+    return (struct inlining_snapshot){.memory = {.read = read_snapshot}, .source = source};
 }
 
 static bool blocks_hold(struct memory *source, const struct block *const *blocks, size_t count)
@@ -70,7 +70,7 @@ static bool blocks_hold(struct memory *source, const struct block *const *blocks
     return true;
 }
 
-bool snapshot_holds(const struct snapshot *snapshot)
+bool inlining_snapshot_holds(const struct inlining_snapshot *snapshot)
 {
     const struct block *blocks[MEMORY_PIECE_LIMIT];
     size_t count = 0;
@@ -85,7 +85,7 @@ bool snapshot_holds(const struct snapshot *snapshot)
     return blocks_hold(snapshot->source, blocks, count);
 }
 
-void snapshot_free(struct snapshot *snapshot)
+void inlining_snapshot_free(struct inlining_snapshot *snapshot)
 {
     map_free(&snapshot->blocks);
     arena_free(&snapshot->arena);

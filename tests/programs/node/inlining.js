@@ -1,5 +1,6 @@
 // inlining.js TurboFan|Maglev SECONDS [wait]: that compiler inlines all that `round` calls, but
-// `apart`. Three callers take 50, 30 and 20 percent of the time of `shared`.
+// `apart`. Three callers take 50, 30 and 20 percent of the time of `shared`. In the last round, V8
+// gives up the code of `round` while that waits for `apart`.
 // It needs --allow-natives-syntax, and --no-compilation-cache to load the library twice.
 'use strict';
 
@@ -14,7 +15,20 @@ const { inferred, litter, nameless, shared } = require(LIBRARY);
 delete require.cache[LIBRARY];
 const interpreted = require(LIBRARY);
 
+let isLastRound = false;
+
+function cpuSeconds() {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1e6;
+}
+
+function forsaken() {
+  native('DeoptimizeFunction', round);
+  for (const end = cpuSeconds() + 0.05; cpuSeconds() < end;);
+}
+
 function apart(steps) {
+  if (isLastRound) forsaken();
   let value = 0;
   for (let i = 0; i < steps; i++) value ^= i;
   return value;
@@ -45,11 +59,6 @@ function round(unit, bin) {
   return sum;
 }
 
-function cpuSeconds() {
-  const { user, system } = process.cpuUsage();
-  return (user + system) / 1e6;
-}
-
 function main() {
   const bin = { last: {} };
   const inlined = [caller50, caller30, caller20, leaver, inferred, litter, nameless, shared];
@@ -68,9 +77,11 @@ function main() {
   for (const end = cpuSeconds() + Number(seconds); cpuSeconds() < end;) {
     seed = (Math.imul(seed, 1664525) + 1013904223) >>> 0;
     round(LEAST_UNIT + ((seed >>> 8) % LEAST_UNIT), bin);
-    interpreted.inferred(200);
-    interpreted.nameless(200);
+    interpreted.inferred(100);
+    interpreted.nameless(100);
   }
+  isLastRound = true;
+  round(32, bin);
 }
 
 main();
