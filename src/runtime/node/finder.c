@@ -5,8 +5,7 @@
 #include "runtime/node/seal.h"
 
 #define FUNCTION_REGISTER X86_DI
-/* Below the saved rbp: the context, which is tagged, or else a number that tells the frame's type.
- */
+/* Below the saved rbp: the context, which is tagged, or else twice the frame's type. */
 #define CONTEXT_SLOT (-8)
 #define FEEDBACK_SHARED 24
 #define FRAME_BYTES_LIMIT MIB
@@ -251,6 +250,8 @@ struct finding finder_machine_code(struct finder *finder, struct walk *walk, uin
     struct suspect suspect = {0};
     uint8_t byte = 0;
     if (!search(finder, walk, address, &suspect.code)) {
+        if (frame_slot(walk, CONTEXT_SLOT) == (uint64_t)finder->heap->layout.wasm_frame_type << 1)
+            return (struct finding){.problem = &outside_heap};
         bool was_ours = earlier || !memory_read(finder->heap->memory, address, &byte, 1);
         return was_ours ? fall_back(finder, walk, earlier) : (struct finding){0};
     }

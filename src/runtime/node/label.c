@@ -95,24 +95,34 @@ static char *path_of_script(char *script)
     return script;
 }
 
-void node_label_function(struct arena *arena, const char *text, struct source_function *function)
+struct source_function node_function_named(struct arena *arena, const char *name,
+                                           const char *script)
 {
-    *function = (struct source_function){.module = JAVASCRIPT_MODULE, .flags = FUNCTION_MANAGED};
-    char *name = arena_copy_text(arena, text);
+    return (struct source_function){
+        .name = *name ? arena_copy_text(arena, name) : "(anonymous)",
+        .module = JAVASCRIPT_MODULE,
+        .file = *script ? path_of_script(arena_copy_text(arena, script)) : NULL,
+        .flags = FUNCTION_MANAGED | (*name ? 0 : FUNCTION_GENERATED),
+    };
+}
+
+/* "NAME SCRIPT:LINE:COLUMN", of which any part may be missing. */
+static void read_function(struct code *code, const char *text)
+{
+    AUTO_FREE char *name = text_copy(text);
     char *space = space_before_script(name);
+    uint32_t line = 0;
+    uint32_t column = 0;
     if (space) {
         *space = '\0';
-        char *script = space + 1;
-        if (cut_number(script, ':', &function->column) &&
-            !cut_number(script, ':', &function->line)) {
-            function->line = function->column;
-            function->column = 0;
+        if (cut_number(space + 1, ':', &column) && !cut_number(space + 1, ':', &line)) {
+            line = column;
+            column = 0;
         }
-        function->file = *script ? path_of_script(script) : NULL;
     }
-    function->name = *name ? name : "(anonymous)";
-    if (!*name)
-        function->flags |= FUNCTION_GENERATED;
+    code->function = node_function_named(&code->arena, name, space ? space + 1 : "");
+    code->function.line = line;
+    code->function.column = column;
 }
 
 static bool read_javascript(struct code *code, const char *text)
@@ -134,7 +144,7 @@ static bool read_javascript(struct code *code, const char *text)
         if (code->kind == NODE_BYTECODE)
             code->flags = CODE_BYTECODE;
         bool specialised = compiler->tier == TIER_OPTIMISED && *rest == '\'';
-        node_label_function(&code->arena, rest + specialised, &code->function);
+        read_function(code, rest + specialised);
         return true;
     }
     return false;

@@ -22,8 +22,9 @@ enum node_code {
 /* Builtins belong to `binary_path`. False if the label is not V8's. */
 bool node_label_read(struct code *code, const char *binary_path);
 
-/* "NAME SCRIPT:LINE:COLUMN", of which any part may be missing. */
-void node_label_function(struct arena *arena, const char *text, struct source_function *function);
+/* From V8's names for a function and its script. Either may be empty. */
+struct source_function node_function_named(struct arena *arena, const char *name,
+                                           const char *script);
 
 /* For a builtin's name without its prefix: "InterpreterEntryTrampoline". */
 enum node_code node_builtin_kind(const char *name);

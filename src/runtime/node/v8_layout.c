@@ -48,6 +48,7 @@ static const struct {
     {FIELD(map_type), "class_Map__instance_type__uint16_t", NULL},
     {FIELD(function_shared), "class_JSFunction__shared__SharedFunctionInfo", NULL},
     {FIELD(frame_function), "off_fp_function", NULL},
+    {FIELD(wasm_frame_type), "frametype_WasmFrame", NULL},
     {FIELD(bytecode_data), "class_BytecodeArray__data__uintptr_t", NULL},
     {FIELD(instructions_start), "class_InstructionStream__instruction_start__uintptr_t", NULL},
     {FIELD(baseline_kind), "CodeKindBaseline", NULL},

@@ -49,6 +49,7 @@ struct v8_layout {
     int map_type;
     int function_shared;
     int frame_function; /* from rbp */
+    int wasm_frame_type;
     int bytecode_data;
     int instructions_start;
     int baseline_kind; /* Maglev's and TurboFan's follow it */

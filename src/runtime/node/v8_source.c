@@ -1,7 +1,5 @@
 #include "runtime/node/v8_source.h"
 
-#include <inttypes.h>
-
 #include "base/cursor.h"
 #include "base/file.h"
 #include "base/search.h"
@@ -37,7 +35,7 @@ struct v8_script {
     uint32_t length;
     int32_t line_offset;
     int32_t column_offset;
-    struct buffer name;
+    char *name;
     VECTOR(struct line_start) starts;
     struct v8_script *replaced; /* which someone may still hold */
 };
@@ -46,7 +44,7 @@ static void free_script(struct v8_script *script)
 {
     while (script) {
         struct v8_script *next = script->replaced;
-        buffer_free(&script->name);
+        free(script->name);
         vector_free(&script->starts);
         free(script);
         script = next;
@@ -106,7 +104,10 @@ static bool read_script(struct v8_heap *heap, uint64_t object, uint64_t source,
     uint64_t name = v8_word(heap, object, layout->script_name);
     int name_type = v8_type_of(heap, name);
     bool has_name = v8_kind_of(heap, name) == V8_STRING;
-    return name_type >= 0 && (!has_name || v8_string_text(heap, name, &script->name)) &&
+    struct buffer text = {0};
+    bool is_named = name_type >= 0 && (!has_name || v8_string_text(heap, name, &text));
+    script->name = buffer_text(&text);
+    return is_named &&
            v8_small_integer(v8_word(heap, object, SCRIPT_LINE_OFFSET), &script->line_offset) &&
            v8_small_integer(v8_word(heap, object, SCRIPT_COLUMN_OFFSET), &script->column_offset) &&
            find_lines(heap, source, script) && v8_word(heap, object, layout->script_name) == name &&
@@ -141,7 +142,7 @@ const struct v8_script *v8_script_of(struct v8_heap *heap, uint64_t shared)
     }
     script->replaced = known;
     map_put_pointer(&heap->scripts, object, script);
-    heap->script_bytes += sizeof *script + script->name.capacity +
+    heap->script_bytes += sizeof *script + strlen(script->name) +
                           script->starts.capacity * sizeof *script->starts.items;
     return script;
 }
@@ -195,12 +196,12 @@ static bool find_scope_fields(struct v8_heap *heap, uint64_t scope, struct scope
 }
 
 /* No name is a small integer, or the value `undefined`. */
-static bool add_name(struct v8_heap *heap, uint64_t scope, int offset, struct buffer *label)
+static bool add_name(struct v8_heap *heap, uint64_t scope, int offset, struct buffer *text)
 {
     uint64_t name = offset ? v8_word(heap, scope, offset) : 0;
     if (!(name & V8_OBJECT_TAG))
         return true;
-    bool sound = v8_kind_of(heap, name) == V8_STRING ? v8_string_text(heap, name, label)
+    bool sound = v8_kind_of(heap, name) == V8_STRING ? v8_string_text(heap, name, text)
                                                      : v8_type_of(heap, name) >= 0;
     return sound && v8_word(heap, scope, offset) == name;
 }
@@ -211,22 +212,19 @@ bool v8_function_read(struct v8_heap *heap, uint64_t shared, struct arena *arena
     int scope_offset = heap->layout.release.shared_name;
     uint64_t scope = v8_field(heap, shared, scope_offset, V8_SCOPE);
     const struct v8_script *script = scope ? v8_script_of(heap, shared) : NULL;
-    CLEANUP(buffer_free) struct buffer label = {0};
+    CLEANUP(buffer_free) struct buffer name = {0};
     struct scope_fields fields;
     int32_t start = 0;
     if (!script || !find_scope_fields(heap, scope, &fields) ||
-        !add_name(heap, scope, fields.name, &label) ||
-        (!label.size && !add_name(heap, scope, fields.inferred_name, &label)) ||
+        !add_name(heap, scope, fields.name, &name) ||
+        (!name.size && !add_name(heap, scope, fields.inferred_name, &name)) ||
         !v8_small_integer(v8_word(heap, scope, fields.start), &start) ||
         (uint32_t)start > script->length || v8_kind_of(heap, shared) != V8_SHARED ||
         v8_field(heap, shared, scope_offset, V8_SCOPE) != scope)
         return false;
-    buffer_add_byte(&label, ' ');
-    if (script->name.size)
-        buffer_add(&label, script->name.bytes, script->name.size);
-    buffer_add_format(&label, ":%" PRIu32 ":%" PRId64, v8_script_line(script, start),
-                      MAX(column_of(script, start), 0));
-    node_label_function(arena, buffer_text(&label), function);
+    *function = node_function_named(arena, buffer_text(&name), script->name);
+    function->line = v8_script_line(script, start);
+    function->column = MAX(column_of(script, start), 0);
     return true;
 }
 

@@ -17,7 +17,7 @@ uint32_t v8_script_line(const struct v8_script *script, uint32_t position);
 void v8_scripts_trim(struct v8_heap *heap);
 void v8_scripts_forget(struct v8_heap *heap);
 
-/* A SharedFunctionInfo, exactly as its label would give it. The texts go into `arena`. */
+/* A SharedFunctionInfo, as its label would give it. The texts go into `arena`. */
 bool v8_function_read(struct v8_heap *heap, uint64_t shared, struct arena *arena,
                       struct source_function *function);
 
