@@ -68,7 +68,7 @@ static inline bool stack_reader_read(struct stack_reader *reader, uint64_t addre
            stack_reader_read_live(reader, address, word);
 }
 
-/* Goes on in a part of the stack that is known never to change. It must outlast the walk. */
+/* Goes on in a part of the stack that is known from elsewhere. Its bytes must outlast the walk. */
 static inline void stack_reader_add_constant(struct stack_reader *reader, struct stack_window part)
 {
     reader->constant = part;

@@ -98,6 +98,20 @@ static void poll_erlang(void *state, uint64_t now)
                         &(struct code_sink){take_code, erlang});
 }
 
+static void capture(void *state, const struct still_thread *thread, struct buffer *out)
+{
+    struct erlang *erlang = state;
+    erlang_process_stacks_capture(&erlang->stepper.process_stacks, thread, out);
+}
+
+static void begin_walk(void *state, const struct capture *captured, uint64_t time)
+{
+    struct erlang *erlang = state;
+    (void)time;
+    erlang->stepper.has_captures = erlang->host->has_captures;
+    erlang->stepper.process_stacks.capture = captured ? *captured : (struct capture){0};
+}
+
 static enum step step(void *state, struct walk *walk, const struct place *place)
 {
     struct erlang *erlang = state;
@@ -152,6 +166,8 @@ const struct runtime erlang_runtime = {
     .recognise = recognise,
     .name_code = name_code,
     .poll = poll_erlang,
+    .capture = capture,
+    .begin_walk = begin_walk,
     .step = step,
     .classify_function = classify_function,
     .unnamed_fix = unnamed_fix,

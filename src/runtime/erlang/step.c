@@ -19,7 +19,7 @@ static const struct problem problem_lost_callers = {
     PROBLEM_ESTIMATED,
     "in a BIF, a NIF or the collector, a sample copies the scheduler's stack and not the Erlang "
     "process's; (Erlang callers not captured) stands for the functions on that",
-    "None: read such a function's total as its time in Erlang code only.",
+    "Record with --sampler suspend, which holds the thread and copies both.",
 };
 
 static const struct problem problem_unsized = {
@@ -41,11 +41,13 @@ void erlang_stepper_init(struct erlang_stepper *stepper)
         .process_root = stand_in_new("(Erlang process)", "erts", TIER_RUNTIME),
         .lost_callers = stand_in_new("(Erlang callers not captured)", "erts", TIER_RUNTIME),
     };
+    erlang_process_stacks_init(&stepper->process_stacks);
 }
 
 void erlang_stepper_free(struct erlang_stepper *stepper)
 {
     erlang_schedulers_free(&stepper->schedulers);
+    erlang_process_stacks_free(&stepper->process_stacks);
     map_free(&stepper->frames);
     code_release(stepper->process_root);
     code_release(stepper->lost_callers);
@@ -176,11 +178,14 @@ enum step erlang_step(struct erlang_stepper *stepper, struct walk *walk, const s
     enum erlang_kind kind = erlang_kind_of(place->code);
     if (kind == ERLANG_FOREIGN)
         return STEP_DECLINED;
-    if (is_on_scheduler_stack(walk)) {
+    bool has_process = kind != ERLANG_PROCESS_END && kind != ERLANG_SCHEDULER;
+    if (is_on_scheduler_stack(walk) &&
+        !(has_process && stepper->has_captures &&
+          erlang_process_stacks_enter(&stepper->process_stacks, walk))) {
         walk_add(walk, place);
         return leave_scheduler_stack(stepper, walk, place);
     }
-    if (kind == ERLANG_PROCESS_END || kind == ERLANG_SCHEDULER) {
+    if (!has_process) {
         /* Between two processes, the loop is on the stack of one, and has not been called. */
         if (walk->interrupted)
             walk_add(walk, place);

@@ -4,10 +4,13 @@
  */
 #pragma once
 
+#include "runtime/erlang/process_stack.h"
 #include "runtime/erlang/scheduler.h"
 
 struct erlang_stepper {
     struct erlang_schedulers schedulers;
+    struct erlang_process_stacks process_stacks;
+    bool has_captures;
     struct map frames; /* what is known of addresses; to be emptied when code is loaded */
     struct code *process_root;
     struct code *lost_callers;
