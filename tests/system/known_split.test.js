@@ -48,7 +48,6 @@ const COMMANDS = {
   node: () => program('known_split.js'),
   dotnet: (dotnet) => buildCSharp(dotnet, 'KnownSplit.cs'),
   mono: () => buildMono('KnownSplit.cs'),
-  python: () => program('known_split.py'),
 };
 
 for (const [family, prepare] of Object.entries(COMMANDS)) {

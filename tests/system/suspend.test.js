@@ -167,7 +167,12 @@ for _ in range(30):
     os.waitpid(pid, 0)
     print(pid)
 print(os.getpid())`;
-  const pids = words(record(t, [python.path, '-c', script]).run.stdout.replaceAll('\n', ' '));
+  // It gets trampolines only where the command does not show it.
+  const profile = record(t, ['sh', '-c', 'exec "$VM" -c "$0"', script], [], {
+    env: { VM: python.path },
+  });
+  assert.equal(profile.problems(/trampolines, which name/).length, 1);
+  const pids = words(profile.run.stdout.replaceAll('\n', ' '));
   assert.deepEqual(
     pids.filter((pid) => fs.existsSync(`/tmp/perf-${pid}.map`)),
     [],

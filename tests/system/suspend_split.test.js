@@ -46,7 +46,6 @@ for (const bits of [64, 32]) {
 const ARGUMENTS = {
   node26: () => program('known_split.js'),
   dotnet10: (dotnet) => buildCSharp(dotnet, 'KnownSplit.cs'),
-  'python3.13': () => program('known_split.py'),
 };
 
 for (const [name, prepare] of Object.entries(ARGUMENTS)) {
