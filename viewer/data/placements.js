@@ -43,7 +43,8 @@ export class Placements {
       ({ time }) => time);
     this.#mappings = gather(mappings.map(([process, module, time, ...numbers]) => {
       const [address, start, size] = numbers.map(BigInt);
-      return [`${process} ${module}`, { time, distance: address - start, start, end: start + size }];
+      const mapping = { time, distance: address - start, start, end: start + size };
+      return [`${process} ${module}`, mapping];
     }), ({ time }) => time);
     for (const [key, list] of this.#mappings) {
       if (list.some(({ distance }) => distance !== list[0].distance)) this.#reloaded.add(key);

@@ -106,7 +106,8 @@ export function findHeapShots(view, activities) {
   const shots = new Map();
   /** @type {Map<number, HeapShot>} */
   const latest = new Map();
-  for (const { shot, time, process, name } of chosenActivities(view, activities, ACTIVITY.heapShot)) {
+  const starts = chosenActivities(view, activities, ACTIVITY.heapShot);
+  for (const { shot, time, process, name } of starts) {
     const made = {
       time, process, reason: name, count: 0, bytes: 0, types: new Map(),
       previous: latest.get(process),

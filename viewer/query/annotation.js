@@ -184,7 +184,8 @@ export function listingRows(view, functionIndex, listing, machine) {
     return { offset, instruction, scopes, ...costOf(view, stacks, 'physical') };
   };
   const unknown = [...sampled.keys()].filter((offset) => !findAtOffset(instructions, offset));
-  return [...instructions.map((each) => rowAt(each.offset, each)), ...unknown.map((at) => rowAt(at))]
+  return instructions.map((each) => rowAt(each.offset, each))
+    .concat(unknown.map((offset) => rowAt(offset)))
     .filter(({ total, scopes }) =>
       !listing.isInlined || total > 0 || scopes.some((scope) => scope.function === functionIndex))
     .sort((a, b) => a.offset - b.offset);

@@ -15,6 +15,7 @@ import { eachRun } from '#viewer/query/group_runs.js';
  * @typedef {{kind: 'process' | 'file' | 'imported', name: string}} Space  addresses can be
  *   compared only within one
  * @typedef {Space & {address: bigint, varies: boolean}} Site
+ * @typedef {{frame: number, process: number}} Sample
  */
 
 /**
@@ -58,7 +59,7 @@ const ADDRESS_BITS = 64;
 /**
  * @param {Profile} profile
  * @param {Placements} placements
- * @param {{frame: number, process: number}} sample
+ * @param {Sample} sample
  * @param {number} time
  * @returns {Site | Omission}
  */
@@ -82,7 +83,9 @@ function findSite({ frames, code: allCode, functions }, placements, { frame, pro
   const { distance, varies } = placements.ofModule(process, module, address, time);
   if (distance !== undefined) return site('process', '', address + distance, varies);
   if (hasCode) return site('file', module, address, varies);
-  return isMapped ? site('process', '', address, varies) : site('imported', module, address, varies);
+  // Code that we could not name, in no file that we could read.
+  if (isMapped) return site('process', '', address, varies);
+  return site('imported', module, address, varies);
 }
 
 /**
@@ -138,7 +141,8 @@ function findSymbols(profile, placements, { frame, address, space, weight }, kno
       Math.max(0, (labels[before]?.offset ?? size) - from)));
   }
   if (module) {
-    symbols.push(add(`module ${module}`, { kind: 'module', name: module, function: 0, compiler: '' }, 0));
+    symbols.push(add(`module ${module}`,
+      { kind: 'module', name: module, function: 0, compiler: '' }, 0));
   }
   return symbols;
 }
@@ -159,13 +163,12 @@ function physicalFrames({ stacks: { parent, frame, inlineDepth } }) {
  * Whole groups where that will do, and where the address depends on the time, their samples.
  * @param {View} view
  * @param {Placements} placements
- * @param {(sample: {frame: number, process: number}, site: Site | Omission, weight: number)
- *   => void} use
+ * @param {(sample: Sample, site: Site | Omission, weight: number) => void} use
  */
 function eachSite(view, placements, use) {
   const { profile, groups } = view;
   const physical = physicalFrames(view);
-  /** @type {Map<number, {frame: number, process: number, weight: number, site: Site | Omission}>} */
+  /** @type {Map<number, Sample & {weight: number, site: Site | Omission}>} */
   const places = new Map();
   const placeOf = (/** @type {number} */ group) => {
     const frame = physical[groups.stack[group]];

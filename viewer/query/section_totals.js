@@ -37,7 +37,8 @@ export function threadTotals({ profile, groups, choice }) {
 function addUpCode(pieces) {
   return {
     pieces,
-    methods: sumOf(pieces, ({ flags, compilations }) => (flags & CODE_FLAG.piece ? 0 : compilations)),
+    methods: sumOf(pieces, ({ flags, compilations }) =>
+      (flags & CODE_FLAG.piece ? 0 : compilations)),
     bytes: sumOf(pieces, ({ compilations, size }) => compilations * size),
   };
 }
@@ -51,7 +52,8 @@ export function compilationTotals({ profile, choice }) {
     compilations && choice.processes[process] && coversTime(choice, time));
   const compiled = chosen.filter((code) => code.function && !(code.flags & CODE_FLAG.bytecode));
   const byProcess = groupBy(compiled, (code) => `${code.process} ${code.function}`).map(addUpCode)
-    .filter(({ methods }) => methods > 1).sort((a, b) => b.methods - a.methods || b.bytes - a.bytes);
+    .filter(({ methods }) => methods > 1)
+    .sort((a, b) => b.methods - a.methods || b.bytes - a.bytes);
   return {
     ...addUpCode(chosen),
     compilers: groupBy(chosen, ({ tier, compiler }) => `${tier} ${compiler}`).map(addUpCode)

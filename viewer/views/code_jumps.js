@@ -27,7 +27,8 @@ export class Arrows {
   constructor(rows) {
     const indices = new Map(rows.map(({ instruction }, i) => [instruction?.offset, i]));
     rows.forEach(({ instruction }, from) => {
-      const to = instruction?.jump === JUMP.within ? indices.get(instruction.jumpOffset) : undefined;
+      const to = instruction?.jump === JUMP.within
+        ? indices.get(instruction.jumpOffset) : undefined;
       if (to !== undefined) this.#all.set(from, { from, to, lane: LANES - 1 });
     });
     /** The rows to which some jump leads. */
@@ -36,7 +37,8 @@ export class Arrows {
     const lengthOf = (/** @type {Arrow} */ { from, to }) => Math.abs(from - to);
     for (const arrow of [...this.#all.values()].sort((a, b) => lengthOf(a) - lengthOf(b))) {
       if (lengthOf(arrow) > LONGEST_ARROW) break;
-      const passed = taken.subarray(Math.min(arrow.from, arrow.to)).subarray(0, lengthOf(arrow) + 1);
+      const top = Math.min(arrow.from, arrow.to);
+      const passed = taken.subarray(top, top + lengthOf(arrow) + 1);
       const busy = passed.reduce((lanes, more) => lanes | more, 0);
       const lane = Math.log2(~busy & (busy + 1));
       if (lane >= LANES - 1) continue;
@@ -60,7 +62,7 @@ export class Arrows {
    */
   draw(index, chosen) {
     const marked = this.#all.get(chosen);
-    const arrows = [...this.#drawn.filter((arrow) => arrow !== marked), ...(marked ? [marked] : [])];
+    const arrows = this.#drawn.filter((arrow) => arrow !== marked).concat(marked ?? []);
     return element('span.arrows', { 'aria-hidden': 'true' }, ...arrows.map((arrow) => {
       const [top, bottom] = [Math.min(arrow.from, arrow.to), Math.max(arrow.from, arrow.to)];
       if (index < top || index > bottom) return null;

@@ -120,7 +120,8 @@ function scopeContent({ view, sources }, { scopes }) {
  */
 function instructionContent({ machine }, { instruction }) {
   if (!instruction) {
-    return [element('span.muted', {}, machine?.content === 'bytecode' ? '(bytecode)' : '(not known)')];
+    const isBytecode = machine?.content === 'bytecode';
+    return [element('span.muted', {}, isBytecode ? '(bytecode)' : '(not known)')];
   }
   const { text, jump, jumpOffset, offset, isGuess } = instruction;
   const [, mnemonic, operands] = MNEMONIC.exec(printable(text)) ?? ['', '', ''];
@@ -221,8 +222,10 @@ export function createMachinePane(chooser, onChoose, onOpen) {
         (row.kind === 'code' ? text : '');
       table.setRows(rows, [
         ...costColumns(view.unit, shown.annotation.total, 'With whatever is inlined here'),
-        { title: 'Line', width: 62, isNumeric: true, cell: (row) => ofCode(row, `${row.place?.line || ''}`) },
-        { title: 'Offset', width: 56, isNumeric: true, cell: (row) => ofCode(row, row.offset.toString(16)) },
+        { title: 'Line', width: 62, isNumeric: true,
+          cell: (row) => ofCode(row, `${row.place?.line || ''}`) },
+        { title: 'Offset', width: 56, isNumeric: true,
+          cell: (row) => ofCode(row, row.offset.toString(16)) },
         { title: 'Jumps', width: GUTTER_WIDTH, cell: ({ index }) => arrows.draw(index, chosen) },
         { title: 'Instruction', cell: (row) => textCell(shown, row) },
       ]);

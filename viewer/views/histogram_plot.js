@@ -199,7 +199,7 @@ export function createPlot(onPick, onZoom) {
   /** @type {{from: number, to: number} | undefined} */
   let drag;
 
-  const plot = createCanvas('Samples by address; the table below has the same', (pen, width, height) => {
+  const plot = createCanvas('Samples by address, as in the table', (pen, width, height) => {
     layout = shown?.histogram.bins.length ? layOut(shown.histogram, width, height) : undefined;
     if (!shown || !layout) return;
     const x = layout.bars.find(({ bin }) => bin === picked)?.x;

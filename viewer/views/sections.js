@@ -47,9 +47,10 @@ const [HEAD_HEIGHT, ROW_HEIGHT, ROWS_ASKED] = [62, 24, 6];
  * @param {Activities} activities
  */
 function isOffered({ kinds, isOffered: has }, profile, activities) {
+  const isAbout = (/** @type {{kind: number}} */ { kind }) => kinds.includes(kind);
   // Damage may have taken the coverage, and left the activities.
-  return has?.(profile, activities) || profile.events.some(({ activity }) => kinds.includes(activity)) ||
-    [activities.coverages, activities.all].some((all) => all.some(({ kind }) => kinds.includes(kind)));
+  return has?.(profile, activities) || activities.coverages.some(isAbout) ||
+    activities.all.some(isAbout) || profile.events.some(({ activity }) => kinds.includes(activity));
 }
 
 /**
@@ -67,7 +68,8 @@ function findCaveats({ kinds, ignores }, { choice, query }, { coverages }) {
     const how = [...methods].filter(Boolean).join('; ');
     return methods.size > 0 ? `${meaning}${how && ` (${how})`}.` : '';
   };
-  const ignored = ignores.filter((part) => query[part].length > 0).map((part) => PARTS_OF_QUERY[part]);
+  const ignored = ignores.filter((part) => query[part].length > 0)
+    .map((part) => PARTS_OF_QUERY[part]);
   return {
     notes: [
       told('isSampled', 'Sampled, so these are estimates'),
@@ -103,7 +105,8 @@ function createBlock(title, context) {
     cell: (row) => (shown.open?.(row) ? element('button.section-link',
       { tabindex: -1, onclick: () => open(row) }, `${shown.leadsTo} →`) : ''),
   };
-  const table = new Table({ label: title, columns: [], onActivate: open, empty: 'None in the selection.' });
+  const table =
+    new Table({ label: title, columns: [], onActivate: open, empty: 'None in the selection.' });
   const block = element('section.column.section-block', {},
     element('h2.heading', {}, printable(title), count), table.element);
   return {

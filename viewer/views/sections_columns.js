@@ -32,6 +32,8 @@ import { formatAmount, formatCount } from '#viewer/widgets/format.js';
  *   {figures: [string, string][], tables: SectionTable<any>[], note?: string}} make
  */
 
+const MOST_LISTED = 8;
+
 /**
  * Only so that the rows decide the type of the columns.
  * @template Row
@@ -85,8 +87,8 @@ export function textColumn(title, textOf, width) {
  * @returns {Column<Row> | false}
  */
 export function processColumn({ processes }) {
-  return processes.length > 2 &&
-    textColumn('Process', ({ process }) => `${processes[process].name} (${processes[process].pid})`, 170);
+  return processes.length > 2 && textColumn('Process', ({ process }) =>
+    `${processes[process].name} (${processes[process].pid})`, 170);
 }
 
 /**
@@ -94,7 +96,6 @@ export function processColumn({ processes }) {
  * @param {[string, number][]} counts
  */
 export function listCounts(counts) {
-  const MOST_LISTED = 8;
   return counts.sort((a, b) => b[1] - a[1]).slice(0, MOST_LISTED)
     .map(([name, count]) => `${name} (${formatCount(count)})`).join(', ') +
     (counts.length > MOST_LISTED ? ', …' : '');

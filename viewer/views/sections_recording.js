@@ -51,10 +51,11 @@ export const threadSection = {
   make(view) {
     const { profile: { processes }, totals, isWall, unit } = view;
     const threads = threadTotals(view);
+    const pids = new Set(threads.map(({ thread }) => processes[thread.process].pid));
     return {
       figures: [
         ['Threads', formatCount(threads.length)],
-        ['Processes', formatCount(new Set(threads.map(({ thread }) => processes[thread.process].pid)).size)],
+        ['Processes', formatCount(pids.size)],
         ['Samples', formatCount(totals.samples)],
       ],
       tables: [tableOf('Threads', threads, [

@@ -66,7 +66,8 @@ export const gcSection = {
         tableOf('Each pause', pauses, [
           amountColumn('At', 'ns', ({ time }) => time),
           amountColumn('Pause', 'ns', ({ duration }) => duration, total.maximum),
-          !total.isExact && amountColumn('Merged', '', ({ count }) => (count > 1 ? count : undefined)),
+          !total.isExact &&
+            amountColumn('Merged', '', ({ count }) => (count > 1 ? count : undefined)),
           amountColumn('Heap after', 'bytes', ({ bytes }) => bytes || undefined),
           textColumn('Kind', ({ name }) => name || UNKNOWN),
           textColumn('Cause', ({ detail }) => detail),
@@ -80,6 +81,13 @@ export const gcSection = {
     };
   },
 };
+
+/** @param {import('#viewer/data/profile.js').Code[]} pieces */
+function listTiers(pieces) {
+  const methods = pieces.filter(({ flags }) => !(flags & CODE_FLAG.piece));
+  return listCounts(groupBy(methods, ({ tier }) => tier)
+    .map((same) => [TIER_NAMES[same[0].tier], sumOf(same, ({ compilations }) => compilations)]));
+}
 
 /**
  * @param {View} view
@@ -98,9 +106,7 @@ function compilationTables({ profile }, { compilers, recompiled, bytes: whole })
       amountColumn('Times', '', ({ methods }) => methods),
       amountColumn('Code', 'bytes', ({ bytes }) => bytes),
       textColumn('Function', ({ pieces }) => profile.functions[pieces[0].function].shownName),
-      textColumn('As', ({ pieces }) => listCounts(
-        groupBy(pieces.filter(({ flags }) => !(flags & CODE_FLAG.piece)), ({ tier }) => tier)
-          .map((same) => [TIER_NAMES[same[0].tier], sumOf(same, (code) => code.compilations)])), 260),
+      textColumn('As', ({ pieces }) => listTiers(pieces), 260),
     ], { leadsTo: 'Code', open: ({ pieces }) => ({ view: 'code', chosen: pieces[0].function }) }),
   ];
 }
@@ -171,7 +177,8 @@ export const loadSection = {
 
 /** @param {HeapShot} shot */
 function typesTable({ types, previous, bytes: whole, time }) {
-  return tableOf(`Live at ${formatTime(time)}`, [...types.values()].sort((a, b) => b.bytes - a.bytes), [
+  const largestFirst = [...types.values()].sort((a, b) => b.bytes - a.bytes);
+  return tableOf(`Live at ${formatTime(time)}`, largestFirst, [
     amountColumn('Live', 'bytes', ({ bytes }) => bytes, whole),
     amountColumn('Objects', '', ({ count }) => count),
     previous !== undefined && amountColumn('Growth', 'bytes', ({ name, bytes }) =>
@@ -202,12 +209,14 @@ export const heapSection = {
           amountColumn('At', 'ns', ({ time }) => time),
           amountColumn('Live', 'bytes', ({ bytes }) => bytes),
           amountColumn('Objects', '', ({ count }) => count),
-          amountColumn('Growth', 'bytes', ({ bytes, previous }) => previous && bytes - previous.bytes),
+          amountColumn('Growth', 'bytes', ({ bytes, previous }) =>
+            previous && bytes - previous.bytes),
           textColumn('Shot', ({ reason }) => reason),
           processColumn(view.profile),
         ], {
           leadsTo: 'Types',
-          open: (shot) => (shot === shown ? null : { options: { ...options, [SHOT]: `${shot.time}` } }),
+          open: (shot) =>
+            (shot === shown ? null : { options: { ...options, [SHOT]: `${shot.time}` } }),
         }),
         typesTable(shown),
       ],

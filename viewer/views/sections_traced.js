@@ -38,7 +38,8 @@ function tablesOf({ view, count, amount, types, sites }, words) {
   const amounts = [
     words.amount !== undefined &&
       amountColumn(words.amount, view.unit, (/** @type {Share} */ share) => share.amount, amount),
-    amountColumn('Count', '', (/** @type {Share} */ share) => share.count, words.amount ? 0 : count),
+    amountColumn('Count', '', (/** @type {Share} */ share) => share.count,
+      words.amount ? 0 : count),
     words.type !== undefined && textColumn(words.type, (/** @type {Share} */ { type }) => type),
   ];
   const bySite = tableOf(words.site, sites, [
