@@ -7,6 +7,8 @@ import { functionsPanel } from '#viewer/views/functions.js';
 import { histogramPanel } from '#viewer/views/histogram.js';
 import { overviewPanel } from '#viewer/views/overview.js';
 import { sectionsPanel } from '#viewer/views/sections.js';
+import { stackChartPanel } from '#viewer/views/stack_chart.js';
+import { timelinePanel } from '#viewer/views/timeline.js';
 import { treePanel } from '#viewer/views/tree.js';
 
 /** @import { Panel } from '#viewer/types.js' */
@@ -17,6 +19,7 @@ const PANELS = [
   overviewPanel,
 
   flamePanel,
+  stackChartPanel,
   treePanel,
   functionsPanel,
   codePanel,
@@ -25,7 +28,7 @@ const PANELS = [
 ];
 
 /** @type {Panel} above whichever is shown */
-export const STRIP = { id: 'timeline', title: 'Timeline', isOffered: () => false, create: () => () => {} };
+export const STRIP = timelinePanel;
 
 /** @param {import('#viewer/data/profile.js').Profile} profile */
 export function offeredPanels(profile) {

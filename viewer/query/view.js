@@ -173,13 +173,17 @@ export class View {
     return functionIndex ? this.ranked.find((row) => row.function === functionIndex) : undefined;
   }
 
+  /** The nodes of `topDown`, as columns. */
+  get shape() {
+    return this.#topDown().shape;
+  }
+
   /**
    * The row of a stack's innermost frame, or 0 if rows ignore stacks.
    * @param {number} stack
    */
   rowOfStack(stack) {
-    const { shape } = this.#topDown();
-    return shape.row[shape.nodeOfStack[stack]];
+    return this.shape.row[this.shape.nodeOfStack[stack]];
   }
 }
 

@@ -1,0 +1,101 @@
+// The single samples behind a view's groups, for whatever needs their times.
+import { sampleCount, sampleSpacing } from '#viewer/data/profile.js';
+import { cached } from '#viewer/query/cache.js';
+import { pairsOf } from '#viewer/query/selection.js';
+
+/**
+ * @import { Profile } from '#viewer/data/profile.js'
+ * @import { View } from '#viewer/query/view.js'
+ */
+
+/**
+ * The samples of one event.
+ * @typedef {object} Runs
+ * @property {Uint32Array} order  by thread, and then by time
+ * @property {Uint32Array} first  by thread, and one more: where its samples start in `order`
+ * @property {Float64Array} reach  by thread: the longest time that a sample and its repeats cover
+ * @property {number} end  after the last
+ */
+
+/**
+ * The first index from `low` to `high` for which `isBefore` is false.
+ * @param {number} low
+ * @param {number} high
+ * @param {(index: number) => boolean} isBefore
+ */
+export function bisect(low, high, isBefore) {
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (isBefore(middle)) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/**
+ * @param {Profile} profile
+ * @param {number} event
+ * @returns {Runs}
+ */
+function sortRuns({ samples, contexts, threads, events }, event) {
+  const threadOf = Uint32Array.from(contexts, (item) => (item.event === event ? item.thread : 0));
+  const first = new Uint32Array(threads.length + 1);
+  for (let i = 0; i < samples.count; i++) first[threadOf[samples.context[i]] + 1]++;
+  first[1] = 0;
+  for (let thread = 1; thread <= threads.length; thread++) first[thread] += first[thread - 1];
+
+  const order = new Uint32Array(first[threads.length]);
+  const next = first.slice();
+  const [reach, latest] = [0, 0].map(() => new Float64Array(threads.length));
+  const unsorted = new Set();
+  for (let i = 0; i < samples.count; i++) {
+    const thread = threadOf[samples.context[i]];
+    if (!thread) continue;
+    order[next[thread]++] = i;
+    if (samples.time[i] < latest[thread]) unsorted.add(thread);
+    else latest[thread] = samples.time[i];
+    const covered = sampleCount(samples, i) * sampleSpacing(samples, i, events[event]);
+    if (covered > reach[thread]) reach[thread] = covered;
+  }
+  for (const thread of unsorted) {
+    order.subarray(first[thread], first[thread + 1])
+      .sort((a, b) => samples.time[a] - samples.time[b] || a - b);
+  }
+  return { order, first, reach, end: latest.reduce((a, b) => Math.max(a, b)) + 1 };
+}
+
+/**
+ * @param {View} view
+ * @returns {Runs} of its event, chosen or not
+ */
+export function runsOf({ profile, choice: { event } }) {
+  return cached(profile, 'runs', `${event}`, () => sortRuns(profile, event));
+}
+
+/**
+ * By time: a thread's samples that may reach into a range.
+ * @param {View} view
+ * @param {number} thread
+ * @param {[number, number]} range
+ */
+export function samplesNear(view, thread, [start, end]) {
+  const { order, first, reach } = runsOf(view);
+  const { time } = view.profile.samples;
+  const [low, high] = [start - reach[thread], end].map((limit) =>
+    bisect(first[thread], first[thread + 1], (at) => time[order[at]] < limit));
+  return order.subarray(low, high);
+}
+
+/**
+ * Gives a sample's group, or -1 if the view has none with its stack and context.
+ * @param {View} view
+ * @returns {(sample: number) => number}
+ */
+export function groupFinder(view) {
+  return cached(view, 'groups', '', () => {
+    const { count, ofSample } = pairsOf(view.profile);
+    const ofPair = new Int32Array(count).fill(-1);
+    for (let group = 0; group < view.groups.count; group++) ofPair[view.groups.pair[group]] = group;
+    return (sample) => ofPair[ofSample[sample]];
+  });
+}

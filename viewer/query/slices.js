@@ -1,0 +1,200 @@
+// One thread's stacks over time. Neighbouring samples that share a node of the top-down tree make
+// a slice, which may therefore stand for several calls.
+import {
+  CONTEXT_FLAG, sampleCount, samplePeriod, sampleSpacing,
+} from '#viewer/data/profile.js';
+import { cached } from '#viewer/query/cache.js';
+import { bisect, groupFinder, samplesNear } from '#viewer/query/runs.js';
+import { countBefore } from '#viewer/query/selection.js';
+import { tierServing } from '#viewer/query/transforms.js';
+
+/** @import { View } from '#viewer/query/view.js' */
+
+/**
+ * A thread's chosen samples by time, each with those of its repeats that are chosen.
+ * @typedef {object} Trail
+ * @property {number} count
+ * @property {Float64Array} start
+ * @property {Float64Array} end
+ * @property {Float64Array} weight
+ * @property {Uint32Array} group
+ * @property {Uint32Array} node
+ */
+
+/**
+ * @typedef {object} Slice
+ * @property {number} node
+ * @property {number} depth
+ * @property {number} start
+ * @property {number} end
+ * @property {number} run  one of its own, in the trail
+ * @property {{start: number, tier: number, isInlined: boolean}[]} phases  how its frame ran
+ */
+
+/** A thread is taken to have stopped if it has no sample for this many periods, and steps. */
+const GAP_PERIODS = 1.5;
+const GAP_STEPS = 2;
+
+/**
+ * @param {View} view
+ * @param {number} thread
+ * @returns {Trail}
+ */
+function makeTrail(view, thread) {
+  const { event, groups, shape, profile: { samples, contexts } } = view;
+  const groupOf = groupFinder(view);
+  const parts = view.choice.times.map((range) => ({ range, near: samplesNear(view, thread, range) }));
+  const room = parts.reduce((sum, { near }) => sum + near.length, 0);
+  const [start, end, weight] = [0, 0, 0].map(() => new Float64Array(room));
+  const [group, node] = [0, 0].map(() => new Uint32Array(room));
+  let count = 0;
+  for (const { range, near } of parts) {
+    for (let at = 0; at < near.length; at++) {
+      const sample = near[at];
+      const [time, repeated] = [samples.time[sample], sampleCount(samples, sample)];
+      const spacing = sampleSpacing(samples, sample, event);
+      const skipped = countBefore(range[0], time, spacing, repeated);
+      const chosen = countBefore(range[1], time, spacing, repeated) - skipped;
+      if (!chosen || groupOf(sample) < 0) continue;
+      const isCounted = !(contexts[samples.context[sample]].flags & CONTEXT_FLAG.uncounted);
+      start[count] = time + skipped * spacing;
+      end[count] = start[count] + chosen * spacing;
+      weight[count] = chosen * (view.weighsByPeriod ? samplePeriod(samples, sample, event) : +isCounted);
+      group[count] = groupOf(sample);
+      node[count] = shape.nodeOfPair[groups.pair[group[count]]];
+      count++;
+    }
+  }
+  return { count, start, end, weight, group, node };
+}
+
+/**
+ * The slices of a range, as far as they can be told apart. Of the samples within one step of time,
+ * the first is shown; the others only end the slices that they are not part of.
+ */
+export class Slices {
+  /** @type {Slice[][]} by depth, and then by time */
+  levels = [];
+  /** @type {Slice[]} by depth */
+  #open = [];
+  #view;
+  #shape;
+  #trail;
+  #step;
+  #gap;
+
+  /**
+   * @param {View} view
+   * @param {number} thread
+   * @param {[number, number]} range
+   * @param {number} steps
+   */
+  constructor(view, thread, [from, to], steps) {
+    this.#view = view;
+    this.#shape = view.shape;
+    const trail = this.#trail = cached(view, 'trail', `${thread}`, () => makeTrail(view, thread));
+    const step = this.#step = (to - from) / steps;
+    this.#gap = GAP_STEPS * step;
+
+    let run = Math.max(0, bisect(0, trail.count, (i) => trail.start[i] < from) - 1);
+    let [shownAt, shared, reached] = [-Infinity, 0, 0];
+    for (; run < trail.count && trail.start[run] < to; run++) {
+      const [start, end, follows] = [trail.start[run], trail.end[run], this.#follows(run)];
+      if (!follows) shared = 0;
+      while (shared && !this.#passes(run, this.#open[shared - 1].node)) shared--;
+      if (!follows || start - shownAt >= step || end - start >= step) {
+        this.#close(shared, follows ? start : reached);
+        this.#enter(run);
+        [shownAt, shared] = [start, this.#open.length];
+      }
+      reached = end;
+    }
+    this.#close(0, reached);
+  }
+
+  /**
+   * Whether no gap comes before the run.
+   * @param {number} run
+   */
+  #follows(run) {
+    const { start, end } = this.#trail;
+    if (!run) return false;
+    const period = Math.min(end[run - 1] - start[run - 1], this.#view.event.period);
+    return start[run] - end[run - 1] <= Math.max(this.#gap, GAP_PERIODS * period);
+  }
+
+  /**
+   * @param {number} run
+   * @param {number} node
+   */
+  #passes(run, node) {
+    const { place, size } = this.#shape;
+    const offset = place[this.#trail.node[run]] - place[node];
+    return offset >= 0 && offset < size[node];
+  }
+
+  /**
+   * @param {number} depth  from which on
+   * @param {number} time
+   */
+  #close(depth, time) {
+    for (const slice of this.#open.splice(depth)) {
+      slice.end = Math.max(time, slice.start + this.#step / 2);
+    }
+  }
+
+  /**
+   * Opens the slices that the run lacks, and notes how the frames of all its slices ran.
+   * @param {number} run
+   */
+  #enter(run) {
+    const { groups, rows, profile: { frames } } = this.#view;
+    const { parent, row, nodeOfStack, stacks, grouping } = this.#shape;
+    const [start, group] = [this.#trail.start[run], this.#trail.group[run]];
+    const path = [];
+    for (let node = this.#trail.node[run]; node; node = parent[node]) path.push(node);
+    for (let depth = this.#open.length; depth < path.length; depth++) {
+      const node = path[path.length - 1 - depth];
+      const slice = this.#open[depth] = { node, depth, start, end: start, run, phases: [] };
+      (this.levels[depth] ??= []).push(slice);
+    }
+    let stack = groups.stack[group];
+    for (let depth = path.length - 1; depth >= 0; depth--) {
+      const { node, phases } = this.#open[depth];
+      while (stack && grouping.ofFrame && nodeOfStack[stack] !== node) stack = stacks.parent[stack];
+      const tier = grouping.by === 'tier'
+        ? rows[row[node]].tier : tierServing(stacks.tier[stack], groups.role[group]);
+      const isInlined = !grouping.names && frames.inlineDepth[stacks.frame[stack]] > 0;
+      const last = phases.at(-1);
+      if (last?.tier !== tier || last.isInlined !== isInlined) phases.push({ start, tier, isInlined });
+    }
+  }
+
+  /**
+   * @param {number} depth
+   * @param {number} time
+   * @returns {Slice | undefined}
+   */
+  at(depth, time) {
+    const level = this.levels[depth] ?? [];
+    const slice = level[bisect(0, level.length, (i) => level[i].start <= time) - 1];
+    return slice && time < slice.end ? slice : undefined;
+  }
+
+  /**
+   * Exactly, and beyond the range too.
+   * @param {Slice} slice
+   * @returns {{range: [number, number], total: number, self: number}}
+   */
+  measure({ node, run }) {
+    const trail = this.#trail;
+    let [first, last, total, self] = [run, run, 0, 0];
+    while (this.#follows(first) && this.#passes(first - 1, node)) first--;
+    while (last + 1 < trail.count && this.#follows(last + 1) && this.#passes(last + 1, node)) last++;
+    for (let i = first; i <= last; i++) {
+      total += trail.weight[i];
+      if (trail.node[i] === node) self += trail.weight[i];
+    }
+    return { range: [trail.start[first], trail.end[last]], total, self };
+  }
+}

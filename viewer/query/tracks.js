@@ -1,0 +1,147 @@
+// The threads of the timeline, and what each did when.
+import {
+  CONTEXT_FLAG, STATE_BLOCKED, TIER_COUNT, isSampledByTime, sampleCount, samplePeriod,
+} from '#viewer/data/profile.js';
+import { cached } from '#viewer/query/cache.js';
+import { groupFinder, runsOf, samplesNear } from '#viewer/query/runs.js';
+import { makeView } from '#viewer/query/view.js';
+
+/** @import { View } from '#viewer/query/view.js' */
+
+/**
+ * @typedef {object} Track
+ * @property {number} process
+ * @property {number} thread  0 for the heading of a process
+ * @property {number[]} threads  that it adds up
+ * @property {number} awake  samples that were not blocked
+ */
+
+/** After the tiers, which only running samples count under. */
+export const SERIES = { runnable: TIER_COUNT, blocked: TIER_COUNT + 1 };
+export const SERIES_COUNT = TIER_COUNT + 2;
+
+/** One process gets a heading only if it has too many threads to take in. */
+const MOST_THREADS_UNHEADED = 24;
+
+/**
+ * The view with every thread and all time, from which those are chosen.
+ * @param {View} view
+ */
+export function widened({ profile, query }) {
+  return makeView(profile, { ...query, processes: [], threads: [], times: [], noIdle: false });
+}
+
+/**
+ * @param {Track} a
+ * @param {Track} b
+ */
+function busiestFirst(a, b) {
+  return b.awake - a.awake || a.threads[0] - b.threads[0];
+}
+
+/**
+ * @param {View} view
+ * @returns {Track[]}
+ */
+function listThreads(view) {
+  const { samples, contexts, threads } = view.profile;
+  const { order, first } = runsOf(view);
+  const isAwake = Uint8Array.from(contexts, ({ state }) => Number(state !== STATE_BLOCKED));
+  return threads.flatMap(({ process }, thread) => {
+    let awake = 0;
+    for (let at = first[thread]; at < first[thread + 1]; at++) {
+      if (isAwake[samples.context[order[at]]]) awake += sampleCount(samples, order[at]);
+    }
+    return first[thread] < first[thread + 1] ? { process, thread, threads: [thread], awake } : [];
+  });
+}
+
+/**
+ * Those that have samples of the view's event, whatever else it chooses. In each process, the
+ * program's busiest thread comes before the runtime's.
+ * @param {View} view
+ * @returns {Track[]}
+ */
+export function tracksOf(view) {
+  return cached(view.profile, 'tracks', `${view.choice.event}`, () => {
+    const all = listThreads(view).sort(busiestFirst);
+    /** @type {Map<number, Track[]>} */
+    const byProcess = new Map();
+    for (const track of all) {
+      if (!byProcess.get(track.process)?.push(track)) byProcess.set(track.process, [track]);
+    }
+    const isHeaded = byProcess.size > 1 || all.length > MOST_THREADS_UNHEADED;
+    return Array.from(byProcess, ([process, own]) => {
+      const leader = own.find(({ thread }) => !view.profile.threads[thread].role) ?? own[0];
+      const awake = own.reduce((sum, track) => sum + track.awake, 0);
+      const heading = { process, thread: 0, threads: own.map(({ thread }) => thread), awake };
+      return { heading, own: [leader, ...own.filter((track) => track !== leader)] };
+    })
+      .sort((a, b) => busiestFirst(a.heading, b.heading))
+      .flatMap(({ heading, own }) => (isHeaded ? [heading, ...own] : own));
+  });
+}
+
+/**
+ * By thread.
+ * @param {View} view
+ */
+export function threadWeights(view) {
+  return cached(view, 'threads', '', () => {
+    const { groups, profile: { threads, contexts } } = view;
+    const weights = new Float64Array(threads.length);
+    for (let i = 0; i < groups.count; i++) {
+      weights[contexts[groups.context[i]].thread] += groups.weight[i];
+    }
+    return weights;
+  });
+}
+
+/**
+ * @param {Float32Array} bins
+ * @param {number} series
+ * @param {number} from  in bins
+ * @param {number} to
+ */
+function cover(bins, series, from, to) {
+  const end = Math.min(to, bins.length / SERIES_COUNT);
+  for (let bin = Math.max(0, Math.floor(from)); bin < end; bin++) {
+    bins[bin * SERIES_COUNT + series] += Math.min(to, bin + 1) - Math.max(from, bin);
+  }
+}
+
+/**
+ * Cuts a range into `count` bins, each with SERIES_COUNT amounts. If the event is sampled by time,
+ * 1 is a thread that did so all the while; otherwise they are weights.
+ * @param {View} view
+ * @param {Track} track
+ * @param {[number, number]} range
+ * @param {number} count
+ */
+export function binTrack(view, track, range, count) {
+  const { event, groups, profile: { samples, contexts } } = view;
+  const bins = new Float32Array(count * SERIES_COUNT);
+  const perTime = count / (range[1] - range[0]);
+  const groupOf = groupFinder(view);
+  const lasts = isSampledByTime(event);
+  for (const thread of track.threads) {
+    const near = samplesNear(view, thread, range);
+    for (let at = 0; at < near.length; at++) {
+      const sample = near[at];
+      const group = groupOf(sample);
+      if (group < 0) continue;
+      const { state, flags } = contexts[samples.context[sample]];
+      const series = state ? TIER_COUNT + state - 1 : groups.tier[group];
+      const from = (samples.time[sample] - range[0]) * perTime;
+      const period = samplePeriod(samples, sample, event);
+      const repeated = sampleCount(samples, sample);
+      if (lasts && period) {
+        cover(bins, series, from, from + repeated * period * perTime);
+      } else if (from >= 0) {
+        const each = view.weighsByPeriod ? period : Number(!(flags & CONTEXT_FLAG.uncounted));
+        bins[Math.floor(from) * SERIES_COUNT + series] += repeated * each;
+      }
+    }
+  }
+  return bins;
+}
