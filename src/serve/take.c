@@ -10,6 +10,7 @@
 #include "base/file.h"
 #include "record/control_client.h"
 #include "record/launch.h"
+#include "trace/chunk.h"
 
 #define OUTPUT_TAIL_SIZE (16 * KIB)
 #define OUTPUT_READS_AT_ONCE 64
@@ -81,7 +82,8 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
 
 bool take_look(const struct take *take, struct stat *file)
 {
-    return stat(take->path, file) == 0 && file->st_size && !is_same_file(file, &take->earlier);
+    return stat(take->path, file) == 0 && file->st_size > (off_t)TRACE_HEADER_BYTES &&
+           !is_same_file(file, &take->earlier);
 }
 
 void take_read_output(struct take *take)

@@ -42,7 +42,7 @@ struct take {
 /* The recorder gets `mask` as its signal mask. Free the take even after an error. */
 struct error *take_start(const struct take_plan *plan, const sigset_t *mask, struct take *take);
 
-/* False until the recorder has made its file. */
+/* False until the recording has really started: a bare header may yet be taken back. */
 bool take_look(const struct take *take, struct stat *file);
 
 /* Neither blocks. */

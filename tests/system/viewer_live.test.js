@@ -1,0 +1,117 @@
+// The live controls and the run box of `jitsight view`, in a browser.
+'use strict';
+
+const assert = require('node:assert/strict');
+const path = require('node:path');
+const { test } = require('node:test');
+const {
+  launchBrowser, needsProgram, openViewer, program, sandbox, startServer, vm,
+} = require('./harness');
+
+const node = vm('node20');
+const NEEDS = { skip: needsProgram('chromium').skip || node.skip };
+const HOSTILE = '</script><img src=x onerror=alert(1)>';
+
+function controlsOf({ page }) {
+  const bar = page.getByRole('toolbar', { name: 'Recording' });
+  return {
+    press: (name) => page.getByRole('button', { name, exact: true }).click(),
+    reaches: (state) => bar.getByRole('status').getByText(state, { exact: true }).waitFor(),
+    says: (text) => bar.getByText(text).waitFor(),
+    lists: (name) => page.getByRole('grid', { name: 'Top functions' }).getByText(name).first()
+      .waitFor(),
+  };
+}
+
+// Until the table of functions has the numbers of `report`.
+async function showsSameAs(viewer, profile) {
+  const [{ name, self }] = profile.json().sample.functions;
+  await viewer.showTab('Functions');
+  await viewer.page.getByRole('grid', { name: 'Functions' }).getByRole('row')
+    .filter({ hasText: name })
+    .filter({ has: viewer.page.getByText(self.toLocaleString('en-GB'), { exact: true }) })
+    .first().waitFor();
+  await viewer.showTab('Overview');
+}
+
+test('start, stop, clear and save steer a live recording', NEEDS, async (t) => {
+  const box = sandbox(t);
+  const server = await startServer(box,
+    ['--paused', '--', node.path, program('known_split.js'), '300']);
+  const viewer = await openViewer(await launchBrowser(t), server.url);
+  const { page } = viewer;
+  const { press, reaches, says, lists } = controlsOf(viewer);
+  await reaches('Stopped');
+  await page.getByText('No samples yet').waitFor();
+
+  await press('Start');
+  await reaches('Recording');
+  await lists('caller50');
+  await press('Stop');
+  await reaches('Stopped');
+  const first = box.profile();
+  await showsSameAs(viewer, first);
+  const { total } = first.json().sample;
+
+  await press('Save');
+  await says(/Saved a copy in .*profile-snapshot-000001\.jitsight/);
+  assert.equal(box.profile('profile-snapshot-000001.jitsight').json().sample.total, total);
+
+  await press('Clear');
+  await page.getByText('No samples yet').waitFor();
+  await press('Start');
+  await lists('caller50');
+
+  await page.getByLabel('Collect garbage first').check();
+  await page.getByLabel('Clear first').check();
+  const before = first.json().header.start_unix_ms;
+  await Promise.all([page.waitForResponse(/live\/start/), press('Start')]);
+  await lists('caller50');
+  server.signal('SIGINT');
+  await reaches('Ended');
+  await says('Saved in profile.jitsight');
+  const last = box.profile();
+  assert(last.json().header.start_unix_ms > before);
+  assert.deepEqual(last.problems(/gc-first/), []);
+  await showsSameAs(viewer, last);
+  assert.equal(await page.getByRole('button', { name: 'Run…' }).count(), 0);
+  viewer.assertClean();
+});
+
+test('the run box profiles snippets and commands, whose output stays text', NEEDS, async (t) => {
+  const box = sandbox(t);
+  const env = { PATH: `${path.dirname(node.path)}:/usr/bin:/bin` };
+  const server = await startServer(box, ['--allow-run'], { env });
+  const viewer = await openViewer(await launchBrowser(t), server.url);
+  const { page } = viewer;
+  const { press, reaches, says, lists } = controlsOf(viewer);
+
+  await page.getByLabel('Run as').selectOption('node');
+  await page.getByLabel('What to run').fill(`
+    function spinning() { while (process.cpuUsage().user < 3e5) for (let i = 0; i < 1e6; i++); }
+    spinning();
+    console.log(${JSON.stringify(HOSTILE)});`);
+  await press('Run and profile');
+  await says('Saved in run-1.jitsight');
+  await lists('spinning');
+  assert.equal(await page.getByRole('log').textContent(), `${HOSTILE}\n`);
+  await showsSameAs(viewer, box.profile('run-1.jitsight'));
+
+  await page.getByLabel('Run as').selectOption('');
+  await page.getByLabel('What to run').fill(`echo '${HOSTILE}' again; sleep 100`);
+  await page.keyboard.press('Control+Enter');
+  await page.getByRole('log').getByText('again').waitFor();
+  await reaches('Recording');
+  await press('End the program');
+  await says('It exited with 143. Saved in run-2.jitsight');
+
+  await page.getByLabel('Show', { exact: true }).selectOption('1');
+  await lists('spinning');
+  assert.equal(await page.locator('img').count(), 0);
+  viewer.assertClean();
+
+  server.signal('SIGTERM');
+  assert.equal((await server.finished()).status, 0);
+  await says('jitsight view has ended');
+  assert.deepEqual(box.files(), ['run-1.jitsight', 'run-2.jitsight']);
+});
