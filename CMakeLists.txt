@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(jitsight VERSION 0.1.0 DESCRIPTION "A sampling profiler for JIT runtimes" LANGUAGES C)
 
 option(JITSIGHT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(JITSIGHT_FUZZ "Instrument for libFuzzer, with the sanitizers; needs clang" OFF)
 option(JITSIGHT_WERROR "Treat warnings as errors" OFF)
 option(JITSIGHT_TESTS "Build the tests" OFF)
 

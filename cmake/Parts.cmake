@@ -11,7 +11,11 @@ target_compile_options(jitsight_warnings INTERFACE
 
 # Code that is loaded into a VM stays out of this: a sanitizer's runtime must start with its process.
 add_library(jitsight_sanitizers INTERFACE)
-if(JITSIGHT_SANITIZE)
+if(JITSIGHT_FUZZ)
+  target_compile_options(jitsight_sanitizers INTERFACE -fsanitize=fuzzer-no-link)
+endif()
+if(JITSIGHT_SANITIZE OR JITSIGHT_FUZZ)
+
   target_compile_options(jitsight_sanitizers INTERFACE
     -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   target_link_options(jitsight_sanitizers INTERFACE -fsanitize=address,undefined)

@@ -1,4 +1,6 @@
+add_subdirectory(fuzz)
 add_subdirectory(unit)
+
 
 find_program(JITSIGHT_NODE node DOC "The Node that runs the system tests")
 

@@ -1,0 +1,16 @@
+# NAME_fuzz.c is the program fuzz_NAME. Without JITSIGHT_FUZZ they are only known, for clang-tidy.
+file(GLOB fuzzers CONFIGURE_DEPENDS *_fuzz.c)
+file(GLOB helpers CONFIGURE_DEPENDS *.c)
+list(REMOVE_ITEM helpers ${fuzzers})
+add_library(fuzz_helpers STATIC EXCLUDE_FROM_ALL ${helpers})
+target_link_libraries(fuzz_helpers PUBLIC jitsight_perf_data jitsight_output jitsight_warnings)
+
+add_custom_target(fuzzers)
+foreach(file ${fuzzers})
+  get_filename_component(name ${file} NAME_WE)
+  string(REGEX REPLACE "(.*)_fuzz" "fuzz_\\1" name ${name})
+  add_executable(${name} EXCLUDE_FROM_ALL ${file})
+  target_link_libraries(${name} PRIVATE fuzz_helpers)
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  add_dependencies(fuzzers ${name})
+endforeach()
