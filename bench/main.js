@@ -5,10 +5,12 @@ const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
 const { measureApi } = require('./api');
+const { measureCycles } = require('./cycles');
 const { measureDiff } = require('./diff');
 const { measureMono } = require('./mono');
 const { measurePerfData } = require('./perf_data');
 const { Workplace } = require('./process');
+const { measurePython } = require('./python');
 const { measureReport } = require('./report');
 const { measureSamplers } = require('./samplers');
 const { judgeBar, printTable } = require('./table');
@@ -19,9 +21,11 @@ const { toolsFor } = require('./tools');
 /** @type {Record<string, (stage: string) => boolean | Promise<boolean>>} With their own tables. */
 const COSTS = {
   api: measureApi,
+  cycles: measureCycles,
   diff: measureDiff,
   mono: measureMono,
   'perf-data': measurePerfData,
+  python: measurePython,
   report: measureReport,
   samplers: measureSamplers,
 };

@@ -26,25 +26,35 @@ struct reading {
     uint64_t free_end;
 };
 
+/* So much of a frame has all that we read of it. */
+static size_t frame_head_size(const struct layout *layout)
+{
+    size_t last_word =
+        MAX(MAX(layout->frame_code, layout->frame_previous), layout->frame_instruction);
+    size_t last_byte = MAX(layout->frame_owner, layout->frame_is_entry);
+    return MAX(MAX(last_word + WORD, layout->frame_copy + sizeof(uint32_t)), last_byte + 1);
+}
+
 static bool read_frame(struct reading *reading, uint64_t address, struct frame_head *head)
 {
     const struct layout *layout = reading->chain->layout;
-    struct pages *pages = &reading->chain->pages;
-    *head = (struct frame_head){0};
+    uint8_t bytes[LAYOUT_OBJECT_LIMIT];
     if (!reading->frames_left || address % WORD ||
-        !pages_read(pages, address + layout->frame_owner, &head->owner, sizeof head->owner))
+        !pages_read(&reading->chain->pages, address, bytes, frame_head_size(layout)))
         return false;
     reading->frames_left--;
-    uint8_t is_entry = head->owner == OWNED_BY_EVALUATOR;
-    if (layout->frame_is_entry)
-        pages_read(pages, address + layout->frame_is_entry, &is_entry, sizeof is_entry);
+    uint8_t owner = bytes[layout->frame_owner];
+    *head = (struct frame_head){
+        .frame.code = word_at(bytes, layout->frame_code) & ~REFERENCE_TAGS,
+        .frame.instruction = word_at(bytes, layout->frame_instruction),
+        .previous = word_at(bytes, layout->frame_previous),
+        .owner = owner,
+        .is_entry =
+            layout->frame_is_entry ? bytes[layout->frame_is_entry] : owner == OWNED_BY_EVALUATOR,
+    };
     if (layout->frame_copy)
-        pages_read(pages, address + layout->frame_copy, &head->frame.copy, sizeof head->frame.copy);
-    head->is_entry = is_entry;
-    head->previous = pages_word(pages, address + layout->frame_previous);
-    head->frame.code = pages_word(pages, address + layout->frame_code) & ~REFERENCE_TAGS;
-    head->frame.instruction = pages_word(pages, address + layout->frame_instruction);
-    return head->owner <= OWNED_BY_EVALUATOR;
+        memcpy(&head->frame.copy, bytes + layout->frame_copy, sizeof head->frame.copy);
+    return owner <= OWNED_BY_EVALUATOR;
 }
 
 /* A frame is linked for a few instructions after it was popped, when its code may have gone. */
@@ -130,7 +140,7 @@ static uint64_t find_first_anchor(struct reading *reading, uint64_t current)
 {
     if (reading->chain->layout->has_cframes)
         return current;
-    struct frame_head head;
+    struct frame_head head = {0};
     for (reading->frames_left = reading->search_left;
          read_frame(reading, current, &head) && !head.is_entry;)
         current = head.previous;
