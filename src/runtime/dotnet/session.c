@@ -258,6 +258,9 @@ bool dotnet_collect_garbage(struct runtime_host *host)
              error_with_fix(error, "Leave DOTNET_EnableDiagnostics unset."));
         return false;
     }
+    /* .NET 8 collects once more as the session ends, which must be before sampling starts. */
+    spool_ask_for_end(&spool);
+    spool_await_end(&spool, END_PATIENCE);
     spool_close(&spool);
     return true;
 }

@@ -18,6 +18,12 @@ static const struct problem taken_for_stub = {
     "None is needed: the runtime does not announce all its stubs.",
 };
 
+static const struct problem taken_for_frameless = {
+    PROBLEM_ESTIMATED,
+    "code that .NET had not yet announced was taken to have no frame",
+    "Start the program under jitsight record, or attach when it has warmed up.",
+};
+
 struct code *dotnet_unannounced_stub_new(uint64_t address)
 {
     struct code *code = code_new(address, 1, UNANNOUNCED_LABEL, strlen(UNANNOUNCED_LABEL));
@@ -71,8 +77,11 @@ enum step dotnet_step_stub(struct walk *walk, const struct place *place, struct 
 {
     uint64_t slot =
         walk->interrupted && may_be_stub(walk->process, place) ? find_return_slot(walk) : 0;
-    if (!slot)
+    /* No stub links a frame, but a method that is yet to be announced may have. */
+    if (!slot || (!place->code && walk->registers.value[X86_BP] == slot - WORD))
         return STEP_DECLINED;
+    if (!place->code && !unannounced)
+        walk->doubt = &taken_for_frameless;
     if (place->code)
         unannounced = strcmp(place->code->label, UNANNOUNCED_LABEL) == 0 ? place->code : NULL;
     if (!unannounced)
