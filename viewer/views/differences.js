@@ -9,7 +9,7 @@ import { FLAME_KEYS } from '#viewer/views/flame_graph.js';
 import { rowTitle, setOptions } from '#viewer/views/panel_parts.js';
 import { createCheckBox, createChooser, createSegments } from '#viewer/widgets/controls.js';
 import { element, emptyState, fill } from '#viewer/widgets/dom.js';
-import { formatAmount, printable } from '#viewer/widgets/format.js';
+import { formatAmount, formatCount, printable } from '#viewer/widgets/format.js';
 import { nameElement } from '#viewer/widgets/names.js';
 import { Table } from '#viewer/widgets/table.js';
 
@@ -24,7 +24,7 @@ const ALL = 'differences.all';
 const PACE = 'differences.pace';
 
 /** @type {[string, string][]} */
-const PACES = [['', 'as seems likely'], ['keep', 'is real'], ['remove', 'is the machine\'s']];
+const PACES = [['', 'is judged by its size'], ['keep', 'is real'], ['remove', 'is the machine\'s']];
 
 /** @param {Estimate} estimate */
 function changeOf({ before, after }) {
@@ -42,7 +42,8 @@ function signed(amount, text) {
 /** @param {Estimate} estimate */
 function percentOf({ before, after }) {
   if (!before || !after) return before ? 'gone' : after ? 'new' : '';
-  return signed(after - before, `${Math.abs(100 * (after / before - 1)).toFixed(1)}%`);
+    const size = Math.abs(100 * (after / before - 1));
+  return signed(after - before, `${size < 100 ? size.toFixed(1) : formatCount(size)}%`);
 }
 
 /**
@@ -93,6 +94,7 @@ function summaryOf({ changes: [{ total }], pace, view: { unit, query } }, asked)
       ? `${shared} in everything alike is taken for the machine's, and is taken out`
       : `most rows share a change of ${shared}`),
     'with one run a side, only the sampling error is known',
+        !asked.weight && 'samples weigh by their period',
     isByName && 'threads and processes are matched by name',
     query.by !== asked.by && `rows are functions here, not by ${asked.by}`,
   ];
