@@ -46,7 +46,9 @@ test('a state comes back from its fragment, and any fragment gives a state', asy
       processes: ['7'], threads: HOSTILE, labels: ['a=b&c'], states: ['futex'], noIdle: true,
       times: [[0, 10e9], [1, 86_400_000_000_001], [100e9, Number.MAX_SAFE_INTEGER]],
       event: 'alloc', weight: 'period', by: 'label:a', search: '/a+/',
-      transforms: [{ kind: 'hide', pattern: 'b' }, { kind: 'no-inline' }, { kind: 'focus', pattern: 'a' }],
+      transforms: [
+        { kind: 'hide', pattern: 'b' }, { kind: 'no-inline' }, { kind: 'focus', pattern: 'a' },
+      ],
     },
     view: 'tree',
     chosen: 12,
@@ -82,7 +84,7 @@ test('the shell', needsProgram('chromium'), async (t) => {
     await viewer.settled();
   };
 
-  await t.test('the menu and the keys reshape, and the history goes through each step', async () => {
+  await t.test('the menu and the keys reshape, and the history has each step', async () => {
     await viewer.showTab('Functions');
     await cell('work').click({ button: 'right' });
     await page.getByRole('menuitem', { name: 'Exclude' }).click();
@@ -144,7 +146,7 @@ test('the shell', needsProgram('chromium'), async (t) => {
     const found = page.locator('.tree:visible tr.found');
     assert.equal(await found.getAttribute('aria-level'), '5001');
     await travel('[');
-    assert.equal(await page.getByRole('searchbox', { name: 'Search', exact: true }).inputValue(), '');
+    assert.equal(await page.locator('.search input').inputValue(), '');
   });
 
   await t.test('a bad link says what is wrong, and can be undone', async () => {

@@ -68,8 +68,8 @@ async function press(viewer, keys) {
 }
 
 async function tooltip(page) {
-  const [name, ...values] = await page.locator('#tooltip:visible :is(strong, dd)').allTextContents();
-  return { name, total: count(values[0].split(' ')[0]) };
+  const [name, total] = await page.locator('#tooltip:visible :is(strong, dd)').allTextContents();
+  return { name, total: count(total.split(' ')[0]) };
 }
 
 // Follows the heaviest nodes from the root, as the arrows do.
@@ -90,9 +90,9 @@ async function assertHeaviestPath(viewer, nodes, arrow, steps) {
 function probe(page, depth, across) {
   return page.locator('.flame:visible canvas').evaluate((canvas, [up, share]) => {
     const { left, bottom, width } = canvas.getBoundingClientRect();
-    const pixel = canvas.getContext('2d').getImageData(width * share, canvas.height - up, 1, 1).data;
-    const colour = `#${[...pixel.slice(0, 3)].map((one) => one.toString(16).padStart(2, 0)).join('')}`;
-    return { x: left + width * share, y: bottom - up, colour };
+    const { data } = canvas.getContext('2d').getImageData(width * share, canvas.height - up, 1, 1);
+    const channels = [...data.slice(0, 3)].map((value) => value.toString(16).padStart(2, '0'));
+    return { x: left + width * share, y: bottom - up, colour: `#${channels.join('')}` };
   }, [(depth + 0.5) * LEVEL_HEIGHT, across]);
 }
 
@@ -129,7 +129,8 @@ test("the views show the report's numbers", needsProgram('chromium'), async (t) 
 
   await t.test('the function table follows the selection, sorts and draws few rows', async () => {
     const half = `${whole.header.duration_ns / 2e9}s`;
-    for (const options of [`--time=${half}- --no-inline --by=line`, '--flatten=node --hide=Module', '']) {
+    const selections = [`--time=${half}- --no-inline --by=line`, '--flatten=node --hide=Module'];
+    for (const options of [...selections, '']) {
       await viewer.goTo(`view=functions&${fragmentOf(options)}`);
       await assertFunctions(viewer, profile.json(...words(options)));
     }

@@ -19,7 +19,7 @@ export function showHelp(panels) {
   dialog.append(
     element('div.toolbar', {},
       element('h2.grow', {}, 'Keys'), element('button', { onclick: close }, 'Close')),
-    element('div.sections', {},
+    element('div.help-keys', {},
       section('Everywhere', [
         ['1 … 9', 'Choose a view'], ...SHELL_KEYS.map(([key, , meaning]) => [key, meaning]),
       ]),

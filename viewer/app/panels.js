@@ -15,9 +15,8 @@ import { treePanel } from '#viewer/views/tree.js';
 
 /** @type {Panel[]} */
 const PANELS = [
-    differencesPanel,
+  differencesPanel,
   overviewPanel,
-
   flamePanel,
   stackChartPanel,
   treePanel,

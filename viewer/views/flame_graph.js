@@ -141,12 +141,13 @@ export class FlameGraph {
    */
   #paint(pen, height) {
     if (!this.#model) return;
-    const { levels, zoomDepth } = this.#laidOut(this.#model);
+    const { levels, rests, zoomDepth } = this.#laidOut(this.#model);
     this.#extendTo(this.#scrolled);
     const painter = new FlamePainter(pen, this.#model.look, this.#layoutWidth);
     const end = Math.min(levels.length, (this.#scrolled + height) / LEVEL_HEIGHT);
     for (let depth = Math.floor(this.#scrolled / LEVEL_HEIGHT); depth < end; depth++) {
       const y = this.#topOf(depth);
+      for (const rest of rests[depth] ?? []) painter.rest(rest, y);
       for (const box of levels[depth]) {
         painter.box(box, y, depth < zoomDepth);
         if (box.node && box.node === this.#cursor) painter.outline(box, y, themeColour('text'), 2);

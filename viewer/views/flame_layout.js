@@ -8,11 +8,14 @@
  * @property {(node: number) => number} parent
  * @property {(node: number) => number} total
  * @typedef {{node: number, left: number, width: number}} Box
+ * @typedef {{count: number, left: number, width: number}} Rest  children too narrow for boxes
  */
 
 export class FlameLayout {
   /** @type {Box[][]} by depth, and from the left */
   levels = [];
+  /** @type {Rest[][]} by depth. Left blank, they would pass for their parents' own time. */
+  rests = [];
   #isWhole = false;
   #tree;
   #least;
@@ -35,23 +38,37 @@ export class FlameLayout {
 
   /** @param {number} depth */
   growTo(depth) {
-    const tree = this.#tree;
-    const whole = tree.total(this.levels[this.zoomDepth][0].node);
     while (!this.#isWhole && this.levels.length <= depth) {
       /** @type {Box[]} */
       const level = [];
-      for (const box of this.levels[this.levels.length - 1]) {
-        let { left } = box;
-        for (const node of tree.children(box.node)) {
-          const width = tree.total(node) / whole;
-          if (!(width >= this.#least)) break;
-          level.push({ node, left, width });
-          left += width;
-        }
-      }
-      if (level.length > 0) this.levels.push(level);
-      else this.#isWhole = true;
+      /** @type {Rest[]} */
+      const rests = this.rests[this.levels.length] = [];
+      for (const box of this.levels[this.levels.length - 1]) this.#addChildren(box, level, rests);
+      this.levels.push(level);
+      this.#isWhole = level.length === 0;
     }
+  }
+
+  /**
+   * @param {Box} parent
+   * @param {Box[]} level
+   * @param {Rest[]} rests
+   */
+  #addChildren(parent, level, rests) {
+    const tree = this.#tree;
+    const whole = tree.total(this.levels[this.zoomDepth][0].node);
+    const rest = { count: 0, left: parent.left, width: 0 };
+    for (const node of tree.children(parent.node)) {
+      const width = tree.total(node) / whole;
+      if (width >= this.#least) {
+        level.push({ node, left: rest.left, width });
+        rest.left += width;
+      } else {
+        rest.count++;
+        rest.width += width;
+      }
+    }
+    if (rest.width >= this.#least) rests.push(rest);
   }
 
   /**

@@ -1,7 +1,10 @@
 // The boxes of a flame graph, on a canvas.
 
 import { inkOn, mixColours, themeColour } from '#viewer/widgets/colours.js';
+import { formatCount } from '#viewer/widgets/format.js';
 import { fitName } from '#viewer/widgets/names.js';
+
+/** @import { Box, Rest } from '#viewer/views/flame_layout.js' */
 
 /**
  * How a node looks. Colours are '#rrggbb'.
@@ -63,7 +66,7 @@ export class FlamePainter {
   }
 
   /**
-   * @param {import('#viewer/views/flame_layout.js').Box} box
+   * @param {Box} box
    * @param {number} y
    * @param {boolean} isAncestor  of the zoomed node, and so wider than it is drawn
    */
@@ -90,7 +93,24 @@ export class FlamePainter {
   }
 
   /**
-   * @param {import('#viewer/views/flame_layout.js').Box} box
+   * @param {Rest} rest
+   * @param {number} y
+   */
+  rest(rest, y) {
+    const pen = this.#pen;
+    const { x, width } = this.#span(rest);
+    pen.fillStyle = themeColour('grid');
+    pen.fillRect(x, y, width, BOX_HEIGHT);
+    if (width < LEAST_WIDTH_FOR_NAME) return;
+    const text = `${formatCount(rest.count)} more`;
+    pen.fillStyle = themeColour('muted');
+    if (pen.measureText(text).width <= width - 2 * PADDING) {
+      pen.fillText(text, x + PADDING, y + LEVEL_HEIGHT / 2);
+    }
+  }
+
+  /**
+   * @param {Box} box
    * @param {number} y
    * @param {string} colour
    * @param {number} thickness
@@ -105,7 +125,7 @@ export class FlamePainter {
 
   /**
    * On whole pixels of the screen, so that edges are sharp.
-   * @param {import('#viewer/views/flame_layout.js').Box} box
+   * @param {Box | Rest} box
    */
   #span({ left, width }) {
     const [x, end] = [left, left + width].map((share) =>

@@ -23,12 +23,14 @@ export function colouredName({ tier, name }) {
 
 /**
  * @param {Context} context
- * @param {string} label
- * @param {(view: View) => Column<Row>[]} columnsOf
- * @param {() => void} [onChoose]  even if the function is the same, as that of two lines may be
+ * @param {object} how
+ * @param {string} how.label
+ * @param {(view: View) => Column<Row>[]} how.columnsOf
+ * @param {boolean} [how.scrollsToChosen]
+ * @param {() => void} [how.onChoose]  even if the function is the same, as that of two lines may be
  */
-export function createFunctionTable(context, label, columnsOf, onChoose) {
-  /** @type {{view?: View, search?: string, chosen?: number}} */
+export function createFunctionTable(context, { label, columnsOf, scrollsToChosen, onChoose }) {
+  /** @type {{view?: View, query?: string, chosen?: number}} */
   let shown = {};
   let pickedKey = '';
 
@@ -61,14 +63,17 @@ export function createFunctionTable(context, label, columnsOf, onChoose) {
 
   function update() {
     const { view, state: { chosen, query: { search } } } = context;
-    if (view !== shown.view || search !== shown.search) {
+    const query = JSON.stringify(context.state.query);
+    if (query !== shown.query) table.element.scrollTop = 0;
+    if (view !== shown.view || query !== shown.query) {
       const found = searchRows(view, search).rows;
       table.setRows(search ? view.ranked.filter((row) => found[row.index]) : view.ranked,
         columnsOf(view));
     }
     const row = chosenRow();
-    table.setChosen(row ? [rowKey(row)] : [], chosen !== shown.chosen);
-    shown = { view, search, chosen };
+    table.setChosen(row ? [rowKey(row)] : []);
+    if (row && scrollsToChosen && chosen !== shown.chosen) table.scrollToRow(row);
+    shown = { view, query, chosen };
   }
 
   return { element: table.element, update, choose, chosenRow };

@@ -107,7 +107,8 @@ function summaryOf(context, row) {
  * @param {Context} context
  */
 function createFunctions(root, context) {
-  const table = createFunctionTable(context, 'Functions', columnsOf, update);
+  const table = createFunctionTable(context,
+    { label: 'Functions', columnsOf, scrollsToChosen: true, onChoose: update });
   const summary = element('div.side-block');
   const lists = /** @type {const} */ (['callers', 'callees'])
     .map((kind) => createNeighbours(context, kind, table.choose));

@@ -51,7 +51,7 @@ function splitOf({ profile, groups, totals, isWall }) {
 function createOverview(root, context) {
   const graph = element('div.column');
   const split = element('div.side-block');
-  const table = createFunctionTable(context, 'Top functions', columnsOf);
+  const table = createFunctionTable(context, { label: 'Top functions', columnsOf });
   const quality = createQualityLine();
   root.append(
     element('div.row', {}, graph, element('aside.side', {}, split, table.element)),

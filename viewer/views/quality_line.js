@@ -70,7 +70,7 @@ export function createQualityLine() {
       shown = view;
       const findings = findingsOf(view);
       fill(summary, element('span.muted', {}, 'Quality'), ...figuresOf(view),
-        element('span.more', {}, findings.length ? formatCounted(findings.length, 'remark') : ''));
+        element('span.remarks', {}, formatCounted(findings.length, 'remark')));
       fill(list, findings.length === 0 && element('li', {}, 'No problem touches these samples.'),
         ...findings.map(({ what, cause, fix }) => element('li', {},
           element('b', {}, what), `: ${printable(cause)}`,

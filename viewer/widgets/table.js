@@ -291,7 +291,7 @@ function cellOf(column, row) {
     typeof content === 'string' ? printable(content) : content);
   if (column.bar) {
     cell.classList.add('bar');
-    cell.style.backgroundSize = `${100 * Math.min(1, column.bar(row) || 0)}% 2px`;
+    cell.style.setProperty('--share', `${100 * (column.bar(row) || 0)}%`);
   }
   return cell;
 }
