@@ -65,7 +65,6 @@ for (const node of vms('node')) {
         (frames) => frames.some((frame) => at('outer', 'the outer line').test(frame)),
         { percent: 90 });
       assert.equal(stacks.under(at('outer', 'the inner line')).total, 0);
-      if (tier === 'optimised') return;
       assertAtLeast(stacks.under(/^inner\b/).share(at('inner', 'the inner line')), 90, stacks);
     });
 

@@ -17,6 +17,7 @@
 #define EXIT_WORDS 3
 
 #define INSTRUCTIONS_RELOCATIONS 16
+#define CODE_RELOCATIONS 8
 #define SAFEPOINTS_LIMIT MIB
 
 struct body {
@@ -134,19 +135,27 @@ static bool read_positions(struct reading *reading)
     return sound;
 }
 
+/* In Node 20 the header of the instructions has no room for them. */
+static uint64_t find_relocations(struct v8_heap *heap, const struct v8_code *code)
+{
+    int header_size = heap->layout.instructions_start;
+    if (header_size <= INSTRUCTIONS_RELOCATIONS)
+        return v8_field(heap, code->object, CODE_RELOCATIONS, V8_BYTES);
+    return v8_field(heap, code->start - header_size + V8_OBJECT_TAG, INSTRUCTIONS_RELOCATIONS,
+                    V8_BYTES);
+}
+
 static bool read_exits(struct reading *reading)
 {
     struct v8_heap *heap = reading->heap;
     const struct v8_code *code = reading->code;
     uint32_t first = heap->layout.deopt_inlining_positions + FIRST_EXIT;
     uint32_t count = (v8_length(heap, code->deopt_data) - first) / EXIT_WORDS;
-    uint64_t instructions = code->start - heap->layout.instructions_start + V8_OBJECT_TAG;
-    uint64_t relocations = v8_field(heap, instructions, INSTRUCTIONS_RELOCATIONS, V8_BYTES);
     CLEANUP(buffer_free) struct buffer bytes = {0};
     if (!count || count > (code->size - reading->facts->exits_start) / INLINING_EXIT_SIZE ||
         !read_number(reading, heap->layout.deopt_inlining_positions + CHECK_EXIT_COUNT,
                      &reading->facts->check_exit_count) ||
-        !v8_bytes_read(heap, relocations, &bytes))
+        !v8_bytes_read(heap, find_relocations(heap, code), &bytes))
         return false;
     AUTO_FREE struct deopt_origin *origins = allocate_zeroed(count, sizeof *origins);
     if (!deopt_origins_read(bytes.bytes, bytes.size, origins, count))

@@ -27,13 +27,20 @@ static bool is_in_build(const struct node_frames *frames, const struct place *pl
     return place->mapping && place->mapping->image->binary == frames->build.binary;
 }
 
-/* V8 may map its builtins again, near its compiled code, and lists only the originals. */
-static void take_original_code(const struct node_frames *frames, struct place *place)
+void node_frames_see_builtin(struct node_frames *frames, uint64_t address)
 {
-    struct place original =
+    struct place place = process_locate(frames->process, address);
+    if (is_in_build(frames, &place))
+        frames->bias = place.mapping->bias;
+}
+
+/* V8 may map its builtins again, near each isolate's compiled code, and lists only one copy. */
+static void take_listed_code(const struct node_frames *frames, struct place *place)
+{
+    struct place listed =
         process_locate(frames->process, place->address - place->mapping->bias + frames->bias);
-    place->code = original.code;
-    place->offset = original.offset;
+    place->code = listed.code;
+    place->offset = listed.offset;
 }
 
 /* The binary's word counts first, so that a builtin has one name before and after the hook loads.
@@ -48,7 +55,7 @@ static enum node_code identify(struct node_frames *frames, struct place *place)
             return kind;
         }
         if (!place->code)
-            take_original_code(frames, place);
+            take_listed_code(frames, place);
     }
     return place->code ? place->code->kind : NODE_NOT_OURS;
 }

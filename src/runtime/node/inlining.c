@@ -11,6 +11,9 @@
 
 /* A read fails while the collector is moving what it needs, and for good once the code is dead. */
 #define ATTEMPT_LIMIT 4
+/* At a program's end a few are always missed. */
+#define MISSED_LEAST 5
+#define MISSED_ONE_IN 10
 
 struct inlining {
     const struct code_inline *inlines;
@@ -83,8 +86,21 @@ static void attempt(struct v8_heap *heap, const struct process *process, struct 
     }
 }
 
+static void count_code(struct node_inlining *reader, bool was_read)
+{
+    reader->sought++;
+    reader->missed += !was_read;
+    if (!was_read && reader->missed >= MISSED_LEAST &&
+        reader->missed * MISSED_ONE_IN >= reader->sought)
+        reader->host->note(reader->host,
+                           "some of V8's optimised code was gone before it could be read, so the "
+                           "functions inlined there have no frames",
+                           "Let the program run longer, or give node --no-turbo-inlining and "
+                           "--no-maglev-inlining.");
+}
+
 /* NULL if it cannot be read. Only what the code keeps for its runtime is changed. */
-static const struct inlining *inlining_of(struct v8_heap *heap, const struct process *process,
+static const struct inlining *inlining_of(struct node_inlining *reader,
                                           const struct code *described)
 {
     struct code *code = (struct code *)described;
@@ -92,8 +108,9 @@ static const struct inlining *inlining_of(struct v8_heap *heap, const struct pro
         code->detail = arena_copy(&code->arena, &(struct inlining){0}, sizeof(struct inlining));
     struct inlining *inlining = code->detail;
     if (!inlining->site_count && inlining->attempts < ATTEMPT_LIMIT) {
-        inlining->attempts++;
-        attempt(heap, process, code);
+        attempt(reader->heap, reader->host->process, code);
+        if (inlining->attempts++ == 0)
+            count_code(reader, inlining->site_count);
     }
     return inlining->site_count ? inlining : NULL;
 }
@@ -116,14 +133,13 @@ static size_t list_scopes(const struct code *code, const struct inlining *inlini
     return MIN(count, SOURCE_SCOPE_LIMIT);
 }
 
-size_t node_inlining_describe(struct v8_heap *heap, const struct process *process,
-                              const struct code *code, uint32_t offset,
-                              struct source_scope scopes[SOURCE_SCOPE_LIMIT],
+size_t node_inlining_describe(struct node_inlining *reader, const struct code *code,
+                              uint32_t offset, struct source_scope scopes[SOURCE_SCOPE_LIMIT],
                               struct code_span *span)
 {
     if (code->kind != NODE_COMPILED || code->tier != TIER_OPTIMISED || !code->function.line)
         return 0;
-    const struct inlining *inlining = inlining_of(heap, process, code);
+    const struct inlining *inlining = inlining_of(reader, code);
     if (!inlining)
         return 0;
     size_t next = search_count_up_to(inlining->sites, inlining->site_count, offset, offset);

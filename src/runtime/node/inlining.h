@@ -7,8 +7,15 @@
 #include "runtime/node/v8_objects.h"
 #include "runtime/runtime.h"
 
+/* Set the first two fields, and zero the rest. The heap must be readable. */
+struct node_inlining {
+    struct runtime_host *host;
+    struct v8_heap *heap;
+    size_t sought; /* pieces of code */
+    size_t missed; /* those of them that could not be read at first */
+};
+
 /* As the runtime's `describe`. It declines all but optimised JavaScript, and uses its `detail`. */
-size_t node_inlining_describe(struct v8_heap *heap, const struct process *process,
-                              const struct code *code, uint32_t offset,
-                              struct source_scope scopes[SOURCE_SCOPE_LIMIT],
+size_t node_inlining_describe(struct node_inlining *reader, const struct code *code,
+                              uint32_t offset, struct source_scope scopes[SOURCE_SCOPE_LIMIT],
                               struct code_span *span);

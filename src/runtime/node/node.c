@@ -32,17 +32,20 @@ static bool recognise(struct runtime_host *host, const struct mapping *mapping, 
     frames.has_constant_bytecode = major && major <= LAST_WITH_CONSTANT_BYTECODE;
     if (!host->is_replay && v8_layout_read(binary, &frames.heap.layout))
         frames.heap.memory = &host->process->memory;
-    *state = bytes_copy(&frames, sizeof frames);
+    struct node_frames *kept = *state = bytes_copy(&frames, sizeof frames);
+    kept->inlining = (struct node_inlining){.host = host, .heap = &kept->heap};
     node_attach_prepare(*state);
     return true;
 }
 
 static bool name_code(void *state, struct code *code)
 {
-    const struct node_frames *frames = state;
+    struct node_frames *frames = state;
     bool known_as_bytecode = code->flags & CODE_BYTECODE;
     if (!node_label_read(code, binary_info(frames->build.binary)->path))
         return false;
+    if (code->kind == NODE_TRAMPOLINE)
+        node_frames_see_builtin(frames, code->address);
     /* A function's copy of the trampoline has the same label as its bytecode. */
     if (code->kind == NODE_BYTECODE && !known_as_bytecode &&
         (code->bytes || process_locate(frames->process, code->address).mapping)) {
@@ -69,9 +72,9 @@ static size_t describe(void *state, const struct code *code, uint32_t offset,
                        struct source_scope scopes[SOURCE_SCOPE_LIMIT], struct code_span *span)
 {
     struct node_frames *frames = state;
-    if (!frames->heap.memory)
-        return 0;
-    return node_inlining_describe(&frames->heap, frames->process, code, offset, scopes, span);
+    return frames->heap.memory
+               ? node_inlining_describe(&frames->inlining, code, offset, scopes, span)
+               : 0;
 }
 
 static const char *unnamed_fix(void *state)

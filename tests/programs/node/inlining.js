@@ -1,5 +1,5 @@
 // inlining.js TurboFan|Maglev SECONDS [wait]: that compiler inlines all that `round` calls, but
-// `apart`. Three callers take 50, 30 and 20 percent of the time of `shared`. In the last round, V8
+// `apart`. Three callers take 50, 30 and 20 percent of the time of `shared`. Half way through, V8
 // gives up the code of `round` while that waits for `apart`.
 // It needs --allow-natives-syntax, and --no-compilation-cache to load the library twice.
 'use strict';
@@ -15,7 +15,7 @@ const { inferred, litter, nameless, shared } = require(LIBRARY);
 delete require.cache[LIBRARY];
 const interpreted = require(LIBRARY);
 
-let isLastRound = false;
+let isForsaking = false;
 
 function cpuSeconds() {
   const { user, system } = process.cpuUsage();
@@ -28,7 +28,7 @@ function forsaken() {
 }
 
 function apart(steps) {
-  if (isLastRound) forsaken();
+  if (isForsaking) forsaken();
   let value = 0;
   for (let i = 0; i < steps; i++) value ^= i;
   return value;
@@ -59,29 +59,40 @@ function round(unit, bin) {
   return sum;
 }
 
-function main() {
-  const bin = { last: {} };
+function optimise(bin) {
   const inlined = [caller50, caller30, caller20, leaver, inferred, litter, nameless, shared];
-  for (const each of [main, apart, ...Object.values(interpreted)]) {
-    native('NeverOptimizeFunction', each);
-  }
   for (const each of [round, ...inlined]) native('PrepareFunctionForOptimization', each);
   for (let i = 0; i < 20; i++) round(32, bin);
   native(compiler === 'Maglev' ? 'OptimizeMaglevOnNextCall' : 'OptimizeFunctionOnNextCall', round);
   round(32, bin);
-  if (wait) {
-    console.log('ready');
-    fs.readSync(0, Buffer.alloc(1));
-  }
+}
+
+function work(bin) {
   let seed = 1;
-  for (const end = cpuSeconds() + Number(seconds); cpuSeconds() < end;) {
+  for (const end = cpuSeconds() + seconds / 2; cpuSeconds() < end;) {
     seed = (Math.imul(seed, 1664525) + 1013904223) >>> 0;
     round(LEAST_UNIT + ((seed >>> 8) % LEAST_UNIT), bin);
     interpreted.inferred(100);
     interpreted.nameless(100);
   }
-  isLastRound = true;
+}
+
+function main() {
+  const bin = { last: {} };
+  for (const each of [optimise, work, apart, ...Object.values(interpreted)]) {
+    native('NeverOptimizeFunction', each);
+  }
+  optimise(bin);
+  if (wait) {
+    console.log('ready');
+    fs.readSync(0, Buffer.alloc(1));
+  }
+  work(bin);
+  isForsaking = true;
   round(32, bin);
+  isForsaking = false;
+  optimise(bin);
+  work(bin);
 }
 
 main();
