@@ -99,8 +99,21 @@ static char *find_program(const char *word)
     return NULL;
 }
 
+static bool is_launcher(const char *program)
+{
+    for (const struct runtime *const *runtime = runtimes; *runtime; runtime++) {
+        for (const char *const *name = (*runtime)->launchers; name && *name; name++) {
+            if (strcmp(program, *name) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
 static bool program_needs_capture(const char *word)
 {
+    if (is_launcher(path_basename(word)))
+        return true;
     AUTO_FREE char *path = find_program(word);
     int descriptor = path ? file_open_regular(-1, path, 0) : -1;
     if (descriptor < 0)

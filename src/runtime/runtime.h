@@ -98,6 +98,9 @@ struct runtime {
     void (*capture)(void *state, const struct still_thread *thread, struct buffer *out);
     void (*begin_walk)(void *state, const struct capture *capture, uint64_t time);
 
+    /* Programs that start such a VM without being it, by their base names up to a NULL; or NULL. */
+    const char *const *launchers;
+
     /* Offered every frame of every walk, before the common rules. */
     enum step (*step)(void *state, struct walk *walk, const struct place *place);
 

@@ -27,14 +27,15 @@ static size_t read_export(struct binary *binary, const char *name, void *bytes, 
                : 0;
 }
 
-static void note_lack_of_jit(struct runtime_host *host, struct binary *binary)
+/* Each is a script or a small program that starts the VM. */
+static const char *const launchers[] = {"erl",    "erlc",    "escript", "dialyzer",
+                                        "elixir", "elixirc", "iex",     NULL};
+
+static bool has_jit(struct binary *binary)
 {
-    uint32_t has_jit = 0;
-    read_export(binary, "etp_beamasm", &has_jit, sizeof has_jit);
-    if (!has_jit)
-        host->note(
-            host, "no Erlang functions are shown: this VM runs without its JIT",
-            "Use Erlang/OTP 25 or later, built with the JIT, and leave out -emu_flavor emu.");
+    uint32_t flag = 0;
+    read_export(binary, "etp_beamasm", &flag, sizeof flag);
+    return flag;
 }
 
 static bool recognise(struct runtime_host *host, const struct mapping *mapping, void **state)
@@ -44,7 +45,10 @@ static bool recognise(struct runtime_host *host, const struct mapping *mapping, 
     if (!binary || !read_export(binary, "etp_otp_release", release, sizeof release - 1))
         return false;
     memcpy(host->version, release, sizeof release);
-    note_lack_of_jit(host, binary);
+    if (!has_jit(binary))
+        host->note(
+            host, "no Erlang functions are shown: this VM runs without its JIT",
+            "Use Erlang/OTP 25 or later, built with the JIT, and leave out -emu_flavor emu.");
 
     struct erlang *erlang = allocate_zeroed(1, sizeof *erlang);
     erlang->host = host;
@@ -166,6 +170,8 @@ const struct runtime erlang_runtime = {
     .recognise = recognise,
     .name_code = name_code,
     .poll = poll_erlang,
+    .launchers = launchers,
+    .can_capture = has_jit,
     .capture = capture,
     .begin_walk = begin_walk,
     .step = step,

@@ -110,10 +110,10 @@ static void follow(struct search *search, struct path path)
 }
 
 struct erlang_frame erlang_frame_at(const struct process *process, const struct code *code,
-                                    uint32_t offset)
+                                    uint32_t offset, bool is_switched)
 {
     struct search search = {.process = process, .code = code};
-    vector_push(&search.branches, (struct path){.offset = offset});
+    vector_push(&search.branches, (struct path){.offset = offset, .is_switched = is_switched});
     for (size_t taken = 0; search.found.base == ERLANG_FRAME_UNKNOWN;) {
         if (search.branches.count)
             follow(&search, search.branches.items[--search.branches.count]);

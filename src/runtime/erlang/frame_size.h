@@ -18,6 +18,6 @@ struct erlang_frame {
     uint32_t offset;
 };
 
-/* `code` has its bytes, and is on the Erlang stack at `offset`. */
+/* `code` has its bytes. At `offset` it may have switched to the scheduler's stack for a while. */
 struct erlang_frame erlang_frame_at(const struct process *process, const struct code *code,
-                                    uint32_t offset);
+                                    uint32_t offset, bool is_switched);

@@ -19,7 +19,8 @@ static const struct problem problem_lost_callers = {
     PROBLEM_ESTIMATED,
     "in a BIF, a NIF or the collector, a sample copies the scheduler's stack and not the Erlang "
     "process's; (Erlang callers not captured) stands for the functions on that",
-    "Record with --sampler suspend, which holds the thread and copies both.",
+    "Record with --sampler suspend, which copies both. There, this happens only for a scheduler's "
+    "first few samples.",
 };
 
 static const struct problem problem_unsized = {
@@ -138,7 +139,7 @@ static enum step leave_by_tags(struct walk *walk, bool is_stub)
 }
 
 static struct erlang_frame frame_here(struct erlang_stepper *stepper, struct walk *walk,
-                                      struct code *code)
+                                      struct code *code, bool is_switched)
 {
     uint64_t pc = walk->registers.value[X86_PC];
     uint64_t packed = map_get(&stepper->frames, pc);
@@ -147,14 +148,15 @@ static struct erlang_frame frame_here(struct erlang_stepper *stepper, struct wal
                                      (uint32_t)packed};
     struct erlang_frame frame = {0};
     if (process_fetch_code(walk->process, code, code->address))
-        frame = erlang_frame_at(walk->process, code, pc - code->address);
+        frame = erlang_frame_at(walk->process, code, pc - code->address, is_switched);
     map_put(&stepper->frames, pc, map_pair(frame.base + 1, frame.offset));
     return frame;
 }
 
-static enum step leave_by_size(struct erlang_stepper *stepper, struct walk *walk, struct code *code)
+static enum step leave_by_size(struct erlang_stepper *stepper, struct walk *walk, struct code *code,
+                               bool is_switched)
 {
-    struct erlang_frame frame = frame_here(stepper, walk, code);
+    struct erlang_frame frame = frame_here(stepper, walk, code, is_switched);
     unsigned base = frame.base == ERLANG_FRAME_BY_BP ? X86_BP : X86_SP;
     uint64_t slot = walk->registers.value[base] + frame.offset;
     uint64_t pc;
@@ -179,9 +181,9 @@ enum step erlang_step(struct erlang_stepper *stepper, struct walk *walk, const s
     if (kind == ERLANG_FOREIGN)
         return STEP_DECLINED;
     bool has_process = kind != ERLANG_PROCESS_END && kind != ERLANG_SCHEDULER;
-    if (is_on_scheduler_stack(walk) &&
-        !(has_process && stepper->has_captures &&
-          erlang_process_stacks_enter(&stepper->process_stacks, walk))) {
+    bool is_switched = is_on_scheduler_stack(walk);
+    if (is_switched && !(has_process && stepper->has_captures &&
+                         erlang_process_stacks_enter(&stepper->process_stacks, walk))) {
         walk_add(walk, place);
         return leave_scheduler_stack(stepper, walk, place);
     }
@@ -197,6 +199,6 @@ enum step erlang_step(struct erlang_stepper *stepper, struct walk *walk, const s
     struct place shown = kind == ERLANG_PROLOGUE ? function_of_prologue(walk, place) : *place;
     walk_add(walk, &shown);
     if (kind == ERLANG_FUNCTION && !is_clean)
-        return leave_by_size(stepper, walk, place->code);
+        return leave_by_size(stepper, walk, place->code, is_switched);
     return leave_by_tags(walk, kind != ERLANG_FUNCTION);
 }

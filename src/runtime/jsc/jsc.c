@@ -11,7 +11,7 @@
 #include "runtime/jsc/step.h"
 #include "runtime/jsc/version.h"
 
-#define STACK_BYTES (32 * KIB)
+#define STACK_BYTES (63 * KIB)
 /* With its JIT on, JavaScriptCore compiles long before its interpreter is sampled so often. */
 #define WARM_UP_SAMPLES 100
 
@@ -96,7 +96,7 @@ static enum tier classify_function(const char *name)
     return text_starts_with_any(name, compiler) ? TIER_COMPILER : TIER_RUNTIME;
 }
 
-/* WebKit shortens a name to its last 15 bytes. */
+/* Some releases shorten a longer name to its last 15 bytes. */
 static enum tier classify_thread(const char *name)
 {
     static const char *const collector[] = {"HeapHelper", "ollector Thread", "p Helper Thread",

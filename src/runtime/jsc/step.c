@@ -102,6 +102,10 @@ static enum step leave_piece(struct jsc_stepper *stepper, struct walk *walk,
     return edge_offset(walk) == 0 ? leave_unlinked(walk, 0) : leave_linked(walk);
 }
 
+/*
+ * Inline caches are called by some tiers and jumped to by others. No old return address can mislead
+ * here: a function keeps sp a multiple of 16, and return addresses lie between those.
+ */
 static enum step leave_stub(struct jsc_stepper *stepper, struct walk *walk,
                             const struct place *place)
 {

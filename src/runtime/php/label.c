@@ -46,6 +46,11 @@ static bool read_trace(struct code *code, const char *label)
         return false;
     name_function(code, arena_copy(&code->arena, name + 1, end - name - 1), tracing);
     uint32_t line = (uint32_t)strtoul(end + 1, NULL, 10);
+    /* All closures of a namespace have one name, so only the line keeps them apart. */
+    if (text_ends_with(code->function.name, "{closure}")) {
+        code->function.line = line;
+        code->function.flags |= FUNCTION_GENERATED;
+    }
     if (!code->lines.count)
         vector_push(&code->lines, (struct code_line){.line = line});
     return true;

@@ -1,5 +1,6 @@
 #include "runtime/php/php.h"
 
+#include "base/file.h"
 #include "base/text.h"
 #include "runtime/php/label.h"
 #include "runtime/php/launch.h"
@@ -8,6 +9,8 @@
 #include "runtime/version_text.h"
 
 #define VERSION_PREFIX "X-Powered-By: PHP/"
+/* The JIT compiler's own frames are large. */
+#define STACK_BYTES (63 * KIB)
 /* With its JIT on, PHP runs compiled code long before it has been sampled so often. */
 #define WARM_UP_SAMPLES 100
 
@@ -22,6 +25,11 @@ struct php {
     bool has_compiled_code;
     uint64_t samples; /* in PHP's own binary */
 };
+
+static uint32_t stack_size(const char *program)
+{
+    return text_starts_with(program, "php") ? STACK_BYTES : 0;
+}
 
 static bool recognise(struct runtime_host *host, const struct mapping *mapping, void **state)
 {
@@ -105,7 +113,8 @@ static void close_php(void *state)
     struct php *php = state;
     if (php->samples >= WARM_UP_SAMPLES && !php->has_compiled_code)
         php->host->note(
-            php->host, "PHP's JIT is off, and interpreted PHP functions have no frames",
+            php->host,
+            "PHP's JIT is off or has compiled nothing, and interpreted functions have no frames",
             "To switch it on, give PHP -d opcache.enable_cli=1 -d opcache.jit=tracing -d "
             "opcache.jit_buffer_size=64M. That changes what is measured.");
     php_shared_map_close(&php->shared_map);
@@ -116,6 +125,7 @@ const struct runtime php_runtime = {
     .name = "php",
     .title = "PHP",
     .prepare_launch = php_prepare_launch,
+    .stack_size = stack_size,
     .recognise = recognise,
     .name_code = name_code,
     .poll = poll_php,
