@@ -123,7 +123,7 @@ async function profileOf(box, command, way) {
 
 for (const [name, compiler, way] of CASES) {
   const node = vm(name);
-  test(`${name}, on ${way}: what ${compiler} inlines has frames`, { skip: node.skip }, async (t) => {
+  test(`${name}, ${way}: what ${compiler} inlines has frames`, { skip: node.skip }, async (t) => {
     const flags = ['--allow-natives-syntax', '--no-compilation-cache', ...FLAGS[compiler]];
     const command = [node.path, ...flags, program(MAIN), compiler, SECONDS];
     const profile = await profileOf(sandbox(t), command, way);
