@@ -20,6 +20,7 @@ struct dotnet {
     struct runtime_host *host;
     struct dotnet_session *session;
     struct code *unannounced_stub; /* only if we have seen to it that methods are announced */
+    struct dotnet_outlines outlines;
     bool has_met_compiler;
 };
 
@@ -98,9 +99,15 @@ static bool claim_compiler(struct image *image)
     return is_compiler;
 }
 
+/* A launch's dump has each method before it runs. */
+static struct dotnet_outlines *outlines_of(struct dotnet *dotnet)
+{
+    return dotnet->host->plan || dotnet->host->is_replay ? NULL : &dotnet->outlines;
+}
+
 static enum step step_stub(struct dotnet *dotnet, struct walk *walk, const struct place *place)
 {
-    enum step result = dotnet_step_stub(walk, place, dotnet->unannounced_stub);
+    enum step result = dotnet_step_stub(walk, place, dotnet->unannounced_stub, outlines_of(dotnet));
     struct dotnet_census *census = dotnet_session_census(dotnet->session);
     if (result != STEP_DECLINED && !place->code && census)
         dotnet_census_suspect_stub(census, place->address, walk->time);
@@ -115,7 +122,8 @@ static enum step step(void *state, struct walk *walk, const struct place *place)
         dotnet->has_met_compiler = claim_compiler(place->mapping->image);
     if (walk->process->word_size != sizeof(uint64_t))
         return STEP_DECLINED;
-    enum step result = dotnet_step_method(walk, place);
+    dotnet_outlines_age(&dotnet->outlines, walk->time);
+    enum step result = dotnet_step_method(walk, place, outlines_of(dotnet));
     return result == STEP_DECLINED ? step_stub(dotnet, walk, place) : result;
 }
 
@@ -151,6 +159,7 @@ static void close_dotnet(void *state)
 {
     struct dotnet *dotnet = state;
     dotnet_session_close(dotnet->session);
+    dotnet_outlines_free(&dotnet->outlines);
     code_release(dotnet->unannounced_stub);
     free(dotnet);
 }

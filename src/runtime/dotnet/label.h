@@ -17,6 +17,7 @@ enum dotnet_kind {
     DOTNET_STUB,
 };
 
+#define JIT_MEMORY_PATH "/memfd:doublemapper"
 #define PRECOMPILED_SUFFIX "[PreJIT]"
 #define COLD_PART_SUFFIX "[PreJit-cold]"
 

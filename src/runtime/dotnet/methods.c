@@ -127,7 +127,8 @@ static void take_entry_point(struct dotnet_methods *methods, const struct nettra
     struct method_event *method = &methods->method;
     struct precompiled_body body;
     if (!method_event_read_entry_point(method, event->payload) || !method->address ||
-        !precompiled_find(&methods->images, methods->host->process, method->address, &body))
+        !precompiled_find(&methods->images, methods->host->process, method->address, &body) ||
+        body.start != method->address)
         return;
     method->size = body.size;
     load(methods, event, body.name);

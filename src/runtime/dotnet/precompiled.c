@@ -19,13 +19,6 @@
 #define IMAGE_LIMIT 8192
 #define SUFFIX ".dll"
 
-/* Offsets from the image's base. */
-struct function_entry {
-    uint32_t begin;
-    uint32_t end;
-    uint32_t unwind_data;
-};
-
 struct precompiled_image {
     uint64_t start; /* of the mapping that has its code */
     uint64_t end;
@@ -111,10 +104,11 @@ bool precompiled_find(struct precompiled_images *images, struct process *process
     uint64_t offset = address - image->base;
     size_t rank = search_count_up_to(image->functions, image->count, begin, offset);
     const struct function_entry *entry = rank ? &image->functions[rank - 1] : NULL;
-    if (!entry || entry->begin != offset || entry->end <= offset ||
+    if (!entry || entry->end <= offset || image->base + entry->begin < image->start ||
         entry->end - offset > image->end - address)
         return false;
-    *body = (struct precompiled_body){entry->end - entry->begin, image->name};
+    *body = (struct precompiled_body){image->base + entry->begin, entry->end - entry->begin,
+                                      image->name};
     return true;
 }
 

@@ -28,12 +28,14 @@ static const struct frame_row *row_at(struct walk *walk, const struct place *pla
  * An OSR method is entered as if its tier-0 version had called it, but that call never returns: the
  * two frames are one, and the method is shown once.
  */
-static enum step leave_tier0_frame(struct walk *walk, uint64_t slot)
+static enum step leave_tier0_frame(struct walk *walk, uint64_t slot,
+                                   struct dotnet_outlines *outlines)
 {
     uint64_t address;
     if (!walk_read(walk, slot, &address))
         return STEP_FAILED;
-    struct place tier0 = process_locate(walk->process, address - 1);
+    struct place tier0 =
+        dotnet_outline(outlines, walk->process, process_locate(walk->process, address - 1));
     const struct frame_row *row = row_at(walk, &tier0);
     if (!row || row->base != FRAME_BY_BP)
         return walk_fail(walk, &unread_frame);
@@ -42,7 +44,8 @@ static enum step leave_tier0_frame(struct walk *walk, uint64_t slot)
     return walk_read(walk, slot - WORD, &bp) ? walk_return(walk, slot, bp) : STEP_FAILED;
 }
 
-static enum step leave_method(struct walk *walk, const struct frame_row *row)
+static enum step leave_method(struct walk *walk, const struct frame_row *row,
+                              struct dotnet_outlines *outlines)
 {
     uint64_t bp = walk->registers.value[X86_BP];
     if (row->base == FRAME_BY_BP && !registers_has(&walk->registers, X86_BP))
@@ -50,7 +53,7 @@ static enum step leave_method(struct walk *walk, const struct frame_row *row)
     uint64_t slot =
         row->base == FRAME_BY_BP ? bp + WORD : walk->registers.value[X86_SP] + row->depth;
     if (row->on_tier0_frame)
-        return leave_tier0_frame(walk, slot);
+        return leave_tier0_frame(walk, slot, outlines);
     if (row->bp_below && !walk_read(walk, slot - row->bp_below, &bp))
         return STEP_FAILED;
     return walk_return(walk, slot, bp);
@@ -61,20 +64,25 @@ static bool has_called_own_funclet(const struct walk *walk, const struct place *
 {
     if (walk->interrupted || !walk->frames.count)
         return false;
-    const struct frame *callee = &vector_last(&walk->frames);
-    return callee->code == place->code && callee->offset > place->offset &&
-           dotnet_frame_row(callee->code, callee->offset)->in_funclet &&
+    uint64_t callee_offset = vector_last(&walk->frames).address - (place->address - place->offset);
+    return callee_offset < place->code->size && callee_offset > place->offset &&
+           dotnet_frame_row(place->code, callee_offset)->in_funclet &&
            place->offset >= CALL_OPERAND_BYTES &&
            place->code->bytes[place->offset - CALL_OPERAND_BYTES] == DIRECT_CALL;
 }
 
-enum step dotnet_step_method(struct walk *walk, const struct place *place)
+enum step dotnet_step_method(struct walk *walk, const struct place *place,
+                             struct dotnet_outlines *outlines)
 {
-    if (!place->code ||
-        (place->code->kind != DOTNET_METHOD && place->code->kind != DOTNET_COLD_PART))
+    struct place method = dotnet_outline(outlines, walk->process, *place);
+    if (!method.code ||
+        (method.code->kind != DOTNET_METHOD && method.code->kind != DOTNET_COLD_PART))
         return STEP_DECLINED;
-    const struct frame_row *row = row_at(walk, place);
-    if (!row || !has_called_own_funclet(walk, place))
+    const struct frame_row *row = row_at(walk, &method);
+    if (!row || !has_called_own_funclet(walk, &method))
         walk_add(walk, place);
-    return row ? leave_method(walk, row) : walk_fail(walk, &unread_frame);
+    /* As under Yama, which keeps an attach from the process's memory. */
+    if (method.code->kind == DOTNET_METHOD && !method.code->bytes)
+        return walk_leave(walk, place);
+    return row ? leave_method(walk, row, outlines) : walk_fail(walk, &unread_frame);
 }

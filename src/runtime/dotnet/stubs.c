@@ -20,8 +20,8 @@ static const struct problem taken_for_stub = {
 
 static const struct problem taken_for_frameless = {
     PROBLEM_ESTIMATED,
-    "code that .NET had not yet announced was taken to have no frame",
-    "Start the program under jitsight record, or attach when it has warmed up.",
+    "code that seemed to be in no .NET method was taken to have no frame",
+    "None is needed: the runtime does not announce all its stubs.",
 };
 
 struct code *dotnet_unannounced_stub_new(uint64_t address)
@@ -45,13 +45,14 @@ static bool may_be_stub(struct process *process, const struct place *place)
     if (place->code)
         return place->code->kind == DOTNET_STUB;
     const char *path = place->mapping ? place->mapping->image->path : "";
-    return text_starts_with(path, "/memfd:doublemapper") ||
+    return text_starts_with(path, JIT_MEMORY_PATH) ||
            (text_ends_with(path, ".dll") && is_import_thunk(process, place->address));
 }
 
-static bool follows_call(struct process *process, uint64_t address, bool may_be_native)
+static bool follows_call(struct process *process, struct dotnet_outlines *outlines,
+                         uint64_t address, bool may_be_native)
 {
-    struct place place = process_locate(process, address - 1);
+    struct place place = dotnet_outline(outlines, process, process_locate(process, address - 1));
     bool is_native = !place.code && place.mapping && place.mapping->image->binary;
     if (is_native ? !may_be_native : !place.code || place.code->kind != DOTNET_METHOD)
         return false;
@@ -62,23 +63,25 @@ static bool follows_call(struct process *process, uint64_t address, bool may_be_
 }
 
 /* What a stub pushes is data, so the first return address is its own. 0 if there is none. */
-static uint64_t find_return_slot(struct walk *walk)
+static uint64_t find_return_slot(struct walk *walk, struct dotnet_outlines *outlines)
 {
     for (uint64_t pushes = 0; pushes <= MOST_PUSHES; pushes++) {
         uint64_t slot = walk->registers.value[X86_SP] + pushes * WORD;
         uint64_t word;
-        if (walk_read(walk, slot, &word) && follows_call(walk->process, word, pushes == 0))
+        if (walk_read(walk, slot, &word) &&
+            follows_call(walk->process, outlines, word, pushes == 0))
             return slot;
     }
     return 0;
 }
 
-enum step dotnet_step_stub(struct walk *walk, const struct place *place, struct code *unannounced)
+enum step dotnet_step_stub(struct walk *walk, const struct place *place, struct code *unannounced,
+                           struct dotnet_outlines *outlines)
 {
-    uint64_t slot =
-        walk->interrupted && may_be_stub(walk->process, place) ? find_return_slot(walk) : 0;
-    /* No stub links a frame, but a method that is yet to be announced may have. */
-    if (!slot || (!place->code && walk->registers.value[X86_BP] == slot - WORD))
+    uint64_t slot = walk->interrupted && may_be_stub(walk->process, place)
+                        ? find_return_slot(walk, outlines)
+                        : 0;
+    if (!slot)
         return STEP_DECLINED;
     if (!place->code && !unannounced)
         walk->doubt = &taken_for_frameless;
