@@ -15,6 +15,7 @@ const { measureReport } = require('./report');
 const { measureSamplers } = require('./samplers');
 const { judgeBar, printTable } = require('./table');
 const { toolsFor } = require('./tools');
+const { measureViewer } = require('./viewer');
 
 /** @typedef {import('./tools').Workload} Workload */
 
@@ -28,6 +29,7 @@ const COSTS = {
   python: measurePython,
   report: measureReport,
   samplers: measureSamplers,
+  viewer: measureViewer,
 };
 
 // Both tools are judged by these, not by what they say of themselves.

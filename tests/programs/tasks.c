@@ -37,6 +37,18 @@ static void start_thread(char **name_and_seconds)
     require(pthread_create(&thread, NULL, thread_main, name_and_seconds) == 0, "thread");
 }
 
+static void *idle_main(void *none)
+{
+    pause();
+    return none;
+}
+
+static void start_idler(char **none)
+{
+    pthread_t thread;
+    require(pthread_create(&thread, NULL, idle_main, none) == 0, "thread");
+}
+
 /* Ends the main thread alone. */
 static void leave(char **none)
 {
@@ -86,10 +98,19 @@ static void rest(char **seconds)
 int main(int argc, char **argv)
 {
     static const struct step steps[] = {
-        {"first", 1, first},        {"second", 1, second},   {"thread", 2, start_thread},
-        {"leave", 0, leave},        {"fork", 0, hand_over},  {"exec", 1, replace},
-        {"touch", 1, touch_pages},  {"read", 1, read_zeros}, {"say", 1, say},
-        {"wait", 0, wait_for_line}, {"sleep", 1, rest},      {0},
+        {"first", 1, first},
+        {"second", 1, second},
+        {"thread", 2, start_thread},
+        {"leave", 0, leave},
+        {"fork", 0, hand_over},
+        {"exec", 1, replace},
+        {"touch", 1, touch_pages},
+        {"read", 1, read_zeros},
+        {"say", 1, say},
+        {"wait", 0, wait_for_line},
+        {"sleep", 1, rest},
+        {"idle", 0, start_idler},
+        {0},
     };
     return run_steps(steps, argc, argv);
 }

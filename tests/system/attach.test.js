@@ -33,11 +33,12 @@ async function profileOf(box, recorder) {
 
 // Neither missed nor counted twice.
 function assertSampledOnce(profile, name) {
-  assertNear(profile.stacks().under('main', name).complete().total, SAMPLES, SAMPLES / 2, profile.stacks());
+  const stacks = profile.stacks();
+  assertNear(stacks.under('main', name).complete().total, SAMPLES, SAMPLES / 2, stacks);
 }
 
 for (const sampler of ['perf', 'suspend']) {
-  test(`${sampler}: several pids are recorded until the last ends, though one is wrong`, async (t) => {
+  test(`${sampler}: all pids are recorded to their end, though one is wrong`, async (t) => {
     const box = sandbox(t);
     const one = await startTasks(box, `say ready wait first ${SECONDS}`);
     const two = await startTasks(box, `say ready wait second ${SECONDS}`);
@@ -57,7 +58,8 @@ for (const sampler of ['perf', 'suspend']) {
 
   test(`${sampler}: --children adds those that run already, and later ones once`, async (t) => {
     const box = sandbox(t);
-    const job = await startTasks(box, `fork fork say ready wait first ${SECONDS} fork second ${SECONDS}`);
+    const script = `fork fork say ready wait first ${SECONDS} fork second ${SECONDS}`;
+    const job = await startTasks(box, script);
     const recorder = await startAttach(box, words(`--sampler ${sampler} --children -p ${job.pid}`));
     job.stdin.end('\n');
     const profile = await profileOf(box, recorder);
@@ -71,7 +73,8 @@ test('wall-clock time covers each process, and a child only with --children', as
   const box = sandbox(t);
   const job = await startTasks(box, 'fork say ready wait');
   const waits = (options) =>
-    box.attach(job.pid, words(`-e wall --duration 100ms ${options}`)).stacks().under('wait_for_line').total;
+    box.attach(job.pid, words(`-e wall --duration 100ms ${options}`)).stacks()
+      .under('wait_for_line').total;
   assert.equal(waits(''), 0);
   assert(waits('--children') > 0);
 });
@@ -84,20 +87,19 @@ test('a recorder that is among the descendants leaves itself out', (t) => {
   assert.doesNotMatch(box.profile().json().header.command, /more process/);
 });
 
-test("another user's process, or one with too many threads, costs only itself", NEEDS_ROOT, async (t) => {
+test("a process of root's, or with too many threads, costs only itself", NEEDS_ROOT, async (t) => {
   const box = sandbox(t);
   const roots = await startTasks(box, 'say ready wait', { root: true });
   const ours = await startTasks(box, 'say ready wait');
-  const crowded = box.start([process.execPath, '--v8-pool-size=100', '-e', 'console.log("ready"); process.stdin.resume()']);
-  await crowded.printed(/ready/);
+  const crowded = await startTasks(box, `${'idle '.repeat(100)}say ready wait`);
   const pids = [roots, ours, crowded].map((job) => job.pid).join(',');
-  const limit = 128 + 8 * os.cpus().length;
-  const run = box.jitsight(words(`record --duration 10ms -p ${pids}`), { wrapper: ['prlimit', `--nofile=${limit}`] });
+  const wrapper = ['prlimit', `--nofile=${128 + 8 * os.cpus().length}`];
+  const run = box.jitsight(words(`record --duration 10ms -p ${pids}`), { wrapper });
   assert.equal(run.status, 0, run.stderr);
   const profile = box.profile();
   assert.equal(profile.problems(new RegExp(`process ${roots.pid} belongs to`)).length, 1);
   assert.equal(profile.problems(new RegExp(`threads of process ${crowded.pid}`)).length, 1);
-  assert.match(profile.json().header.command, /say ready wait$/);
+  assert.match(profile.json().header.command, /tasks say ready wait$/);
 });
 
 test('with no process left, or a bad list, an attach fails and leaves no file', (t) => {

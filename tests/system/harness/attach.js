@@ -15,7 +15,8 @@ const FIXED_THREADS = ['-XX:+UseSerialGC', '-XX:-UseDynamicNumberOfCompilerThrea
 
 // The busy function of each `steady` program, and the only line that it should print.
 const STEADY_FUNCTION = /steady_?round/i;
-const STEADY_LINE = `sum ${Array.from({ length: 2000 }, (_, i) => (i * i) % 1009).reduce((a, b) => a + b)}`;
+const STEADY_TERMS = Array.from({ length: 2000 }, (_, i) => (i * i) % 1009);
+const STEADY_LINE = `sum ${STEADY_TERMS.reduce((sum, term) => sum + term)}`;
 
 // The command of the `steady` program for a VM of scripts/vms.txt.
 function steadyCommand(name) {
@@ -33,6 +34,10 @@ function cpuSeconds(pid) {
   return Number(stat.slice(stat.lastIndexOf(')')).split(' ')[12]) / TICKS_A_SECOND;
 }
 
+function onlyChildOf(pid) {
+  return Number(fs.readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8'));
+}
+
 // Waits until a process has used so much more CPU time.
 async function letWork(pid, seconds) {
   const goal = cpuSeconds(pid) + seconds;
@@ -40,9 +45,9 @@ async function letWork(pid, seconds) {
 }
 
 // Starts `record OPTIONS -o FILE`, and gives its job once it samples.
-async function startAttach(box, options, file = 'profile.jitsight') {
+async function startAttach(box, options, file = 'profile.jitsight', spawning = {}) {
   fs.rmSync(box.path(file), { force: true });
-  const recorder = box.startJitsight(['record', ...options, '-o', file]);
+  const recorder = box.startJitsight(['record', ...options, '-o', file], spawning);
   const samples = () =>
     fs.statSync(box.path(file), { throwIfNoEntry: false })?.size > 0 &&
     /^thread\b/im.test(box.jitsight(['dump', file]).stdout);
@@ -72,6 +77,7 @@ module.exports = {
   attachWhileWorking,
   endAttach,
   letWork,
+  onlyChildOf,
   startAttach,
   steadyCommand,
 };
