@@ -161,7 +161,7 @@ test('the shell', needsProgram('chromium'), async (t) => {
       globalThis.getComputedStyle(body).backgroundColor);
     const light = await background();
     await press('T ?');
-    assert.match(await page.getByRole('dialog', { name: 'Help' }).innerText(), /Focus[^]*Zoom out/);
+    assert.match(await page.getByRole('dialog', { name: 'Help' }).innerText(), /Focus[^]*Reset the zoom/);
     assert.notEqual(await background(), light);
   });
   viewer.assertClean();

@@ -187,7 +187,7 @@ test("the views show the report's numbers", needsProgram('chromium'), async (t) 
     const { x, y } = await probe(page, 3, 0.98);
     await page.mouse.move(x, y);
     assert.deepEqual(await tooltip(page), { name: node.name, total: node.total });
-    await page.getByRole('button', { name: 'Zoom out' }).click();
+    await page.getByRole('button', { name: 'Reset zoom' }).click();
     await page.waitForURL((url) => !url.hash.includes('zoom'));
   });
 

@@ -123,7 +123,7 @@ function createToolbar(context, namesTiers) {
     setOptions(context, { [START_UP]: isOn ? 'shown' : '' }));
   const zoomOut = element('button', {
     title: 'Key: Escape', onclick: () => setOptions(context, { [ZOOM]: '' }),
-  }, 'Zoom out');
+  }, 'Reset zoom');
   const legend = element('div.legend.grow');
   return {
     element: element('div.toolbar', {}, direction.element, startUp.element, zoomOut, legend),

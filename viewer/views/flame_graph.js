@@ -30,7 +30,7 @@ export const FLAME_KEYS = [
   ['↑ ↓', 'To a callee or the caller'],
   ['← →', 'Along the level'],
   ['Enter', 'Zoom to the frame, as a double click does'],
-  ['Escape', 'Zoom out'],
+  ['Escape', 'Reset the zoom'],
 ];
 
 const LEAST_PIXELS = 0.7;

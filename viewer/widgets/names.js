@@ -21,6 +21,14 @@ function startsOfParts(name) {
 }
 
 /**
+ * Without its package.
+ * @param {string} name
+ */
+export function shortName(name) {
+  return printable(name).slice(startsOfParts(printable(name))[0]);
+}
+
+/**
  * The name as text, whose package is paler and is cut first.
  * @param {string} name
  */

@@ -51,6 +51,7 @@ export class Table {
   #chosen = new Set();
   #cursor = -1;
   #anchor = -1;
+  #drawn = [0, 0];
   #options;
   #columns;
   #sort;
@@ -73,7 +74,8 @@ export class Table {
       'aria-multiselectable': options.multiple && 'true',
       onkeydown: (event) => this.#onKey(event),
     }, element('thead', {}, this.#head), this.#body);
-    this.element = element('div.table', { onscroll: () => this.draw() }, this.#table, this.#note);
+    this.element = element('div.table', { onscroll: () => this.#follow() },
+      this.#table, this.#note);
     if (options.mostRows) {
       this.element.classList.add('fitted');
       this.element.style.maxHeight = `${(options.mostRows + 1) * ROW_HEIGHT}px`;
@@ -82,7 +84,7 @@ export class Table {
     this.#body.addEventListener('click', (event) => this.#onClick(event));
     this.#body.addEventListener('contextmenu', (event) => this.#onMenu(event));
     this.#body.addEventListener('mouseover', titleIfCut);
-    new ResizeObserver(() => this.draw()).observe(this.element);
+    new ResizeObserver(() => this.#follow()).observe(this.element);
     this.#drawHead();
   }
 
@@ -115,13 +117,16 @@ export class Table {
    * @param {boolean} [reveal]  scrolls to them
    */
   setChosen(keys, reveal = false) {
+    const cursor = this.#cursor;
+    const isSame = keys.length === this.#chosen.size && keys.every((key) => this.#chosen.has(key));
     this.#chosen = new Set(keys);
     if (this.#cursor < 0 || !this.#isChosen(this.rows[this.#cursor])) {
       const first = keys.length > 0 ? this.rows.findIndex((row) => this.#isChosen(row)) : -1;
       this.#cursor = this.#anchor = first;
     }
     if (reveal && this.#cursor >= 0) this.#reveal(this.#cursor);
-    this.draw();
+    if (isSame && cursor === this.#cursor) this.#follow();
+    else this.draw();
   }
 
   /**
@@ -134,19 +139,28 @@ export class Table {
     if (top < scrollTop || top + 2 * ROW_HEIGHT > scrollTop + clientHeight) {
       this.element.scrollTop = top - clientHeight / 2;
     }
-    this.draw();
+    this.#follow();
   }
 
   focus() {
     this.#table.focus({ preventScroll: true });
   }
 
-  draw() {
+  /** The first row that needs an element, and the end of them. */
+  #range() {
     const { clientHeight, scrollTop } = this.element;
     const count = Math.max(Math.ceil(clientHeight / ROW_HEIGHT), this.#options.mostRows ?? 0);
     const top = Math.min(Math.floor(scrollTop / ROW_HEIGHT), this.rows.length - count);
     const first = Math.max(0, top - SPARE_ROWS);
-    const end = Math.min(this.rows.length, Math.max(0, top) + count + SPARE_ROWS);
+    return [first, Math.min(this.rows.length, Math.max(0, top) + count + SPARE_ROWS)];
+  }
+
+  #follow() {
+    if (this.#range().some((limit, i) => limit !== this.#drawn[i])) this.draw();
+  }
+
+  draw() {
+    const [first, end] = this.#drawn = this.#range();
     const lines = this.rows.slice(first, end).map((row, i) => this.#line(row, first + i));
     fill(this.#body, spacer(first), ...lines, spacer(this.rows.length - end));
     const current = lines[this.#cursor - first];

@@ -35,7 +35,7 @@ async function openViewer(browser, url, options = {}) {
   page.setDefaultTimeout(60_000);
   const errors = [];
   const requests = [];
-  page.on('pageerror', (error) => errors.push(error.stack ?? error.message));
+  page.on('pageerror', (error) => errors.push(error.stack || error.message));
   page.on('console', (message) => {
     if (message.type() === 'error') errors.push(message.text());
   });
