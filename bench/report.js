@@ -31,15 +31,24 @@ async function measureCall(place, call) {
 }
 
 /**
+ * Writes the place's profile.jitsight.
+ * @param {Workplace} place
+ * @param {number} samples
+ */
+function writeLargeRecording(place, samples) {
+  const build = path.resolve(process.env.JITSIGHT_BUILD || 'build');
+  execFileSync('cmake', ['--build', build, '--target', 'large_recording']);
+  const file = path.join(place.folder, 'profile.jitsight');
+  execFileSync(path.join(build, 'bench/large_recording'), [file, `${samples}`]);
+}
+
+/**
  * @param {string} stage
  * @returns {Promise<boolean>} Whether all its bars are met.
  */
 async function measureReport(stage) {
-  const build = path.resolve(process.env.JITSIGHT_BUILD || 'build');
-  execFileSync('cmake', ['--build', build, '--target', 'large_recording']);
   const place = new Workplace(path.join(stage, 'work'));
-  const file = path.join(place.folder, 'profile.jitsight');
-  execFileSync(path.join(build, 'bench/large_recording'), [file, `${SAMPLES}`]);
+  writeLargeRecording(place, SAMPLES);
   const { quality } = JSON.parse(
     place.output(['jitsight', 'report', '--format', 'json', '--sections', 'quality']),
   );
@@ -60,4 +69,4 @@ async function measureReport(stage) {
   return met;
 }
 
-module.exports = { measureReport };
+module.exports = { measureReport, writeLargeRecording };

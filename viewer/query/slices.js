@@ -19,6 +19,7 @@ import { tierServing } from '#viewer/query/transforms.js';
  * @property {Float64Array} weight
  * @property {Uint32Array} group
  * @property {Uint32Array} node
+ * @property {Uint8Array} isCutOff  from the one before, by what is not chosen
  */
 
 /**
@@ -31,9 +32,11 @@ import { tierServing } from '#viewer/query/transforms.js';
  * @property {{start: number, tier: number, isInlined: boolean}[]} phases  how its frame ran
  */
 
-/** A thread is taken to have stopped if it has no sample for this many periods, and steps. */
+/** Shorter gaps between samples are not shown. */
 const GAP_PERIODS = 1.5;
 const GAP_STEPS = 2;
+/** A slice goes on through a gap of this many periods, as when its thread waits for a processor. */
+const BRIDGED_PERIODS = 50;
 
 /**
  * @param {View} view
@@ -41,31 +44,37 @@ const GAP_STEPS = 2;
  * @returns {Trail}
  */
 function makeTrail(view, thread) {
-  const { event, groups, shape, profile: { samples, contexts } } = view;
+  const { event, groups, shape, choice, weighsByPeriod, profile: { samples, contexts } } = view;
   const groupOf = groupFinder(view);
-  const parts = view.choice.times.map((range) => ({ range, near: samplesNear(view, thread, range) }));
+  const parts = choice.times.map((range) => ({ range, near: samplesNear(view, thread, range) }));
   const room = parts.reduce((sum, { near }) => sum + near.length, 0);
   const [start, end, weight] = [0, 0, 0].map(() => new Float64Array(room));
   const [group, node] = [0, 0].map(() => new Uint32Array(room));
+  const isCutOff = new Uint8Array(room + 1);
   let count = 0;
   for (const { range, near } of parts) {
+    isCutOff[count] = 1;
     for (let at = 0; at < near.length; at++) {
       const sample = near[at];
       const [time, repeated] = [samples.time[sample], sampleCount(samples, sample)];
       const spacing = sampleSpacing(samples, sample, event);
       const skipped = countBefore(range[0], time, spacing, repeated);
       const chosen = countBefore(range[1], time, spacing, repeated) - skipped;
-      if (!chosen || groupOf(sample) < 0) continue;
+      if (!chosen || groupOf(sample) < 0) {
+        isCutOff[count] = 1;
+        continue;
+      }
       const isCounted = !(contexts[samples.context[sample]].flags & CONTEXT_FLAG.uncounted);
       start[count] = time + skipped * spacing;
       end[count] = start[count] + chosen * spacing;
-      weight[count] = chosen * (view.weighsByPeriod ? samplePeriod(samples, sample, event) : +isCounted);
+      const each = weighsByPeriod ? samplePeriod(samples, sample, event) : Number(isCounted);
+      weight[count] = chosen * each;
       group[count] = groupOf(sample);
       node[count] = shape.nodeOfPair[groups.pair[group[count]]];
       count++;
     }
   }
-  return { count, start, end, weight, group, node };
+  return { count, start, end, weight, group, node, isCutOff };
 }
 
 /**
@@ -103,7 +112,7 @@ export class Slices {
       if (!follows) shared = 0;
       while (shared && !this.#passes(run, this.#open[shared - 1].node)) shared--;
       if (!follows || start - shownAt >= step || end - start >= step) {
-        this.#close(shared, follows ? start : reached);
+        this.#close(shared, this.#isNear(run, GAP_PERIODS) ? start : reached);
         this.#enter(run);
         [shownAt, shared] = [start, this.#open.length];
       }
@@ -113,14 +122,22 @@ export class Slices {
   }
 
   /**
-   * Whether no gap comes before the run.
+   * Whether slices may go on from the run before.
    * @param {number} run
    */
   #follows(run) {
+    return this.#isNear(run, this.#trail.isCutOff[run] ? 0 : BRIDGED_PERIODS);
+  }
+
+  /**
+   * @param {number} run
+   * @param {number} periods  after the run before it
+   */
+  #isNear(run, periods) {
     const { start, end } = this.#trail;
     if (!run) return false;
     const period = Math.min(end[run - 1] - start[run - 1], this.#view.event.period);
-    return start[run] - end[run - 1] <= Math.max(this.#gap, GAP_PERIODS * period);
+    return start[run] - end[run - 1] <= Math.max(this.#gap, periods * period);
   }
 
   /**
@@ -166,7 +183,8 @@ export class Slices {
         ? rows[row[node]].tier : tierServing(stacks.tier[stack], groups.role[group]);
       const isInlined = !grouping.names && frames.inlineDepth[stacks.frame[stack]] > 0;
       const last = phases.at(-1);
-      if (last?.tier !== tier || last.isInlined !== isInlined) phases.push({ start, tier, isInlined });
+      if (last?.tier === tier && last.isInlined === isInlined) continue;
+      phases.push({ start, tier, isInlined });
     }
   }
 
@@ -188,13 +206,13 @@ export class Slices {
    */
   measure({ node, run }) {
     const trail = this.#trail;
-    let [first, last, total, self] = [run, run, 0, 0];
+    let [first, end, total, self] = [run, run + 1, 0, 0];
     while (this.#follows(first) && this.#passes(first - 1, node)) first--;
-    while (last + 1 < trail.count && this.#follows(last + 1) && this.#passes(last + 1, node)) last++;
-    for (let i = first; i <= last; i++) {
+    while (end < trail.count && this.#follows(end) && this.#passes(end, node)) end++;
+    for (let i = first; i < end; i++) {
       total += trail.weight[i];
       if (trail.node[i] === node) self += trail.weight[i];
     }
-    return { range: [trail.start[first], trail.end[last]], total, self };
+    return { range: [trail.start[first], trail.end[end - 1]], total, self };
   }
 }

@@ -25,7 +25,7 @@ const MOST_THREADS_OFFERED = 500;
 const STEP_PIXELS = 2;
 const LEAST_DRAG_PIXELS = 4;
 const KEY_PAN_SHARE = 0.2;
-/** Levels in which one row has this share of the time say nothing, and are scrolled past at first. */
+/** Levels in which one node has this share of the time are scrolled past at first. */
 const DULL_SHARE = 0.9;
 const DULL_LEVELS_SHOWN = 2;
 
@@ -68,9 +68,10 @@ class StackChart {
     const timeWindow = this.#window = new TimeWindow(context, 'chart.zoom');
     this.#chooser = createChooser('Stacks of', (value) => setOptions(context, { [THREAD]: value }));
     this.#zoomOut = element('button', { onclick: () => timeWindow.reset() }, 'Zoom out');
-    this.#select = element('button', { onclick: () => context.select({ times: [timeWindow.range] }) },
-      'Select this time');
-    this.#axis = createCanvas('Time in the stack chart', (pen, _, height) => timeWindow.paintAxis(pen, height));
+    this.#select = element('button',
+      { onclick: () => context.select({ times: [timeWindow.range] }) }, 'Select this time');
+    this.#axis = createCanvas('Time in the stack chart',
+      (pen, _, height) => timeWindow.paintAxis(pen, height));
     this.#canvas = createCanvas('Stacks over time', (pen, _, height) => this.#paint(pen, height));
     this.#scroller = element('div.scroller', {
       tabindex: 0,
@@ -108,7 +109,8 @@ class StackChart {
     this.#offerThreads();
     if (this.#thread !== last) {
       this.#cursor = null;
-      this.#scroller.scrollTop = (countDullLevels(this.#layOut()) - DULL_LEVELS_SHOWN) * LEVEL_HEIGHT;
+      const skipped = countDullLevels(this.#layOut()) - DULL_LEVELS_SHOWN;
+      this.#scroller.scrollTop = skipped * LEVEL_HEIGHT;
     }
     this.#canvas.draw();
   }
@@ -116,7 +118,7 @@ class StackChart {
   #offerThreads() {
     const { view, profile, state } = this.#context;
     const weights = threadWeights(view);
-    const threads = tracksOf(view).map(({ thread }) => thread).filter((thread) => weights[thread] > 0);
+    const threads = tracksOf(view).map(({ thread }) => thread).filter((thread) => weights[thread]);
     const wanted = Number(state.options[THREAD]);
     this.#thread = threads.includes(wanted) ? wanted : threads[0] ?? 0;
     const offered = new Set([...threads.slice(0, MOST_THREADS_OFFERED), this.#thread]);
@@ -180,7 +182,8 @@ class StackChart {
     const tiers = rankTiers(shares);
     /** @type {[string, string | Node | false][]} */
     const facts = [
-      ['From', `${this.#window.describe(start)}${end > start ? `, for ${formatTime(end - start)}` : ''}`],
+      ['From', this.#window.describe(start)],
+      ['For', end > start && formatTime(end - start)],
       ['Total', formatAmount(total, unit)],
       ['Self', formatAmount(self, unit)],
       ['Where', whereOf(row)],
@@ -261,12 +264,13 @@ class StackChart {
       (slices.levels[depth] ?? []).filter(({ start, end }) => end > from && start < to);
     const widest = (/** @type {Slice[]} */ some) =>
       some.sort((a, b) => (b.end - b.start) - (a.end - a.start)).at(0);
+    const callerOf = (/** @type {Slice} */ { depth, start }) => slices.at(depth - 1, start);
     const now = this.#cursorSlice();
     let next;
     if (!now) next = widest(level(Math.ceil(this.#scroller.scrollTop / LEVEL_HEIGHT)));
     else if (along) next = level(now.depth)[level(now.depth).indexOf(now) + along];
-    else if (arrow === 'ArrowUp') next = slices.at(now.depth - 1, now.start);
-    else next = widest(level(now.depth + 1).filter(({ start }) => start >= now.start && start < now.end));
+    else if (arrow === 'ArrowUp') next = callerOf(now);
+    else next = widest(level(now.depth + 1).filter((slice) => callerOf(slice) === now));
     if (!next) return;
     this.#choose(next);
     this.#reveal(next);

@@ -79,7 +79,8 @@ export class TimeWindow {
     const length = Math.max(SHORTEST_NS, Math.round(end - start));
     const from = Math.round(Math.max(least, Math.min(start, most - length)));
     const value = length < most - least ? `${from}-${from + length}` : '';
-    this.#context.go({ options: { ...this.#context.state.options, [this.#option]: value } }, isPassing);
+    const options = { ...this.#context.state.options, [this.#option]: value };
+    this.#context.go({ options }, isPassing);
   }
 
   reset() {
@@ -110,7 +111,8 @@ export class TimeWindow {
   onWheel(event, x) {
     const { deltaX, deltaY } = event;
     const isSideways = Math.abs(deltaX) > Math.abs(deltaY);
-    if (event.ctrlKey || event.metaKey) this.#zoom(2 ** (deltaY / WHEEL_PIXELS_TO_DOUBLE), this.timeAt(x));
+    const factor = 2 ** (deltaY / WHEEL_PIXELS_TO_DOUBLE);
+    if (event.ctrlKey || event.metaKey) this.#zoom(factor, this.timeAt(x));
     else if (isSideways || event.shiftKey) this.pan((isSideways ? deltaX : deltaY) / this.width);
     else return;
     event.preventDefault();

@@ -29,7 +29,8 @@ const LEAST_DRAG_PIXELS = 4;
  */
 export function wholeTime(view) {
   const held = mergeTimes(view.profile.limits?.times ?? []);
-  const end = Math.min(held[held.length - 1][1], Math.max(view.profile.duration, runsOf(view).end));
+  const recorded = Math.max(view.profile.duration, runsOf(view).end);
+  const end = Math.min(held[held.length - 1][1], recorded);
   return [Math.min(held[0][0], end - 1), end];
 }
 
@@ -88,8 +89,8 @@ class Timeline {
   }
 
   #createButtons() {
-    const button = (/** @type {string} */ text, /** @type {string} */ title, /** @type {() => void} */ onclick) =>
-      element('button.quiet', { title, onclick }, text);
+    /** @type {(text: string, title: string, onclick: () => void) => HTMLButtonElement} */
+    const button = (text, title, onclick) => element('button.quiet', { title, onclick }, text);
     return {
       size: button('Taller', 'Show more tracks at once', () =>
         setOptions(this.#context, { [SIZE]: this.#context.state.options[SIZE] ? '' : 'tall' })),

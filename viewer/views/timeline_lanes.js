@@ -19,7 +19,7 @@ const ROW_HEIGHT = 18;
 const MARGIN = 4;
 const REACH_PIXELS = 3;
 /** A pixel's opacity grows with the markers that it holds. */
-const OPACITY = { first: 0.65, further: 0.12 };
+const OPACITY = { first: 0.8, further: 0.12 };
 const AREA_OPACITY = 0.18;
 
 /**
@@ -61,21 +61,37 @@ export class Lanes {
 
   /** @param {Lane} lane */
   #row(lane) {
-    const { readings, processes } = this.#context.profile;
+    const { processes } = this.#context.profile;
     const hasSeveral = this.list.items.some(({ process }) => process !== lane.process);
-    const amount = lane.kind === 'markers' ? formatCount(lane.items.length)
-      : formatReading(this.#extremes(lane).most, readings.unit[lane.items[0]]);
     return element('div.track.lane', { role: 'listitem' }, element('div.label', {},
       element('span.cut', {}, printable(lane.title)),
       element('span.id', {}, hasSeveral && `${processes[lane.process].pid}`),
-      element('span.amount', {}, amount)));
+      element('span.amount', {}, this.#summary(lane)[1])));
+  }
+
+  /**
+   * Of the whole recording. The program's intervals may nest, so their times are not added up.
+   * @param {Lane} lane
+   * @returns {[string, string]}
+   */
+  #summary(lane) {
+    const { readings, markers } = this.#context.profile;
+    const { kind, tier, items } = lane;
+    if (kind === 'counter') {
+      return ['Highest', formatReading(this.#extremes(lane).most, readings.unit[items[0]])];
+    }
+    const took = items.reduce((sum, item) => sum + markers.duration[item], 0);
+    return tier && took ? ['In all', formatTime(took)] : ['Markers', formatCount(items.length)];
   }
 
   /** @param {Lane} lane */
   #extremes({ items }) {
     const { value } = this.#context.profile.readings;
     let [least, most] = [Infinity, -Infinity];
-    for (const item of items) [least, most] = [Math.min(least, value[item]), Math.max(most, value[item])];
+    for (const item of items) {
+      least = Math.min(least, value[item]);
+      most = Math.max(most, value[item]);
+    }
     return { least, most };
   }
 
@@ -126,7 +142,7 @@ export class Lanes {
     let x = xOf(time[shown[0]]);
     shown.forEach((item, i) => {
       line.lineTo(x, yOf(value[item]));
-      x = xOf(i + 1 < shown.length ? time[shown[i + 1]] : Math.max(time[item], processes[lane.process].end));
+      x = Math.max(x, xOf(i + 1 < shown.length ? time[shown[i + 1]] : processes[lane.process].end));
       line.lineTo(x, yOf(value[item]));
     });
     pen.strokeStyle = pen.fillStyle = themeColour('accent');
@@ -177,11 +193,11 @@ export class Lanes {
     /** @type {[string, string][]} */
     const facts = [['Process', `${printable(name)} (${pid})`]];
     if (x < this.#window.left) {
-      if (lane.kind === 'counter') facts.push(['Shown', 'its highest value']);
-      showTooltip(point, printable(lane.title), facts);
+      showTooltip(point, printable(lane.title), [...facts, this.#summary(lane)]);
     } else if (marker >= 0) {
       const thread = threads[contexts[markers.context[marker]].thread];
-      if (!thread.isWholeProcess) facts.push(['Thread', `${printable(thread.name)} (${thread.tid})`]);
+      const owner = `${printable(thread.name)} (${thread.tid})`;
+      if (!thread.isWholeProcess) facts.push(['Thread', owner]);
       facts.push(['At', this.#window.describe(markers.time[marker])]);
       if (markers.duration[marker]) facts.push(['Took', formatTime(markers.duration[marker])]);
       showTooltip(point, printable(markers.name[marker]), facts,

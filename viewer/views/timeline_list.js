@@ -31,7 +31,8 @@ export class TrackList {
     this.#look = look;
     this.#canvas = createCanvas(`${attributes['aria-label']} over time`,
       (pen, _, height) => this.#paint(pen, height));
-    this.scroller = element('div.scroller', { ...attributes, onscroll: () => this.draw() }, this.#rows);
+    this.scroller =
+      element('div.scroller', { ...attributes, onscroll: () => this.draw() }, this.#rows);
     this.element = element('div.track-list', {}, this.#canvas.element, this.scroller);
   }
 
@@ -87,6 +88,7 @@ export class TrackList {
       pen.restore();
     });
     over(pen, height);
+    this.element.classList.toggle('has-more', top + height + 1 < this.items.length * rowHeight);
     if (this.#shown !== `${first} ${items.length}`) this.#fillRows(items, first);
     this.#shown = `${first} ${items.length}`;
   }

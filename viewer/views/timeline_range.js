@@ -10,7 +10,7 @@ import { formatTime } from '#viewer/widgets/format.js';
  */
 
 const GRIP_PIXELS = 4;
-const VEIL_OPACITY = 0.68;
+const VEIL_OPACITY = 0.62;
 const BADGE = { padding: 6, margin: 3, radius: 4 };
 /** Of the window. */
 const FIRST_SHARE = 0.1;
@@ -101,7 +101,8 @@ export class TimeSelection {
     let [start, end] = hull ?? [from, from + FIRST_SHARE * (to - from)];
     const step = hull ? direction * KEY_SHARE * (to - from) : 0;
     const shift = onlyEnd ? 0 : Math.max(least - start, Math.min(step, most - end));
-    [start, end] = [start + shift, end + (onlyEnd ? step : shift)].map((time) => timeWindow.round(time));
+    start = timeWindow.round(start + shift);
+    end = timeWindow.round(end + (onlyEnd ? step : shift));
     if (start >= end) return;
     const { query } = this.#context.state;
     this.#context.go({ query: { ...query, times: [[start, end]] } }, Boolean(hull));
@@ -112,8 +113,9 @@ export class TimeSelection {
   #spans() {
     const { left, width } = this.#window;
     const xOf = this.#window.scale();
-    const clamp = (/** @type {number} */ x) => Math.round(Math.max(left, Math.min(left + width, x)));
-    return this.ranges.map(([start, end]) => [clamp(xOf(start)), clamp(xOf(end))]);
+    const place = (/** @type {number} */ time) =>
+      Math.round(Math.max(left, Math.min(left + width, xOf(time))));
+    return this.ranges.map(([start, end]) => [place(start), place(end)]);
   }
 
   /**
@@ -128,7 +130,9 @@ export class TimeSelection {
     const edges = [left, ...spans.flat(), left + width];
     pen.fillStyle = themeColour('background');
     pen.globalAlpha = VEIL_OPACITY;
-    for (let i = 0; i < edges.length; i += 2) pen.fillRect(edges[i], 0, edges[i + 1] - edges[i], height);
+    for (let i = 0; i < edges.length; i += 2) {
+      pen.fillRect(edges[i], 0, edges[i + 1] - edges[i], height);
+    }
     pen.globalAlpha = 1;
     pen.fillStyle = themeColour('accent');
     for (const x of spans.flat()) {

@@ -2,7 +2,9 @@
 
 import { TIER, TIER_COUNT, TIER_NAMES, isSampledByTime } from '#viewer/data/profile.js';
 import { cached } from '#viewer/query/cache.js';
-import { SERIES, SERIES_COUNT, binTrack, threadWeights, tracksOf, widened } from '#viewer/query/tracks.js';
+import {
+  SERIES, SERIES_COUNT, binTrack, threadWeights, tracksOf, widened,
+} from '#viewer/query/tracks.js';
 import { tierSplit } from '#viewer/views/tier_split.js';
 import { TrackList } from '#viewer/views/timeline_list.js';
 import { themeColour, tierColour } from '#viewer/widgets/colours.js';
@@ -20,12 +22,12 @@ import { showTooltip } from '#viewer/widgets/tooltip.js';
 const ROW_HEIGHT = 28;
 const HEADROOM = 3;
 const BIN_PIXELS = 2;
-/** Bins with fewer samples than this are averaged with their neighbours, or noise is all one sees. */
+/** Bins with fewer samples are averaged with their neighbours, or noise is all that shows. */
 const STEADY_SAMPLES = 40;
 const WIDEST_AVERAGE = 2;
 const UNCHOSEN_OPACITY = 0.25;
-/** Weights that are no times are drawn against the highest of this many tracks. */
-const SCALING_TRACKS = 8;
+/** Threads share one scale, from the highest point of the first few. */
+const SCALING_TRACKS = 4;
 
 /** From the bottom: as code warms up, the top layers melt away. */
 const STACKING = [
@@ -115,7 +117,9 @@ export class ThreadTracks {
     const { id, name } = this.#identify(track);
     const isNarrowed = query.threads.length + query.processes.length > 0;
     const row = element('div.track', {
-      id: `track-${index}`, role: 'option', 'aria-selected': `${isNarrowed && this.#isChosen(track)}`,
+      id: `track-${index}`,
+      role: 'option',
+      'aria-selected': `${isNarrowed && this.#isChosen(track)}`,
     }, element('div.label', {},
       element('span.cut', {}, name),
       element('span.id', {}, id),
@@ -150,11 +154,9 @@ export class ThreadTracks {
    */
   #fullScale(track) {
     const highest = (/** @type {Track} */ other) => Math.max(...this.#binned(other).heights);
-    if (isSampledByTime(this.#context.view.event)) {
-      return track.threads.length > 1 ? Math.max(1, highest(track)) : 1;
-    }
     const alike = this.list.items.filter(({ thread }) => !thread === !track.thread);
-    return Math.max(Number.MIN_VALUE, ...alike.slice(0, SCALING_TRACKS).map(highest));
+    const most = Math.max(...[track, ...alike.slice(0, SCALING_TRACKS)].map(highest));
+    return track.thread && isSampledByTime(this.#context.view.event) ? Math.min(1, most) : most;
   }
 
   /**
@@ -207,7 +209,8 @@ export class ThreadTracks {
     const { name: program, pid, command } = profile.processes[track.process];
     const { role } = profile.threads[track.thread];
     /** @type {[string, string][]} */
-    const facts = [track.thread ? ['Process', `${printable(program)} (${pid})`] : ['Command', printable(command)]];
+    const facts = [track.thread
+      ? ['Process', `${printable(program)} (${pid})`] : ['Command', printable(command)]];
     if (role) facts.push(['Works for', TIER_NAMES[role]]);
     if (x < this.#window.left) {
       return showTooltip(point, `${name} (${id})`, facts,
@@ -222,11 +225,12 @@ export class ThreadTracks {
     const ofTime = (/** @type {number} */ part) =>
       `${Math.round(100 * Math.min(part, track.threads.length))}% of the time`;
     facts.push(['At', this.#window.describe(this.#window.timeAt(x))]);
-    if (!isSampledByTime(view.event)) facts.push([printable(view.event.name), formatAmount(running, view.unit)]);
-    else facts.push(['Running', ofTime(running)]);
+    facts.push(isSampledByTime(view.event)
+      ? ['Running', ofTime(running)] : ['Here', formatAmount(running, view.unit)]);
     if (amounts[SERIES.runnable]) facts.push(['Runnable', ofTime(amounts[SERIES.runnable])]);
     if (amounts[SERIES.blocked]) facts.push(['Blocked', ofTime(amounts[SERIES.blocked])]);
-    return showTooltip(point, `${name} (${id})`, facts, running > 0 && tierSplit(tiers));
+    return showTooltip(point, `${name} (${id})`, facts,
+      running > 0 && tierSplit(tiers.map((amount) => amount / running)));
   }
 
   /**
@@ -237,7 +241,7 @@ export class ThreadTracks {
   choose(index, adds) {
     const track = this.list.items[index];
     const { query } = this.#context.state;
-    const [field, other] = /** @type {const} */ (track.thread ? ['threads', 'processes'] : ['processes', 'threads']);
+    const field = track.thread ? 'threads' : 'processes';
     const { id } = this.#identify(track);
     const chosen = query[field].length === 0 ? [] : this.list.items
       .filter((item) => !item.thread === !track.thread && this.#isChosen(item))
@@ -245,7 +249,8 @@ export class ThreadTracks {
     const rest = [...new Set(chosen)].filter((word) => word !== id);
     const isUndone = chosen.includes(id) && (adds || rest.length === 0);
     this.#cursor = index;
-    this.#context.select({ [field]: [...(adds ? rest : []), ...(isUndone ? [] : [id])], [other]: [] });
+    const words = [...(adds ? rest : []), ...(isUndone ? [] : [id])];
+    this.#context.select({ threads: [], processes: [], [field]: words });
   }
 
   /**
@@ -255,7 +260,8 @@ export class ThreadTracks {
   onKey(key) {
     const { items, pageRows } = this.list;
     const move = {
-      ArrowUp: -1, ArrowDown: 1, PageUp: -pageRows, PageDown: pageRows, Home: -Infinity, End: Infinity,
+      ArrowUp: -1, ArrowDown: 1, PageUp: -pageRows, PageDown: pageRows, Home: -Infinity,
+      End: Infinity,
     }[key];
     if (items.length === 0 || (!move && key !== 'Enter' && key !== ' ')) return false;
     if (!move) this.choose(this.#cursor, key === ' ');
