@@ -37,10 +37,11 @@ void node_attach_prepare(struct node_frames *frames)
     frames->unnamed = host->plan ? &unnamed_on_launch : &unnamed_on_attach;
     if (host->plan || host->is_replay)
         return;
-    if (find_obstacle(frames)) {
+    if (find_obstacle(frames))
         frames->unnamed = &unnamed_unread;
+    /* A stripped build's compiled code can still be found, and the hook does not list all of it. */
+    if (!frames->heap.memory || frames->heap.memory->denied)
         return;
-    }
     frames->finder.heap = &frames->heap;
     bytecode_sizes_read(frames->build.binary, &frames->finder.sizes);
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -12,20 +13,28 @@
 #define HOOK_FILE "node/hook.node"
 #define LOAD_PATIENCE (20 * SECOND)
 #define WORKER_PATIENCE (5 * SECOND)
+#define PAUSE_MICROSECONDS 20000
 #define LAUNCH_FIX "Start the program with `jitsight record -- node ...`."
 
 /* What our expression comes to. Messages are searched for it, whatever they are wrapped in. */
 #define VERDICT "jitsight says: "
 #define LOADED VERDICT "loaded"
+#define STARTING VERDICT "it is starting"
 #define VERDICT_LIMIT ((size_t)200)
+
+/* The inspector answers before Node has an event loop, and touching that would crash it. */
+#define HAS_STARTED "globalThis.process?.execArgv"
 
 #define LIST_WORKERS \
     "{\"id\":2,\"method\":\"NodeWorker.enable\",\"params\":{\"waitForDebuggerOnStart\":false}}"
 #define SESSION_KEY "\"sessionId\":\""
-/* At once, since a busy program would never get to a timer. */
-#define CLOSE_INSPECTOR                                                                          \
-    "{\"id\":4,\"method\":\"Runtime.evaluate\",\"params\":{\"expression\":\"process._debugEnd()" \
-    "\"}}"
+/*
+ * At once, since a busy program may never get back to its event loop. If it does, it finds the
+ * signal's second request to open the inspector, so that is closed again a whole turn later.
+ */
+#define CLOSE_INSPECTOR                                                           \
+    "try { if (" HAS_STARTED ") setImmediate(setImmediate, process._debugEnd); }" \
+    " finally { process._debugEnd(); }"
 
 /* As a string of JSON, and so of JavaScript. */
 static char *quoted(const char *text)
@@ -42,28 +51,45 @@ static char *quoted(const char *text)
     return buffer_text(&out);
 }
 
-static char *load_command(const char *hook, const char *channel_names)
+static char *evaluation(const char *source)
 {
-    AUTO_FREE char *path = quoted(hook);
-    AUTO_FREE char *recorder = quoted(channel_names);
-    AUTO_FREE char *source = text_format(
-        "(() => { try { const addon = { exports: { recorder: %s } }; process.dlopen(addon, %s);"
-        " return '" VERDICT "' + addon.exports.verdict; }"
-        " catch (error) { return '" VERDICT "' + error.message; } })()",
-        recorder, path);
     AUTO_FREE char *expression = quoted(source);
     return text_format("{\"id\":1,\"method\":\"Runtime.evaluate\","
                        "\"params\":{\"expression\":%s,\"silent\":true}}",
                        expression);
 }
 
-static struct error *load_in_main_thread(struct inspector *inspector, const char *command)
+static char *load_command(const char *hook, const char *channel_names)
 {
-    uint64_t deadline = clock_now() + LOAD_PATIENCE;
+    AUTO_FREE char *path = quoted(hook);
+    AUTO_FREE char *recorder = quoted(channel_names);
+    AUTO_FREE char *source =
+        text_format("(() => { if (!" HAS_STARTED ") return '" STARTING "';"
+                    " try { const addon = { exports: { recorder: %s } }; process.dlopen(addon, %s);"
+                    " return '" VERDICT "' + addon.exports.verdict; }"
+                    " catch (error) { return '" VERDICT "' + error.message; } })()",
+                    recorder, path);
+    return evaluation(source);
+}
+
+/* The answer is left in `message`. */
+static struct error *evaluate(struct inspector *inspector, const char *command, uint64_t deadline)
+{
     TRY(inspector_send(inspector, command));
     do
         TRY(inspector_receive(inspector, deadline));
     while (!text_starts_with(buffer_text(&inspector->message), "{\"id\":1,"));
+    return NULL;
+}
+
+static struct error *load_in_main_thread(struct inspector *inspector, const char *command)
+{
+    uint64_t deadline = clock_now() + LOAD_PATIENCE;
+    TRY(evaluate(inspector, command, deadline));
+    while (strstr(buffer_text(&inspector->message), STARTING)) {
+        usleep(PAUSE_MICROSECONDS);
+        TRY(evaluate(inspector, command, deadline));
+    }
     const char *verdict = strstr(buffer_text(&inspector->message), VERDICT);
     if (verdict && text_starts_with(verdict, LOADED))
         return NULL;
@@ -147,8 +173,9 @@ static struct error *inject(struct runtime_host *host)
         error = load(host, &inspector, hook);
     if (port.was_open)
         return error;
+    AUTO_FREE char *command = evaluation(CLOSE_INSPECTOR);
     if (is_connected)
-        error_free(inspector_send(&inspector, CLOSE_INSPECTOR));
+        error_free(inspector_send(&inspector, command));
     if (!inspector_port_has_closed(pid, &port))
         warn_user("the inspector of process %d is still open, on port %u. To close it, have a "
                   "debugger evaluate process._debugEnd().",
