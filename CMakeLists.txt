@@ -23,6 +23,8 @@ add_subdirectory(lib)
 add_subdirectory(agents)
 add_subdirectory(examples)
 add_subdirectory(bench)
+add_subdirectory(packaging)
+
 
 if(JITSIGHT_TESTS)
   enable_testing()
