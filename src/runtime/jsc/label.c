@@ -45,6 +45,8 @@ static enum jsc_kind kind_of_stub(const char *label)
         "ExtraCTIThunk: handleException",
         NULL,
     };
+    if (text_ends_with(label, ": arityFixup"))
+        return JSC_ARITY_FIXUP;
     return text_starts_with_any(label, pieces) ? JSC_PIECE : JSC_STUB;
 }
 

@@ -2,20 +2,22 @@
 
 #include <string.h>
 
-#include "base/file.h"
 #include "runtime/jsc/label.h"
 #include "runtime/stand_in.h"
+#include "unwind/instruction.h"
 #include "unwind/problems.h"
 #include "unwind/site_cache.h"
 
 #define WORD 8
 #define CODE_BLOCK_SLOT 16
-#define RETURN_OPCODE 0xc3
+#define STACK_ALIGNMENT 16
+#define BYTES_BEFORE 192
+#define CALL_BYTES 5
+#define CALL_OPCODE 0xe8
+#define POP_RSI 0x5e
+#define PUSH_RSI 0x56
 
-/* push rbp; mov rbp, rsp */
-static const uint8_t prologue[] = {0x55, 0x48, 0x89, 0xe5};
-
-static const struct problem problem_tail_call = {
+static const struct problem problem_rebuilding = {
     PROBLEM_TRUNCATED,
     "JavaScriptCore was rebuilding a frame, for a tail call or for missing arguments",
     "None is needed unless this is a large share.",
@@ -45,28 +47,16 @@ void jsc_stepper_free(struct jsc_stepper *stepper)
     code_release(stepper->glue);
 }
 
-static enum step leave_unlinked(struct walk *walk, int32_t offset)
+/* A function keeps sp a multiple of 16, so a return address at sp means that it has no frame. */
+static bool leave_unlinked(struct walk *walk, int32_t offset)
 {
     struct frame_shape shape = {.known = true,
                                 .return_by_sp = true,
                                 .return_register = X86_REGISTER_COUNT,
                                 .sp_offset = offset};
-    return walk_leave_by_shape(walk, &shape) == STEP_DONE ? STEP_DONE
-                                                          : walk_fail(walk, &problem_no_rule);
-}
-
-/* How far above sp the return address is in a prologue or at a return; elsewhere negative. */
-static int32_t edge_offset(struct walk *walk)
-{
-    uint8_t bytes[1 + sizeof prologue] = {0};
-    uint64_t pc = walk->registers.value[X86_PC];
-    if (!walk->interrupted)
-        return -1;
-    process_read_code(walk->process, pc, bytes + 1, sizeof prologue);
-    if (bytes[1] == RETURN_OPCODE || memcmp(bytes + 1, prologue, sizeof prologue) == 0)
-        return 0;
-    process_read_code(walk->process, pc - 1, bytes, 1);
-    return memcmp(bytes, prologue, sizeof prologue) == 0 ? WORD : -1;
+    return walk->interrupted &&
+           (walk->registers.value[X86_SP] + offset) % STACK_ALIGNMENT == WORD &&
+           walk_leave_by_shape(walk, &shape) == STEP_DONE;
 }
 
 static enum step leave_linked(struct walk *walk)
@@ -78,20 +68,68 @@ static enum step leave_linked(struct walk *walk)
                : walk_fail(walk, &problem_bad_return);
 }
 
+/* The code around an interrupted instruction. What cannot be read is zero. */
+struct surroundings {
+    uint8_t bytes[BYTES_BEFORE + LONGEST_CALL_BYTES];
+};
+
+static struct surroundings read_surroundings(struct walk *walk, const struct place *place)
+{
+    struct surroundings code = {0};
+    size_t before = place->code ? MIN(place->offset, BYTES_BEFORE) : BYTES_BEFORE;
+    process_read_code(walk->process, place->address - before, code.bytes + BYTES_BEFORE - before,
+                      before + LONGEST_CALL_BYTES);
+    return code;
+}
+
 /* A tail call gives rbp back some instructions before it jumps, and rbp would then skip a frame. */
+static bool is_in_tail_call(const struct surroundings *code)
+{
+    static const uint8_t give_back[] = {0x48, 0x8b, 0x6d, 0x00}; /* mov rbp, [rbp] */
+    size_t at = BYTES_BEFORE - sizeof give_back;
+    while (at && memcmp(code->bytes + at, give_back, sizeof give_back) != 0)
+        at--;
+    struct instruction next;
+    while (at && at < BYTES_BEFORE &&
+           instruction_decode(code->bytes + at, sizeof code->bytes - at, WORD, &next) &&
+           (next.flow == FLOW_ON || next.flow == FLOW_BRANCH))
+        at += next.length;
+    return at == BYTES_BEFORE;
+}
+
+/* `pop rsi; call arityFixup; push rsi`, with the return address in between in rsi. */
+static bool is_in_arity_fixup(const struct surroundings *code)
+{
+    const uint8_t *pc = code->bytes + BYTES_BEFORE;
+    const uint8_t *call = pc[0] == PUSH_RSI ? pc - CALL_BYTES : pc;
+    return call[-1] == POP_RSI && call[0] == CALL_OPCODE && call[CALL_BYTES] == PUSH_RSI;
+}
+
+/* For code to which no direct path leads from the first byte, such as the check of arguments. */
+static enum step leave_anywhere(struct walk *walk, const struct place *place)
+{
+    static const uint8_t prologue[] = {0x55, 0x48, 0x89, 0xe5}; /* push rbp; mov rbp, rsp */
+    if (!walk->interrupted)
+        return leave_linked(walk);
+    struct surroundings code = read_surroundings(walk, place);
+    if (is_in_tail_call(&code) || is_in_arity_fixup(&code))
+        return walk_fail(walk, &problem_rebuilding);
+    bool has_pushed = memcmp(code.bytes + BYTES_BEFORE - 1, prologue, sizeof prologue) == 0;
+    return leave_unlinked(walk, has_pushed ? WORD : 0) ? STEP_DONE : leave_linked(walk);
+}
+
 static enum step leave_function(struct walk *walk, const struct place *place)
 {
-    int32_t offset = edge_offset(walk);
-    if (offset >= 0)
-        return leave_unlinked(walk, offset);
     if (!walk->interrupted)
         return leave_linked(walk);
     struct frame_shape shape = walk_frame_shape(walk, place);
-    bool was_reached = shape.known || shape.bp_saved || shape.bp_lost;
-    if (shape.return_by_bp || !was_reached)
+    if (!shape.known && !shape.bp_saved && !shape.bp_lost)
+        return leave_anywhere(walk, place);
+    if (shape.return_by_bp)
         return leave_linked(walk);
-    return walk_leave_by_shape(walk, &shape) == STEP_DONE ? STEP_DONE
-                                                          : walk_fail(walk, &problem_tail_call);
+    return walk_leave_by_shape(walk, &shape) == STEP_DONE || leave_unlinked(walk, 0)
+               ? STEP_DONE
+               : walk_fail(walk, &problem_rebuilding);
 }
 
 static enum step leave_piece(struct jsc_stepper *stepper, struct walk *walk,
@@ -99,12 +137,12 @@ static enum step leave_piece(struct jsc_stepper *stepper, struct walk *walk,
 {
     stand_in_add(walk, stepper->unknown_function, place->address);
     walk->doubt = &problem_unknown_function;
-    return edge_offset(walk) == 0 ? leave_unlinked(walk, 0) : leave_linked(walk);
+    return leave_anywhere(walk, place);
 }
 
 /*
  * Inline caches are called by some tiers and jumped to by others. No old return address can mislead
- * here: a function keeps sp a multiple of 16, and return addresses lie between those.
+ * here: after a jump, sp is a multiple of 16, and return addresses lie between those.
  */
 static enum step leave_stub(struct jsc_stepper *stepper, struct walk *walk,
                             const struct place *place)
@@ -130,11 +168,10 @@ static bool is_in_interpreter(const struct jsc_stepper *stepper, struct walk *wa
 static enum step step_interpreter(struct jsc_stepper *stepper, struct walk *walk,
                                   const struct place *place)
 {
-    int32_t offset = edge_offset(walk);
     uint64_t code_block = 1;
     if (!walk->interrupted && registers_has(&walk->registers, X86_BP))
         walk_read(walk, walk->registers.value[X86_BP] + CODE_BLOCK_SLOT, &code_block);
-    enum step step = offset >= 0 ? leave_unlinked(walk, offset) : leave_linked(walk);
+    enum step step = leave_anywhere(walk, place);
     struct place caller = process_locate(walk->process, walk->registers.value[X86_PC] - 1);
     bool is_entry = step == STEP_DONE && caller.mapping && caller.mapping->image->binary &&
                     !is_in_interpreter(stepper, walk, &caller);
@@ -150,6 +187,8 @@ enum step jsc_step(struct jsc_stepper *stepper, struct walk *walk, const struct 
         return is_in_interpreter(stepper, walk, place) ? step_interpreter(stepper, walk, place)
                                                        : STEP_DECLINED;
     walk_add(walk, place);
+    if (kind == JSC_ARITY_FIXUP)
+        return walk_fail(walk, &problem_rebuilding);
     if (kind == JSC_FUNCTION)
         return leave_function(walk, place);
     return kind == JSC_STUB ? leave_stub(stepper, walk, place) : leave_piece(stepper, walk, place);

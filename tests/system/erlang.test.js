@@ -1,0 +1,71 @@
+'use strict';
+
+const assert = require('node:assert/strict');
+const path = require('node:path');
+const { test } = require('node:test');
+const { assertAtLeast, assertStacks, program, sandbox, vm, vms } = require('./harness');
+const checks = require('./harness/vm_checks');
+
+const OLDEST = vm('erlang25');
+// Idle schedulers would spin, and use up the CPU time for which the programs work.
+const QUIET = ['+sbwt', 'none', '+sbwtdcpu', 'none', '+sbwtdio', 'none'];
+const ROOT = '(Erlang process)';
+
+function erlangCommand(box, erlang, module, ...rest) {
+  const erlc = path.join(path.dirname(erlang.path), 'erlc');
+  const built = box.run([erlc, program(`erlang/${module}.erl`)]);
+  assert.equal(built.status, 0, built.stdout + built.stderr);
+  return [erlang.path, ...QUIET, '-noshell', '-run', module, ...rest];
+}
+
+// A return address that `decoy` left behind must not pass for a caller.
+function isTrueToSource(frames) {
+  const own = frames.filter((frame) => frame.startsWith('known_split:')).join(' ');
+  const path = /^main\/1 rounds\/2 caller\d0\/1 shared\/2( decoy\/1){0,3}$/;
+  return frames[0] === ROOT && path.test(own.replaceAll('known_split:', ''));
+}
+
+test('Erlang: the split is within 3 points, with files and lines', { skip: OLDEST.skip }, (t) => {
+  const box = sandbox(t);
+  const command = erlangCommand(box, OLDEST, 'known_split', 'main', checks.SPLIT_SECONDS);
+  const profile = box.record(command, { options: checks.SPLIT_OPTIONS });
+  checks.assertSplit(profile.stacks(), (share) => `known_split:caller${share}/1`);
+  assertStacks(profile.stacks().endingIn(/^known_split:(shared|decoy)/), isTrueToSource);
+  const { file, line } = profile.row('known_split:caller30/1');
+  assert.deepEqual([path.basename(file), line], ['known_split.erl', 23]);
+  assert.deepEqual(profile.json().header.runtimes, [{ name: 'erlang', version: '25' }]);
+  assert.equal(profile.run.stdout, 'ready\n');
+});
+
+test('Erlang: with perf, a BIF has its caller and no others', { skip: OLDEST.skip }, (t) => {
+  const box = sandbox(t);
+  const command = erlangCommand(box, OLDEST, 'known_split', 'in_bif', '0.3');
+  const profile = box.record(command, { options: ['--sampler', 'perf'] });
+  const tail = /;\(Erlang callers not captured\);known_split:hash\/1;global::\w+;phash_2\b/;
+  assertStacks(
+    profile.stacks().under('phash_2'),
+    (frames) => frames[0] === 'clone3' && tail.test(frames.join(';')),
+    { percent: 90 },
+  );
+  assert.match(profile.problems(/callers not captured/)[0].fix, /--sampler suspend/);
+});
+
+for (const erlang of vms('erlang')) {
+  test(`${erlang.name}: its compiler is named and complete`, { skip: erlang.skip }, (t) => {
+    const box = sandbox(t);
+    const source = program('erlang/known_split.erl');
+    const profile = box.record(erlangCommand(box, erlang, 'compile_all', 'main', '1.2', source));
+    checks.assertNamedAndComplete(profile);
+    const inCollector = profile.stacks().under('global::garbage_collect');
+    assertStacks(inCollector, (frames) => frames[0] === ROOT, { percent: 50, samples: 10 });
+    assertAtLeast(profile.stacks().under(ROOT, /^compile:/, /^beam_ssa/).total, 50);
+    assert.match(profile.read('dump'), /^location .* tier=gc /m);
+  });
+}
+
+test('Erlang: an attach names all, and needs no flag', { skip: OLDEST.skip }, async (t) => {
+  const box = sandbox(t);
+  const command = erlangCommand(box, OLDEST, 'known_split', 'main', '100.0');
+  const stacks = (await checks.attachBriefly(box, command)).stacks();
+  assertStacks(stacks, isTrueToSource, { percent: 80 });
+});
