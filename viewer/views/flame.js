@@ -57,7 +57,7 @@ function sceneOf(context) {
 
 /** @param {Scene} scene */
 function rootName({ foldedCount }) {
-  return foldedCount ? `all, with ${formatCounted(foldedCount, 'start-up frame')}` : 'all';
+  return foldedCount ? `all (${formatCounted(foldedCount, 'start-up frame')} folded)` : 'all';
 }
 
 /**

@@ -2,25 +2,34 @@
 // root, so that the program's own stand at the foot of the graph.
 
 /**
- * @import { View } from '#viewer/query/view.js'
+ * @import { Row, View } from '#viewer/query/view.js'
  * @import { FlameTree } from '#viewer/views/flame_layout.js'
  */
 
 const C_LIBRARY_START = /^(?:_start|_*clone3?|start_thread|__libc_start_(?:call_)?main(?:_impl)?)$/;
-/** A frame with more than this of its total elsewhere than in one callee is worth seeing. */
-const LEAST_SHARE_PASSED_ON = 0.9;
+/** The source of a module that is built into its runtime: 'vm:loader' or '<frozen loader>'. */
+const BUILT_IN_FILE = /^(?:[a-z]{2,}:[a-z]|<frozen )/;
+/** A frame that passes on less to one callee, or keeps more, is worth seeing. */
+const LEAST_SHARE_PASSED_ON = 0.6;
+const MOST_OWN_SHARE = 0.05;
+
+/** @param {Row} row */
+function isOfProgram({ managed, file }) {
+  return managed && !BUILT_IN_FILE.test(file);
+}
 
 /**
- * The unmanaged frames from `node` on that do little but lead to a managed one; or none.
+ * The frames from `node` on that do little but lead to the program's managed code; or none.
  * @param {View} view
  * @param {number} node
  */
-function wayToManagedCode({ topDown: tree, rows }, node) {
+function wayToProgram({ topDown: tree, rows }, node) {
   const way = [];
-  for (let at = node; !rows[tree.row(at)].managed;) {
+  for (let at = node; !isOfProgram(rows[tree.row(at)]);) {
     const [next] = tree.children(at);
     const isMark = rows[tree.row(at)].name.startsWith('[');
-    if (!next || isMark || tree.total(next) < LEAST_SHARE_PASSED_ON * tree.total(at)) return [];
+    if (!next || isMark || tree.self(at) > MOST_OWN_SHARE * tree.total(at)) return [];
+    if (tree.total(next) < LEAST_SHARE_PASSED_ON * tree.total(at)) return [];
     way.push(at);
     at = next;
   }
@@ -45,7 +54,7 @@ export function withoutStartUp(view) {
     const index = rows[tree.row(node)].function;
     if (index && !isFocused && !folded.has(node)) {
       if (C_LIBRARY_START.test(profile.functions[index].name)) folded.add(node);
-      else for (const step of wayToManagedCode(view, node)) folded.add(step);
+      else for (const step of wayToProgram(view, node)) folded.add(step);
     }
     if (!folded.has(node)) roots.push(node);
     else for (const child of tree.children(node)) open.push(child);
