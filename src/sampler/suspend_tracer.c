@@ -212,16 +212,19 @@ static struct raw_sample copy_sample(struct tracer *tracer, const struct member 
     size_t size = depth ? MIN(depth, DEEPEST_STACK_COPY) : tracer->stack_size;
     uint8_t *stack = buffer_room(&tracer->stack, size);
     struct memory memory = memory_of_process(held->tid);
-    struct still_thread still = {held->tid, &held->stop.registers, stack,
-                                 memory.read(&memory, stack_pointer, stack, size), &memory};
+    struct still_thread still = {.pid = process->pid,
+                                 .tid = held->tid,
+                                 .registers = &held->stop.registers,
+                                 .stack = stack,
+                                 .stack_size = memory.read(&memory, stack_pointer, stack, size),
+                                 .memory = &memory};
     pid_t parent = process->only_forked ? process->forked_from : 0;
     return (struct raw_sample){
         .word_size = held->stop.word_size,
         .registers = held->stop.registers,
         .stack = stack,
         .stack_size = still.stack_size,
-        .capture =
-            capture_table_read(tracer->captures, process->pid, parent, &still, &tracer->capture),
+        .capture = capture_table_read(tracer->captures, parent, &still, &tracer->capture),
     };
 }
 

@@ -106,9 +106,9 @@ void wall_probe_capture(const struct wall_probe *probe, struct capture_table *ca
 {
     struct wall_snapshot *taken = *snapshot;
     struct memory memory = memory_of_process(probe->tid);
-    struct still_thread still = {probe->tid, &taken->registers, taken->stack, taken->stack_size,
-                                 &memory};
-    struct capture capture = capture_table_read(captures, probe->pid, 0, &still, spare);
+    struct still_thread still = {probe->pid,   probe->tid,        &taken->registers,
+                                 taken->stack, taken->stack_size, &memory};
+    struct capture capture = capture_table_read(captures, 0, &still, spare);
     *snapshot = taken = reallocate(taken, 1, sizeof *taken + taken->stack_size + capture.size);
     uint8_t *bytes = taken->stack + taken->stack_size;
     if (capture.size)

@@ -27,12 +27,12 @@ void capture_table_remove(struct capture_table *table, pid_t pid, const void *st
     pthread_mutex_unlock(&table->lock);
 }
 
-struct capture capture_table_read(struct capture_table *table, pid_t pid, pid_t parent,
+struct capture capture_table_read(struct capture_table *table, pid_t parent,
                                   const struct still_thread *thread, struct buffer *room)
 {
     struct capture capture = {0};
     pthread_mutex_lock(&table->lock);
-    const struct capture_reader *reader = map_get_pointer(&table->readers, pid);
+    const struct capture_reader *reader = map_get_pointer(&table->readers, thread->pid);
     if (!reader && parent)
         reader = map_get_pointer(&table->readers, parent);
     if (reader) {

@@ -14,6 +14,7 @@
 
 /* A thread that does not run meanwhile. The other threads of its process do. */
 struct still_thread {
+    pid_t pid;
     pid_t tid;
     const struct registers *registers;
     const uint8_t *stack; /* from the stack pointer up */
@@ -52,7 +53,7 @@ void capture_table_remove(struct capture_table *table, pid_t pid, const void *st
  * A forked child that has no reader yet is read by that of its `parent`, unless this is 0. The
  * bytes are in `room`, which is emptied first.
  */
-struct capture capture_table_read(struct capture_table *table, pid_t pid, pid_t parent,
+struct capture capture_table_read(struct capture_table *table, pid_t parent,
                                   const struct still_thread *thread, struct buffer *room);
 
 void capture_table_free(struct capture_table *table);

@@ -214,6 +214,13 @@ static void read_all_interpreters(struct reading *reading, uint64_t interpreter)
     vector_sort(&chain->runs, compare_anchors);
 }
 
+/* For one whose page has nothing else of use. */
+static uint64_t read_lone_word(const struct still_thread *thread, uint64_t address)
+{
+    uint64_t word;
+    return memory_read(thread->memory, address, &word, sizeof word) ? word : 0;
+}
+
 void chain_read(struct chain *chain, const struct still_thread *thread)
 {
     const struct layout *layout = chain->layout;
@@ -221,9 +228,11 @@ void chain_read(struct chain *chain, const struct still_thread *thread)
         .chain = chain, .thread = thread, .search_left = SEARCHED_FRAME_LIMIT};
     chain->runs.count = chain->frames.count = 0;
     chain->end = CHAIN_BROKEN;
-    pages_begin(&chain->pages, thread->memory);
-    uint64_t interpreter = pages_word(&chain->pages, chain->runtime + layout->first_interpreter);
-    if (pages_word(&chain->pages, interpreter + layout->interpreter_next))
+    pages_begin(&chain->pages, thread);
+    uint64_t interpreter = read_lone_word(thread, chain->runtime + layout->first_interpreter);
+    chain->has_several_interpreters =
+        read_lone_word(thread, interpreter + layout->interpreter_next);
+    if (chain->has_several_interpreters)
         read_all_interpreters(&reading, interpreter);
     else
         read_only_interpreter(&reading, interpreter);

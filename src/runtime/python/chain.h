@@ -44,6 +44,7 @@ struct chain {
     VECTOR(struct chain_run) runs; /* from the innermost outwards */
     VECTOR(struct chain_frame) frames;
     enum chain_end end;
+    bool has_several_interpreters;
 
     struct map states; /* by tid: where its thread state was last found */
     struct pages pages;
@@ -51,7 +52,7 @@ struct chain {
 
 void chain_read(struct chain *chain, const struct still_thread *thread);
 
-/* Where one thread's copy of the bytecode of a code object starts; or 0. */
+/* While the thread is still held: where its copy of the bytecode of a code object starts; or 0. */
 uint64_t chain_find_copy(struct chain *chain, uint64_t code, uint32_t copy);
 
 void chain_free(struct chain *chain);

@@ -24,6 +24,7 @@
 #define KIND_SHIFT 2
 #define KIND_SHIFT_AFTER_A_BYTE 8
 #define UTF8_CACHE_BYTES 16
+#define FIRST_LINE_TO_VERSION 24
 
 static const struct layout layout_3_11 = {
     .first_interpreter = 40,
@@ -66,6 +67,7 @@ static const struct layout layout_3_12 = {
     .frame_instruction = 56,
     .frame_owner = 70,
     .code_first_line = 68,
+    .code_version = 68 + FIRST_LINE_TO_VERSION,
     .code_file = 112,
     .code_name = 128,
     .code_lines = 136,
@@ -128,6 +130,8 @@ static bool read_table(struct binary *binary, uint64_t runtime, uint32_t version
             return false;
         memcpy((char *)layout + row->field, &(uint32_t){offset}, sizeof(uint32_t));
     }
+    if (layout->code_first_line + FIRST_LINE_TO_VERSION < layout->code_lines)
+        layout->code_version = layout->code_first_line + FIRST_LINE_TO_VERSION;
     layout->string_other_data = layout->string_ascii_data + UTF8_CACHE_BYTES;
     layout->string_kind_shift =
         is_3_14 && words[TABLE_FREE_THREADED] ? KIND_SHIFT_AFTER_A_BYTE : KIND_SHIFT;

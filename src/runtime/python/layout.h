@@ -33,6 +33,7 @@ struct layout {
     uint32_t code_name;
     uint32_t code_lines;
     uint32_t code_first_line;
+    uint32_t code_version; /* 0 if there is none; else between the last two */
     uint32_t code_copies;
     uint32_t code_bytecode;
 

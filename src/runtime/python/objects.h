@@ -1,10 +1,4 @@
-/*
- * Copies the code objects of a held thread's frames, with their names and line tables.
- *
- * They are read afresh for each sample. A frame keeps them alive only while the thread is held, and
- * CPython soon puts others at the same addresses, down to the strings; so no cache could be
- * trusted.
- */
+/* Copies the code objects of a held thread's frames, and their names and line tables. */
 #pragma once
 
 #include "base/buffer.h"

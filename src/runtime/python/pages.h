@@ -3,20 +3,20 @@
 
 #include <string.h>
 
-#include "target/memory.h"
+#include "target/capture.h"
 
 #define PAGES_SIZE 4096
 #define PAGES_KEPT 8
 
 struct pages {
-    struct memory *memory;
+    const struct still_thread *thread;
     size_t read_count;
     uint64_t addresses[PAGES_KEPT];
     uint8_t bytes[PAGES_KEPT][PAGES_SIZE];
 };
 
 /* Forgets all that was read. */
-void pages_begin(struct pages *pages, struct memory *memory);
+void pages_begin(struct pages *pages, const struct still_thread *thread);
 
 bool pages_read(struct pages *pages, uint64_t address, void *bytes, size_t size);
 

@@ -95,7 +95,7 @@ static void open_reader(struct python *python, const struct mapping *mapping)
         return;
     runtime += mapping->bias;
     python->reader =
-        reader_new(&layout, runtime, MIN(mapping->start, runtime),
+        reader_new(&layout, python->host->process->pid, runtime, MIN(mapping->start, runtime),
                    MAX(mapping->end, python->evaluator_start + python->evaluator_size));
 }
 

@@ -1,5 +1,6 @@
 #include "runtime/python/reader.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 
 #define INSTRUCTION_SIZE 2
@@ -7,11 +8,12 @@
 #define CAPTURE_LIMIT (4 * MIB)
 #define SHIM_NAME "__init__"
 
-struct reader *reader_new(const struct layout *layout, uint64_t runtime, uint64_t text_start,
-                          uint64_t text_end)
+struct reader *reader_new(const struct layout *layout, pid_t pid, uint64_t runtime,
+                          uint64_t text_start, uint64_t text_end)
 {
     struct reader *reader = allocate_zeroed(1, sizeof *reader);
     reader->layout = *layout;
+    reader->pid = pid;
     reader->text_start = text_start;
     reader->text_size = text_end - text_start;
     reader->chain.layout = reader->objects.layout = &reader->layout;
@@ -36,6 +38,24 @@ static size_t want_part(struct reader *reader, const uint8_t *code, uint32_t fie
                         field == reader->layout.code_lines ? OBJECT_BYTES : OBJECT_STRING);
 }
 
+static bool may_be_shim(const struct layout *layout, const uint8_t *code)
+{
+    return word_at(code, layout->code_name) == word_at(code, layout->code_file);
+}
+
+static struct code_identity identify(const struct reader *reader, size_t index, const uint8_t *code)
+{
+    if (!reader->trusts_versions || may_be_shim(&reader->layout, code))
+        return (struct code_identity){0};
+    return code_identity_of(&reader->layout, reader->objects.all.items[index].address, code);
+}
+
+static bool is_recent(const struct reader *reader, size_t index, const uint8_t *code)
+{
+    struct code_identity identity = identify(reader, index, code);
+    return recent_find(&reader->recent, &identity).left;
+}
+
 /* Returns how many code objects there are. They come first. */
 static size_t fetch_functions(struct reader *reader, struct memory *memory)
 {
@@ -47,7 +67,7 @@ static size_t fetch_functions(struct reader *reader, struct memory *memory)
     objects_fetch(objects, memory);
     for (size_t i = 0; i < count; i++) {
         const uint8_t *code = objects_bytes(objects, i, OBJECT_CODE);
-        if (code) {
+        if (code && !is_recent(reader, i, code)) {
             want_part(reader, code, reader->layout.code_name);
             want_part(reader, code, reader->layout.code_file);
             want_part(reader, code, reader->layout.code_lines);
@@ -96,23 +116,34 @@ static bool describe_function(struct reader *reader, const uint8_t *code)
     return true;
 }
 
+static struct cursor find_function(struct reader *reader, size_t index, const uint8_t *code)
+{
+    struct code_identity identity = identify(reader, index, code);
+    struct cursor block = recent_find(&reader->recent, &identity);
+    if (block.left || !describe_function(reader, code))
+        return block;
+    recent_add(&reader->recent, &identity, &reader->function);
+    return cursor_over(reader->function.bytes, reader->function.size);
+}
+
 static void add_function(struct reader *reader, size_t index, struct buffer *out)
 {
     const uint8_t *code = objects_bytes(&reader->objects, index, OBJECT_CODE);
-    bool is_read = code && out->size < CAPTURE_LIMIT && describe_function(reader, code);
+    struct cursor block = {0};
+    if (code && out->size < CAPTURE_LIMIT)
+        block = find_function(reader, index, code);
     buffer_add_varint(out, reader->objects.all.items[index].address + reader->layout.code_bytecode);
-    add_block(out, reader->function.bytes, is_read ? reader->function.size : 0);
+    add_block(out, block.at, block.left);
 }
 
-/* From 3.13, a frame that no program can see checks the result of `__init__`. So is its file named.
- */
+/* From 3.13, a hidden frame checks the result of `__init__`. Its file has that name too. */
 static bool is_shim(struct reader *reader, const struct chain_frame *frame)
 {
     struct objects *objects = &reader->objects;
     const struct layout *layout = &reader->layout;
     const uint8_t *code =
         objects_bytes(objects, objects_want(objects, frame->code, OBJECT_CODE), OBJECT_CODE);
-    if (!code || word_at(code, layout->code_name) != word_at(code, layout->code_file))
+    if (!code || !may_be_shim(layout, code))
         return false;
     size_t index = want_part(reader, code, layout->code_name);
     const uint8_t *name = objects_bytes(objects, index, OBJECT_STRING);
@@ -154,6 +185,11 @@ void reader_capture(struct reader *reader, const struct still_thread *thread, st
     if (!may_be_in_interpreter(reader, thread))
         return;
     chain_read(&reader->chain, thread);
+    reader->trusts_versions = thread->pid == reader->pid && !reader->chain.has_several_interpreters;
+    /* As while an interpreter ends and another starts. */
+    if (!reader->chain.runs.count)
+        recent_free(&reader->recent);
+    recent_expire(&reader->recent, clock_now());
     size_t function_count = fetch_functions(reader, thread->memory);
     buffer_add_varint(out, reader->chain.end);
     buffer_add_varint(out, function_count);
@@ -170,6 +206,7 @@ void reader_free(struct reader *reader)
         return;
     chain_free(&reader->chain);
     objects_free(&reader->objects);
+    recent_free(&reader->recent);
     buffer_free(&reader->function);
     free(reader);
 }

@@ -12,19 +12,23 @@
 
 #include "runtime/python/chain.h"
 #include "runtime/python/objects.h"
+#include "runtime/python/recent.h"
 
 struct reader {
     struct layout layout;
+    pid_t pid;
     uint64_t text_start; /* of the interpreter's machine code */
     uint64_t text_size;
     struct chain chain;
     struct objects objects;
+    struct recent recent;
+    bool trusts_versions; /* in this capture: another interpreter, or a fork, gives out the same */
     struct buffer function;
 };
 
 /* `runtime` is the address of _PyRuntime in the process. */
-struct reader *reader_new(const struct layout *layout, uint64_t runtime, uint64_t text_start,
-                          uint64_t text_end);
+struct reader *reader_new(const struct layout *layout, pid_t pid, uint64_t runtime,
+                          uint64_t text_start, uint64_t text_end);
 
 void reader_capture(struct reader *reader, const struct still_thread *thread, struct buffer *out);
 

@@ -7,6 +7,7 @@
 #define MEMORY_SIZE ((size_t)4 * PAGES_SIZE)
 #define STACK (BASE + MEMORY_SIZE - PAGES_SIZE)
 #define TEXT UINT64_C(0x900000)
+#define PID 7
 #define SLOT 128
 #define INSTRUCTIONS 8
 #define OWNED_BY_EVALUATOR 3
@@ -21,10 +22,11 @@ static const struct layout base_layout = {
     .frame_previous = 8,
     .frame_instruction = 16,
     .frame_owner = 24,
-    .code_file = 24,
-    .code_name = 32,
-    .code_lines = 40,
-    .code_first_line = 48,
+    .code_first_line = 24,
+    .code_version = 28,
+    .code_file = 32,
+    .code_name = 40,
+    .code_lines = 48,
     .code_bytecode = 56,
     .object_type = 8,
     .object_size = 16,
@@ -41,6 +43,7 @@ struct fake {
     uint8_t bytes[MEMORY_SIZE];
     uint64_t used;
     size_t reads;
+    pid_t pid;
     uint64_t types[OBJECT_KINDS];
     uint64_t state;
     uint64_t inner_frame;
@@ -133,6 +136,7 @@ static struct fake *fake_new(bool has_cframes)
 {
     static const char *const type_names[] = {"code", "str", "bytes"};
     struct fake *fake = allocate_zeroed(1, sizeof *fake);
+    fake->pid = PID;
     fake->memory.read = read_fake;
     for (size_t kind = 0; kind < OBJECT_KINDS; kind++) {
         fake->types[kind] = add_slot(fake);
@@ -157,7 +161,7 @@ static struct fake *fake_new(bool has_cframes)
     put(fake, STACK, TEXT);
     struct layout layout = base_layout;
     layout.has_cframes = has_cframes;
-    fake->reader = reader_new(&layout, BASE, TEXT, TEXT + 1);
+    fake->reader = reader_new(&layout, PID, BASE, TEXT, TEXT + 1);
     return fake;
 }
 
@@ -172,8 +176,8 @@ static void capture(struct fake *fake)
 {
     struct registers registers = {0};
     registers_set(&registers, X86_SP, STACK);
-    struct still_thread thread = {1, &registers, fake->bytes + (STACK - BASE), PAGES_SIZE,
-                                  &fake->memory};
+    struct still_thread thread = {
+        fake->pid, 1, &registers, fake->bytes + (STACK - BASE), PAGES_SIZE, &fake->memory};
     CLEANUP(buffer_free) struct buffer bytes = {0};
     fake->reads = 0;
     reader_capture(fake->reader, &thread, &bytes);
@@ -210,14 +214,27 @@ static void frames_come_in_runs_with_their_lines(void **state)
     }
 }
 
+static void rename_inner(struct fake *fake, char initial, uint32_t version)
+{
+    uint64_t name = get(fake, fake->inner_code + base_layout.code_name);
+    fake->bytes[name - BASE + base_layout.string_ascii_data] = initial;
+    put(fake, fake->inner_code + base_layout.code_first_line, map_pair(version, 30));
+}
+
 static void a_reused_address_gets_its_new_name(void **state)
 {
     (void)state;
     CLEANUP(fake_free) struct fake *fake = fake_new(false);
     capture(fake);
-    uint64_t name = get(fake, fake->inner_code + base_layout.code_name);
-    fake->bytes[name - BASE + base_layout.string_ascii_data] = 'o';
-    assert_frames(fake, "onner:31 |middle:0 outer:12 |");
+    rename_inner(fake, 'a', 0);
+    assert_frames(fake, "anner:31 |middle:0 outer:12 |");
+    rename_inner(fake, 'b', 1);
+    assert_frames(fake, "bnner:31 |middle:0 outer:12 |");
+    rename_inner(fake, 'c', 2);
+    assert_frames(fake, "cnner:31 |middle:0 outer:12 |");
+    fake->pid = PID + 1;
+    rename_inner(fake, 'd', 2);
+    assert_frames(fake, "dnner:31 |middle:0 outer:12 |");
 }
 
 static void a_half_made_frame_is_unknown_and_a_popped_one_is_gone(void **state)
