@@ -1,7 +1,7 @@
 // Each chosen sample at its address, with the symbols that cover it: as src/query/histogram does
 // for a whole process. A symbol comes from the sample's own frame, never from its address.
 import { countLeading } from '#viewer/data/machine.js';
-import { CODE_FLAG, FUNCTION_FLAG, TIER } from '#viewer/data/profile.js';
+import { CODE_FLAG, FUNCTION_FLAG, TIER, TIER_COUNT } from '#viewer/data/profile.js';
 import { cached } from '#viewer/query/cache.js';
 import { eachRun } from '#viewer/query/group_runs.js';
 
@@ -15,7 +15,7 @@ import { eachRun } from '#viewer/query/group_runs.js';
  * @typedef {{kind: 'process' | 'file' | 'imported', name: string}} Space  addresses can be
  *   compared only within one
  * @typedef {Space & {address: bigint, varies: boolean}} Site
- * @typedef {{frame: number, process: number}} Sample
+ * @typedef {{frame: number, process: number, tier: number}} Sample
  */
 
 /**
@@ -39,6 +39,7 @@ import { eachRun } from '#viewer/query/group_runs.js';
  * @property {Space} space
  * @property {bigint} address
  * @property {number} frame  physical
+ * @property {number} tier  of its samples
  * @property {number} weight
  * @property {AddressSymbol[]} symbols  the finest first
  */
@@ -110,10 +111,10 @@ function kindOf({ frames, code: allCode, functions }, frame, functionIndex) {
  * @param {Hit} hit
  * @param {Map<string, AddressSymbol>} known
  */
-function findSymbols(profile, placements, { frame, address, space, weight }, known) {
+function findSymbols(profile, placements, { frame, address, space, tier }, known) {
   const { frames } = profile;
   const [index, offset] = [frames.code[frame], frames.address[frame]];
-  const { function: owner, compiler, tier, size } = profile.code[index];
+  const { function: owner, compiler, size } = profile.code[index];
   const functionIndex = owner || frames.function[frame];
   const { shownName, module } = profile.functions[functionIndex];
   /** @type {(name: string, more: Partial<AddressSymbol>, bytes: number) => AddressSymbol} */
@@ -122,12 +123,10 @@ function findSymbols(profile, placements, { frame, address, space, weight }, kno
     const low = more.start ?? address;
     const symbol = known.get(key) ?? {
       key, kind: kindOf(profile, frame, functionIndex), name: shownName, inside: '', module,
-      function: functionIndex, compiler, tier: index ? tier : frames.tier[frame],
+      function: functionIndex, compiler, tier,
       start: undefined, low, high: low + BigInt(bytes), weight: 0, ...more,
     };
     known.set(key, symbol);
-    if (address >= symbol.high) symbol.high = address + 1n;
-    symbol.weight += weight;
     return symbol;
   };
   const start = address - offset;
@@ -170,13 +169,18 @@ function eachSite(view, placements, use) {
   const physical = physicalFrames(view);
   /** @type {Map<number, Sample & {weight: number, site: Site | Omission}>} */
   const places = new Map();
+  /** @type {Map<number, Site | Omission>} these outlast the selection */
+  const sites = cached(placements, 'sites', '', () => new Map());
   const placeOf = (/** @type {number} */ group) => {
-    const frame = physical[groups.stack[group]];
+    const [frame, tier] = [physical[groups.stack[group]], groups.tier[group]];
     const { process } = profile.threads[profile.contexts[groups.context[group]].thread];
     const key = frame * profile.processes.length + process;
-    const place = places.get(key) ??
-      { frame, process, weight: 0, site: findSite(profile, placements, { frame, process }, 0) };
-    places.set(key, place);
+    let place = places.get(key * TIER_COUNT + tier);
+    if (!place) {
+      const site = sites.get(key) ?? findSite(profile, placements, { frame, process, tier }, 0);
+      sites.set(key, site);
+      places.set(key * TIER_COUNT + tier, place = { frame, process, tier, weight: 0, site });
+    }
     return place;
   };
   const isTimed = new Uint8Array(groups.count);
@@ -200,6 +204,28 @@ function byAddress(a, b) {
 }
 
 /**
+ * Puts the hits in order, so that most have the symbols of the one before.
+ * @param {Profile} profile
+ * @param {Placements} placements
+ * @param {ProcessHits} own
+ */
+function nameHits(profile, placements, { hits, symbols: known }) {
+  const { code, address: offset, function: functions } = profile.frames;
+  hits.sort(byAddress).forEach((hit, i) => {
+    const { frame, address, space } = hit;
+    const last = i > 0 ? hits[i - 1] : undefined;
+    const isAlike = last?.space === space && code[last.frame] === code[frame] &&
+      functions[last.frame] === functions[frame] && !placements.labels.has(code[frame]) &&
+      last.symbols[0].start === address - offset[frame];
+    hit.symbols = isAlike ? last.symbols : findSymbols(profile, placements, hit, known);
+    for (const symbol of hit.symbols) {
+      if (address >= symbol.high) symbol.high = address + 1n;
+      symbol.weight += hit.weight;
+    }
+  });
+}
+
+/**
  * @param {View} view
  * @param {Placements} placements
  * @returns {ProcessHits[]}
@@ -210,7 +236,7 @@ export function findHits(view, placements) {
     const processes = new Map();
     /** @type {Map<string, Space>} */
     const spaces = new Map();
-    eachSite(view, placements, ({ frame, process }, site, weight) => {
+    eachSite(view, placements, ({ frame, process, tier }, site, weight) => {
       if (!weight) return;
       /** @type {ProcessHits} */
       const own = processes.get(process) ?? {
@@ -225,13 +251,9 @@ export function findHits(view, placements) {
       }
       const space = spaces.get(site.kind + site.name) ?? { kind: site.kind, name: site.name };
       spaces.set(site.kind + site.name, space);
-      own.hits.push({ space, address: site.address, frame, weight, symbols: [] });
+      own.hits.push({ space, address: site.address, frame, tier, weight, symbols: [] });
     });
-    for (const { hits, symbols } of processes.values()) {
-      for (const hit of hits.sort(byAddress)) {
-        hit.symbols = findSymbols(view.profile, placements, hit, symbols);
-      }
-    }
+    for (const own of processes.values()) nameHits(view.profile, placements, own);
     return [...processes.values()];
   });
 }

@@ -13,6 +13,7 @@ import { element, emptyState, fill } from '#viewer/widgets/dom.js';
 import {
   formatAmount, formatPercent, formatSize, formatTime, printable,
 } from '#viewer/widgets/format.js';
+import { shortName } from '#viewer/widgets/names.js';
 
 /**
  * @import { Annotation, Listing } from '#viewer/query/annotation.js'
@@ -48,15 +49,17 @@ function functionChoices(view, search, annotation) {
  */
 function listingChoice({ profile }, annotation, listing) {
   const code = profile.code[listing.code];
+  const isOfSeveral = code.process &&
+    annotation.listings.some((other) => profile.code[other.code].process !== code.process);
   const words = [
     listing.total ? formatPercent(listing.total, annotation.total) : 'no samples',
     TIER_NAMES[code.tier] + (code.compiler && ` (${code.compiler})`),
     code.flags & CODE_FLAG.osr && 'entered from a loop',
     code.flags & CODE_FLAG.piece && 'a further piece',
-    listing.isInlined && `inlined in ${profile.functions[code.function].shownName}`,
+    listing.isInlined && `inlined in ${shortName(profile.functions[code.function].shownName)}`,
     code.size && formatSize(code.size),
     code.process && `from ${formatTime(code.time)}`,
-    code.process && profile.processes.length > 2 && `pid ${profile.processes[code.process].pid}`,
+    isOfSeveral && `pid ${profile.processes[code.process].pid}`,
     `0x${code.address.toString(16)}`,
   ];
   return [`${listing.code}`, printable(words.filter(Boolean).join(' · '))];
@@ -84,16 +87,28 @@ function create(root, context) {
   const compilations = createChooser('Code', (value) =>
     context.go({ options: { ...context.state.options, [COMPILATION]: value } }));
   const swatch = element('span.code-tier');
+  const count = element('span.muted.cut.code-count');
   const cost = element('span.code-cost');
   const source = createSourcePane((place) => machine.link(place));
-  const machine = createMachinePane(element('span.code-choice', {}, swatch, compilations.element),
+  const machine = createMachinePane(
+    element('span.code-choice', {}, swatch, compilations.element, count),
     (place) => source.choose(place), open);
-  const goToHottest = () => {
-    if (!machine.goToHottest()) source.choose(source.hottest());
+  let rank = 0;
+  /** @param {number} wanted  from 0; after the last comes the first */
+  const goToHot = (wanted) => {
+    const [instructions, lines] = [machine.hottest(), source.hottest()];
+    rank = wanted % (instructions.length || lines.length || 1);
+    const hotLine = lines[instructions.length > 0 ? 0 : rank];
+    const line = instructions[rank]?.place?.line ? undefined : hotLine;
+    if (instructions.length > 0) machine.goTo(instructions[rank]);
+    else machine.link(line);
+    if (line) source.choose(line);
   };
   const content = [
     element('div.toolbar', {}, element('span.code-choice', {}, functions.element), cost,
-      element('button', { onclick: goToHottest }, 'Hottest place')),
+      element('span.field', {},
+        element('button', { onclick: () => goToHot(0) }, 'Hottest place'),
+        element('button', { onclick: () => goToHot(rank + 1) }, 'Next hottest'))),
     element('div.row', {}, source.element, machine.element),
   ];
   let turn = 0;
@@ -121,11 +136,13 @@ function create(root, context) {
     compilations.set(listing ? listings.map((each) => listingChoice(view, annotation, each))
       : [['', 'none']], `${listing?.code ?? ''}`);
     fill(swatch, listing && tierSwatch(profile.code[listing.code].tier));
+    fill(count, listing && listings.length > 1 &&
+      `${listings.indexOf(listing) + 1} of ${listings.length}`);
     fill(cost, ...describeCost(view, annotation));
     source.show(view, annotation, sources);
     machine.show({ view, annotation, listing, machine: code, sources });
     const key = `${annotation.function} ${listing?.code}`;
-    if (key !== shownKey) goToHottest();
+    if (key !== shownKey) goToHot(0);
     shownKey = key;
   };
 }

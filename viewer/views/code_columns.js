@@ -7,39 +7,40 @@ import { formatAmount, formatPercent, printable } from '#viewer/widgets/format.j
 /** As `--row-height` of base.css. */
 const ROW_HEIGHT = 24;
 
+/** How much of its colour the hottest cell has, and the coolest. */
+const [MOST_TINT, LEAST_TINT] = [0.6, 0.07];
+
 /**
+ * Each cell is tinted by how it compares with the hottest of its column.
+ * @param {Cost[]} rows
  * @param {string} unit
  * @param {number} whole  the function's total
  * @param {string} selfHint
  * @returns {import('#viewer/widgets/table.js').Column<Cost>[]}
  */
-export function costColumns(unit, whole, selfHint) {
+export function costColumns(rows, unit, whole, selfHint) {
   /** @type {(title: string, field: 'self' | 'total', hint: string) => any} */
-  const column = (title, field, hint) => ({
-    title,
-    hint,
-    width: unit === 'samples' ? 58 : 78,
-    isNumeric: true,
-    bar: (/** @type {Cost} */ row) => row[field] / whole,
-    cell: (/** @type {Cost} */ row) => (row[field] ? element('span',
-      { title: `${formatPercent(row[field], whole)} of the function` },
-      formatAmount(row[field], unit)) : ''),
-  });
+  const column = (title, field, hint) => {
+    const most = rows.reduce((sofar, row) => Math.max(sofar, row[field]), whole * LEAST_TINT);
+    const cell = (/** @type {Cost} */ { [field]: cost }) => {
+      if (!cost) return '';
+      const made = element('span.heat', { title: `${formatPercent(cost, whole)} of the function` },
+        formatAmount(cost, unit));
+      made.style.setProperty('--tint', `${100 * Math.max(LEAST_TINT, (MOST_TINT * cost) / most)}%`);
+      return made;
+    };
+    return { title, hint, width: unit === 'samples' ? 62 : 80, isNumeric: true, cell };
+  };
   return [column('Self', 'self', selfHint), column('Total', 'total', 'With all that it calls')];
 }
 
 /**
- * The row with most of its own, or else in total; undefined if none has any.
+ * The rows that have a cost. A row's own counts for more than that of what it calls.
  * @template {Cost} Row
  * @param {Row[]} rows
  */
-export function hottestOf(rows) {
-  /** @type {Row | undefined} */
-  let hottest;
-  for (const row of rows) {
-    if ((row.self - (hottest?.self ?? 0) || row.total - (hottest?.total ?? 0)) > 0) hottest = row;
-  }
-  return hottest;
+export function hottestFirst(rows) {
+  return rows.filter(({ total }) => total).sort((a, b) => b.self + b.total - a.self - a.total);
 }
 
 /**

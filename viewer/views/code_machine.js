@@ -2,11 +2,12 @@
 import { JUMP } from '#viewer/data/machine.js';
 import { baseName } from '#viewer/data/profile.js';
 import { listingRows } from '#viewer/query/annotation.js';
-import { bringIntoSight, costColumns, hottestOf, notice } from '#viewer/views/code_columns.js';
+import { bringIntoSight, costColumns, hottestFirst, notice } from '#viewer/views/code_columns.js';
 import { Arrows, GUTTER_WIDTH } from '#viewer/views/code_jumps.js';
 import { doubtAbout, placeKey } from '#viewer/views/code_source.js';
 import { element, fill } from '#viewer/widgets/dom.js';
 import { printable } from '#viewer/widgets/format.js';
+import { shortName } from '#viewer/widgets/names.js';
 import { Table } from '#viewer/widgets/table.js';
 
 /**
@@ -77,7 +78,7 @@ function layOut({ view, annotation, listing, machine }) {
     const blank = { offset: row.offset, self: 0, total: 0, scopes: row.scopes };
     const place = row.scopes[own];
     const isApart = last && (last.instruction?.end ?? last.offset + 1) !== row.offset;
-    if (isApart && machine?.instructions.length) {
+    if (isApart && (row.instruction || last?.instruction)) {
       rows.push({ ...blank, kind: 'gap', index: rows.length, depth: 0 });
     }
     if (depth > 0 && scopesKey(row.scopes) !== scopesKey(last?.scopes ?? [])) {
@@ -108,7 +109,7 @@ function scopeContent({ view, sources }, { scopes }) {
   const text = file && !doubtAbout(file) ? file.lines.get(scope.line)?.trim() : '';
   return [
     element('span.inlined', { title: scopes.map((each) => describeScope(view, each)).join('\n↳ ') },
-      printable(view.profile.functions[scope.function].shownName) +
+      shortName(view.profile.functions[scope.function].shownName) +
       (scope.line ? `:${scope.line}` : '')),
     text && element('span.muted', {}, `  ${printable(text)}`),
   ];
@@ -221,7 +222,7 @@ export function createMachinePane(chooser, onChoose, onOpen) {
       const ofCode = (/** @type {MachineRow} */ row, /** @type {string} */ text) =>
         (row.kind === 'code' ? text : '');
       table.setRows(rows, [
-        ...costColumns(view.unit, shown.annotation.total, 'With whatever is inlined here'),
+        ...costColumns(rows, view.unit, shown.annotation.total, 'With whatever is inlined here'),
         { title: 'Line', width: 62, isNumeric: true,
           cell: (row) => ofCode(row, `${row.place?.line || ''}`) },
         { title: 'Offset', width: 56, isNumeric: true,
@@ -231,13 +232,8 @@ export function createMachinePane(chooser, onChoose, onOpen) {
       ]);
     },
 
-    /** False if no row has a cost. */
-    goToHottest() {
-      const row = hottestOf(table.rows);
-      if (row) goTo(row);
-      else this.link(undefined);
-      return row?.place !== undefined && row.place.line > 0;
-    },
+    hottest: () => hottestFirst(table.rows),
+    goTo,
 
     /**
      * Marks the instructions of a line, and shows the hottest of them.
@@ -248,7 +244,7 @@ export function createMachinePane(chooser, onChoose, onOpen) {
       linked = place ? placeKey(place) : '';
       table.setChosen([]);
       const rows = table.rows.filter(isLinked);
-      if (rows.length > 0) bringIntoSight(table, hottestOf(rows) ?? rows[0]);
+      if (rows.length > 0) bringIntoSight(table, hottestFirst(rows)[0] ?? rows[0]);
     },
   };
 }

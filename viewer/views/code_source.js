@@ -1,6 +1,6 @@
 // The left half of the code view: a function's lines.
 import { baseName } from '#viewer/data/profile.js';
-import { bringIntoSight, costColumns, hottestOf, notice } from '#viewer/views/code_columns.js';
+import { bringIntoSight, costColumns, hottestFirst, notice } from '#viewer/views/code_columns.js';
 import { element, fill } from '#viewer/widgets/dom.js';
 import { printable } from '#viewer/widgets/format.js';
 import { Table } from '#viewer/widgets/table.js';
@@ -123,9 +123,10 @@ export function createSourcePane(onChoose) {
     onChoose: ([row]) => onChoose(row.isAside ? undefined : row),
     decorate: (line, row) => line.classList.toggle('aside', row.isAside === true),
   });
+  const pane = element('section.column.code-pane.code-source', {},
+    element('div.toolbar', {}, element('h2', {}, 'Source'), title), notices, table.element);
   return {
-    element: element('section.column.code-pane.code-source', {},
-      element('div.toolbar', {}, element('h2', {}, 'Source'), title), notices, table.element),
+    element: pane,
 
     /**
      * @param {View} view
@@ -140,16 +141,17 @@ export function createSourcePane(onChoose) {
         (file?.state === 'embedded' ? ', from the recording' : '');
       fill(notices, ...explain(paths, annotation, sources));
       const rows = sourceRows(paths, annotation, sources);
+      pane.classList.toggle('bare', !rows.some(({ line, text }) => line && text));
       const longest = rows.reduce((most, { text }) => Math.max(most, text.length), 0);
       table.element.style.setProperty('--letters', `${longest}`);
       table.setRows(rows, [
-        ...costColumns(view.unit, annotation.total, 'Without the functions that are inlined here'),
+        ...costColumns(rows, view.unit, annotation.total, 'Without the functions inlined here'),
         { title: 'Line', width: 62, isNumeric: true, cell: ({ line }) => `${line || ''}` },
         { title: 'Text', cell: ({ text }) => text },
       ]);
     },
 
-    hottest: () => hottestOf(table.rows.filter((row) => !row.isAside)),
+    hottest: () => hottestFirst(table.rows.filter((row) => !row.isAside)),
 
     /** @param {Place | undefined} place */
     choose(place) {

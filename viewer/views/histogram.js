@@ -4,7 +4,7 @@ import { loadPlacements } from '#viewer/data/placements.js';
 import { baseName } from '#viewer/data/profile.js';
 import { hullOf, makeHistogram } from '#viewer/query/histogram.js';
 import { findHits } from '#viewer/query/hits.js';
-import { createPlot, formatAddress, symbolName } from '#viewer/views/histogram_plot.js';
+import { briefName, createPlot, formatAddress } from '#viewer/views/histogram_plot.js';
 import { createSymbolList, KIND_TITLES } from '#viewer/views/histogram_symbols.js';
 import { createChooser } from '#viewer/widgets/controls.js';
 import { element, emptyState, fill } from '#viewer/widgets/dom.js';
@@ -106,7 +106,7 @@ async function findInstructions({ source, profile }, { bins, binSize }) {
 function binColumns({ unit }, { bins, weight: whole }, instructions) {
   const heaviest = Math.max(...bins.map(({ weight }) => weight));
   const names = (/** @type {Bin} */ { shares, start, weight }) => shares.slice(0, SHARES_LISTED)
-    .map((share) => symbolName(share.symbol, shares.length === 1 ? start : undefined) +
+    .map((share) => briefName(share.symbol, shares.length === 1 ? start : undefined) +
       (share.weight < weight ? ` (${formatAmount(share.weight, unit)})` : '')).join(', ') +
     (shares.length > SHARES_LISTED ? ` and ${shares.length - SHARES_LISTED} more` : '');
   const space = (/** @type {Bin} */ { space: { kind, name } }) =>

@@ -5,6 +5,7 @@ import { themeColour, tierColour } from '#viewer/widgets/colours.js';
 import {
   formatAmount, formatPercent, formatSize, printable,
 } from '#viewer/widgets/format.js';
+import { shortName } from '#viewer/widgets/names.js';
 import { hideTooltip, showTooltip } from '#viewer/widgets/tooltip.js';
 
 /**
@@ -18,8 +19,8 @@ import { hideTooltip, showTooltip } from '#viewer/widgets/tooltip.js';
 
 const [LEFT, RIGHT, TOP] = [58, 14, 14];
 const LINE_HEIGHT = 16;
-const NAME_LINES = 5;
-const BELOW_AXIS = (NAME_LINES + 1) * LINE_HEIGHT + 16;
+const NAME_LINES = 4;
+const BELOW_AXIS = (NAME_LINES + 1) * LINE_HEIGHT + 18;
 const WIDEST_NAME = 260;
 const WIDEST_BAR = 36;
 const TEXT_GAP = 10;
@@ -42,6 +43,16 @@ export function symbolName({ kind, name, inside, compiler, start }, address) {
     ? `+${formatAddress(address - start)}` : '';
   return printable((inside && `${inside}:`) + (kind === 'module' ? baseName(name) : name) + offset +
     (compiler && ` [${compiler}]`));
+}
+
+/**
+ * Without its package.
+ * @param {AddressSymbol} symbol
+ * @param {bigint} [address]  inside it
+ */
+export function briefName(symbol, address) {
+  const isFunction = symbol.kind !== 'module' && !symbol.inside;
+  return symbolName(isFunction ? { ...symbol, name: shortName(symbol.name) } : symbol, address);
 }
 
 /**
@@ -93,16 +104,12 @@ function paintScale(pen, { bars, left, right, axis }, unit) {
  * @param {Pen} pen
  * @param {Layout} layout
  * @param {number} top
- * @param {View} view
  */
-function paintBars(pen, { bars, barWidth, axis }, top, { profile }) {
+function paintBars(pen, { bars, barWidth, axis }, top) {
   for (const { bin, x, isAfterBreak } of bars) {
     /** @type {number[]} */
     const tiers = [];
-    for (const { frame, weight } of bin.hits) {
-      const tier = profile.frames.tier[frame];
-      tiers[tier] = (tiers[tier] ?? 0) + weight;
-    }
+    for (const { tier, weight } of bin.hits) tiers[tier] = (tiers[tier] ?? 0) + weight;
     const scale = Math.max((axis - TOP) / top, 1.5 / bin.weight);
     let y = axis;
     tiers.forEach((weight, tier) => {
@@ -154,8 +161,10 @@ function findRuns({ bars, barWidth }) {
 function paintNames(pen, layout) {
   /** @type {[number, number][][]} */
   const lines = Array.from({ length: NAME_LINES }, () => []);
+  const names = [];
   for (const { symbol, from, to } of findRuns(layout)) {
-    const text = fitText(pen, symbolName(symbol), Math.max(WIDEST_NAME, to - from));
+    const text = fitText(pen, briefName({ ...symbol, compiler: '' }),
+      Math.max(WIDEST_NAME, to - from));
     const { width } = pen.measureText(text);
     const x = Math.max(0, Math.min(from, layout.right + RIGHT / 2 - width));
     const end = Math.max(to, x + width + TEXT_GAP);
@@ -163,9 +172,15 @@ function paintNames(pen, layout) {
     if (line < 0) continue;
     lines[line].push([x, end]);
     const y = layout.axis + 24 + line * (LINE_HEIGHT + 1);
+    pen.fillStyle = themeColour('border');
+    pen.fillRect(Math.round(from), layout.axis + 20, 1, y - layout.axis - 20);
     pen.fillStyle = tierColour(symbol.tier);
     pen.fillRect(from, y, Math.max(2, to - from - 1), 3);
-    pen.fillStyle = themeColour('text');
+    names.push({ text, x, y, width });
+  }
+  pen.fillStyle = themeColour('text');
+  for (const { text, x, y, width } of names) {
+    pen.clearRect(x, y + 3, width, LINE_HEIGHT - 3);
     pen.fillText(text, x, y + 10);
   }
 }
@@ -206,7 +221,7 @@ export function createPlot(onPick, onZoom) {
     const band = drag ?? (x === undefined ? undefined : { from: x - 1, to: x + layout.barWidth });
     pen.fillStyle = themeColour('chosen');
     if (band) pen.fillRect(band.from, TOP, band.to - band.from, layout.axis - TOP);
-    paintBars(pen, layout, paintScale(pen, layout, shown.view.unit), shown.view);
+    paintBars(pen, layout, paintScale(pen, layout, shown.view.unit));
     paintAddresses(pen, layout);
     paintNames(pen, layout);
   });

@@ -1,5 +1,5 @@
 // The list beside the histogram: its symbols, a search among them, and the kinds that count.
-import { formatAddress, symbolName } from '#viewer/views/histogram_plot.js';
+import { briefName, formatAddress, symbolName } from '#viewer/views/histogram_plot.js';
 import { tierSwatch } from '#viewer/widgets/colours.js';
 import { createCheckBox } from '#viewer/widgets/controls.js';
 import { element } from '#viewer/widgets/dom.js';
@@ -41,9 +41,10 @@ export function createSymbolList({ onChoose, onKind, onOpen, onMenu }) {
     columns: [
       { title: 'Self', width: 64, isNumeric: true, sortBy: ({ weight }) => weight,
         cell: ({ weight }) => formatAmount(weight, unit) },
-      { title: 'Symbol', sortBy: (symbol) => symbolName(symbol),
-        cell: (symbol) => element('span', {}, tierSwatch(symbol.tier), symbolName(symbol)) },
-      { title: 'Kind', width: 66, sortBy: ({ kind }) => kind, cell: ({ kind }) => kind },
+      { title: 'Symbol', sortBy: (symbol) => briefName(symbol),
+        cell: (symbol) => element('span', { title: symbolName(symbol) },
+          symbol.kind !== 'module' && tierSwatch(symbol.tier), briefName(symbol)) },
+      { title: 'Kind', width: 62, sortBy: ({ kind }) => kind, cell: ({ kind }) => kind },
       { title: 'Address', width: 122, sortBy: ({ low }) => Number(low),
         cell: ({ low }) => element('span.mono.muted', {}, formatAddress(low)) },
     ],

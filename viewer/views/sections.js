@@ -39,7 +39,7 @@ const PARTS_OF_QUERY = {
   transforms: 'transforms',
 };
 /** In pixels: a table's heading and head, and each row, of which it asks for room for some. */
-const [HEAD_HEIGHT, ROW_HEIGHT, ROWS_ASKED] = [62, 24, 6];
+const [HEAD_HEIGHT, ROW_HEIGHT, ROWS_ASKED] = [66, 24, 5];
 
 /**
  * @param {Section} section
@@ -118,7 +118,9 @@ function createBlock(title, context) {
       count.textContent = formatCount(length);
       block.style.minHeight = `${HEAD_HEIGHT + ROW_HEIGHT * Math.min(length || 2, ROWS_ASKED)}px`;
       block.style.maxHeight = `${HEAD_HEIGHT + ROW_HEIGHT * (length || 2)}px`;
-      table.setRows(content.rows, content.open ? [...content.columns, link] : content.columns);
+      const columns = content.open ? [...content.columns, link] : content.columns;
+      table.setRows(content.rows,
+        columns.filter(({ cell }) => length === 0 || content.rows.some((row) => cell(row))));
     },
   };
 }

@@ -6,6 +6,8 @@ import { printable } from '#viewer/widgets/format.js';
 
 /** Identifiers, each followed by its separator. */
 const QUALIFIERS = /^(?:(?:[\w$]+|\(anonymous namespace\))(?:::|\.))+/;
+/** A compiler's copy or piece of a C function: 'parse.part.0'. */
+const CLONE = /^\w+(?:\.\w+)*\.(?:cold|\d+)\b/;
 const LEAST_ROOM_FOR_CLASS = 36;
 const SEPARATOR = /::|\./g;
 const FILE_NAME = /^[^ (<]*\.(?:so|dll|exe|jar|[cm]?js|ts|java|scala|py|cs|cc?|[ch]pp|h|rs|go)\b/;
@@ -15,7 +17,8 @@ const FILE_NAME = /^[^ (<]*\.(?:so|dll|exe|jar|[cm]?js|ts|java|scala|py|cs|cc?|[
  * @param {string} name
  */
 function startsOfParts(name) {
-  const qualifiers = (!FILE_NAME.test(name) && QUALIFIERS.exec(name)?.[0]) || '';
+  const qualifiers =
+    (!FILE_NAME.test(name) && !CLONE.test(name) && QUALIFIERS.exec(name)?.[0]) || '';
   const starts = [...qualifiers.matchAll(SEPARATOR)].map((match) => match.index + match[0].length);
   return [starts.at(-2) ?? 0, starts.at(-1) ?? 0];
 }

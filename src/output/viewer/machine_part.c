@@ -4,8 +4,8 @@
 #include "output/viewer/hottest.h"
 #include "query/annotate/annotation.h"
 
-/* In bytes of machine code, each of which takes about four in the page. */
-#define EXPORT_BUDGET (512 * KIB)
+/* In bytes of machine code, each of which takes about two in the page. */
+#define EXPORT_BUDGET MIB
 #define SPAN_COST 4
 #define PART_COST 64
 

@@ -8,7 +8,7 @@
 #include "base/file.h"
 #include "base/text.h"
 
-static bool has_source_extension(const char *path)
+bool path_has_source_extension(const char *path)
 {
     static const char *const extensions[] = {
         "asm", "c",  "c++",  "cc",  "cjs", "clj", "cljc", "cpp",    "cs",    "cts", "cu",
@@ -28,7 +28,7 @@ static bool has_source_extension(const char *path)
 
 bool path_looks_like_source(const char *path)
 {
-    return *path != '.' && !strstr(path, "/.") && has_source_extension(path);
+    return *path != '.' && !strstr(path, "/.") && path_has_source_extension(path);
 }
 
 /* What follows `folder` in `path`, or NULL if it lies elsewhere. Both are resolved. */

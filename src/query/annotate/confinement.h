@@ -3,7 +3,10 @@
 
 #include <stdbool.h>
 
-/* It has the extension of a programming language, and no part of it is hidden, as `.ssh` is. */
+/* That of a programming language. */
+bool path_has_source_extension(const char *path);
+
+/* It has such an extension, and no part of it is hidden, as `.ssh` is. */
 bool path_looks_like_source(const char *path);
 
 /*

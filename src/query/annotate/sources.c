@@ -73,10 +73,17 @@ static void try_file(struct sources *sources, struct source_file *best, const ch
 }
 
 /*
- * A hidden file, or a script with no extension, passes only if it is the one that ran: the
- * profile's maker has it already. A refusal gives no trouble, which would tell that the file
- * exists.
+ * A hidden source file, or a script with no extension, passes only if it is the one that ran, which
+ * the profile's maker has already. Other files never do: a short one could be guessed.
  */
+static bool is_vouched_for(const struct sources *sources, struct source_file *file)
+{
+    return (path_has_source_extension(file->place) ||
+            text_starts_with(buffer_text(&file->text), "#!")) &&
+           judge(sources->profile, file, 0) == SOURCE_SAME;
+}
+
+/* A refusal gives no trouble, which would tell that the file exists. */
 static void try_confined_file(struct sources *sources, struct source_file *best, const char *folder,
                               const char *path)
 {
@@ -92,7 +99,7 @@ static void try_confined_file(struct sources *sources, struct source_file *best,
                                     .place = text_format("%s/%s", folder, path)};
     uint64_t modified = 0;
     struct error *error = text_file_read(descriptor, &candidate.text, &modified);
-    if (!must_be_same || (!error && judge(sources->profile, &candidate, modified) == SOURCE_SAME)) {
+    if (!must_be_same || (!error && is_vouched_for(sources, &candidate))) {
         consider(sources, best, candidate, error, modified);
         return;
     }
