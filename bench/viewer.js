@@ -16,7 +16,7 @@ const COMPARED_SAMPLES = 100_000;
 const RUNS = 3;
 const TIMEOUT_MS = 300_000;
 const BARS = { load: { most: 2000 }, change: { most: 200 } };
-const SPEEDSCOPE = path.join(require.resolve('speedscope/package.json'), '../dist/release/index.html');
+const SPEEDSCOPE = path.join(__dirname, '../node_modules/speedscope/dist/release/index.html');
 
 /** The fragments of URLs. Each is reached from the whole profile, with nothing of it kept. */
 const CHANGES = {
@@ -164,7 +164,7 @@ async function measureAll(browser, place) {
  * @returns {Promise<boolean>} Whether all its bars are met.
  */
 async function measureViewer(stage) {
-  const executablePath = execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim();
+  const executablePath = `${execFileSync('sh', ['-c', 'command -v chromium'])}`.trim();
   const browser = await require('playwright-core').chromium.launch({
     executablePath, args: ['--disable-background-networking', '--enable-unsafe-swiftshader'],
   });

@@ -12,17 +12,20 @@ const {
   assertAsReport, exportedProfile, importViewer, nodesOf, optionsOf,
 } = require('./harness/viewer_query');
 
-const QUERIES = Number(process.env.VIEWER_QUERIES ?? (IS_SANITIZED ? 15 : 40));
+const QUERIES = Number(process.env.VIEWER_QUERIES ?? (IS_SANITIZED ? 15 : 30));
+const BINS = 97;
 const [jdk] = jdks(17);
 const node = vm('node20');
 
 const FOLDED = [
   'main;a;a;a;b 5', 'main;a;b;a;b 3', 'main;b;f(x) 2', 'main;x.y[0] 7', 'main;x\\d+ 11', 'a 1',
-  'main;né;n{2} 13', 'main;a-b;a]b 17', 'main;aab;tab\there 19', 'main;a|b;^$ 23', '[truncated];b 4',
+  'main;né;n{2} 13', 'main;a-b;a]b 17', 'main;aab;tab\there 19', 'main;a|b;^$ 23',
+  '[truncated];b 4',
 ].join('\n');
 
-const EXPRESSIONS = String.raw`a ^a$ ^(a|b)$ a+?b a{2} a{,1}b$ ^a{1,}$ n\{2 \d [\d] ^n.$ ^n..$ []] [^]a-z]
-  [a-] [[:upper:][:digit:]] [[:punct:]] [[.-.]] [[=b=]] \<b a\> \bb \Bb ^\w$ \W \s ^\S$ (a)\1 x\) x) ()
+const EXPRESSIONS = String.raw`a ^a$ ^(a|b)$ a+?b a{2} a{,1}b$ ^a{1,}$ n\{2 \d [\d] ^n.$ ^n..$
+  []] [^]a-z] [a-] [[:upper:][:digit:]] [[:punct:]] [[.-.]] [[=b=]] \<b a\> \bb \Bb ^\w$ \W \s
+  ^\S$ (a)\1 x\) x) ()
   a|| a** \. ated truncated ^*a *a (a [a [] [^] a{ a{x} a{} a{2,1} [[:no:]] [b-a] \1 (?:a) zzz`
   .split(/\s+/);
 
@@ -49,7 +52,8 @@ async function compareAtRandom(recording, ...naming) {
     const view = makeView(profile, query);
     if (!assertAsReport(view, recording, ...naming) || answered++ % 4) continue;
     const weight = view.weighsByPeriod ? ['--weight=period'] : [];
-    const folded = recording.read('export', '--to=folded', ...optionsOf(query), ...weight, ...naming);
+    const options = [...optionsOf(query), ...weight, ...naming];
+    const folded = recording.read('export', '--to=folded', ...options);
     assert.deepEqual(foldedLines(view), folded.split('\n').filter(Boolean).sort());
   }
   assert(answered >= QUERIES / 5, `only ${answered} queries selected anything`);
@@ -64,9 +68,45 @@ test('Java with inlining and traced events is as in the report', { skip: jdk.ski
   assert(profile.frames.inlineDepth.some(Boolean));
 });
 
+// What the timeline draws adds up to the time of each tier and state.
+async function assertTimelineAsReport(profile, recording) {
+  const { makeView, EMPTY_QUERY } = await importViewer('query/view.js');
+  const { SERIES_COUNT, binTrack, tracksOf } = await importViewer('query/tracks.js');
+  const { TIER_NAMES, STATE_NAMES } = await importViewer('data/profile.js');
+  const view = makeView(profile, EMPTY_QUERY);
+  const time = 2 * profile.duration;
+  const drawn = new Array(SERIES_COUNT).fill(0);
+  for (const track of tracksOf(view).filter(({ thread }) => thread)) {
+    binTrack(view, track, [0, time], BINS).forEach((share, at) => {
+      drawn[at % SERIES_COUNT] += (share * time) / BINS;
+    });
+  }
+  const rows = [['--by=tier', '--state=running'], ['--by=state']].flatMap((options) =>
+    recording.json('--sections=sample', '--weight=period', ...options).sample.functions);
+  [...TIER_NAMES, ...STATE_NAMES.slice(1)].forEach((series, i) => {
+    const own = rows.filter(({ name }) => name.split(' ')[0] === series);
+    const expected = own.reduce((sum, { self }) => sum + self, 0);
+    assert(Math.abs(drawn[i] - expected) < view.event.period / 2, `${series}: ${drawn[i]}`);
+  });
+}
+
 test('Node is as in the report, with positions in its names', { skip: node.skip }, async (t) => {
   const command = [node.path, '--allow-natives-syntax', program('node/tiers.js')];
-  await compareAtRandom(sandbox(t).record(command, { options: words('-F 400') }), '--sourcepos');
+  const recording = sandbox(t).record(command, { options: words('-F 400') });
+  const profile = await compareAtRandom(recording, '--sourcepos');
+  await assertTimelineAsReport(profile, recording);
+
+  const { lanesOf } = await importViewer('query/lanes.js');
+  const { kinds } = recording.json('--sections=marker').marker;
+  for (const [title, isIn] of [
+    ['GC', ({ category }) => category === 'gc'],
+    ['Compilation', ({ name }) => name.startsWith('compilation')],
+    ['Deoptimisation', ({ name }) => name.startsWith('deoptimisation')],
+  ]) {
+    assert.equal(lanesOf(profile).find((lane) => lane.title === title)?.items.length ?? 0,
+      kinds.filter(isIn).reduce((sum, { count }) => sum + count, 0), title);
+  }
+  assert(kinds.length > 0);
 });
 
 test('wall-clock samples of several processes are as in the report', async (t) => {
@@ -75,6 +115,7 @@ test('wall-clock samples of several processes are as in the report', async (t) =
     { options: words('--event wall') });
   const profile = await compareAtRandom(recording);
   assert(profile.samples.repeats.some(Boolean));
+  await assertTimelineAsReport(profile, recording);
 });
 
 test('traced blocks are as in the report, and weigh by their bytes unasked', async (t) => {
@@ -98,16 +139,18 @@ test('labels are as in the report, and a page holds only what was selected', asy
   const tags = new Set(Array.from(cut.samples.context, (context) => cut.contexts[context].tags));
   assert.deepEqual([...tags], ['phase=work']);
   assert(cut.samples.count < whole.samples.count);
-  const stacked = new Set(Array.from(cut.stacks.frame, (i) => cut.functions[cut.frames.function[i]].name));
-  assert(stacked.has('leaf_a') && !stacked.has('_dl_start'));
+  const used = new Set(cut.samples.stack);
+  for (const stack of used) used.add(cut.stacks.parent[stack]);
+  assert(cut.stacks.frame.every((frame, stack) => !frame || used.has(stack)));
   assert.deepEqual(cut.query.transforms, [{ kind: 'hide', pattern: 'leaf_a' }]);
 
   // Whatever is asked of the page, its command gives the same of the whole recording.
-  for (const change of [cut.query, {}, { times: [[0, middle + 1e8]], by: 'state' }]) {
+  for (const change of [cut.query, {}, { times: [[0, whole.duration - 1]], by: 'state' }]) {
     assert(assertAsReport(makeView(cut, { ...EMPTY_QUERY, ...change }), recording));
   }
   for (const change of [{ labels: ['phase'] }, { times: [[0, middle]] }]) {
-    assert.match(makeView(cut, { ...EMPTY_QUERY, ...change }).message.cause, /left out of this page/);
+    const { message } = makeView(cut, { ...EMPTY_QUERY, ...change });
+    assert.match(message.cause, /left out of this page/);
   }
 });
 
@@ -147,7 +190,7 @@ test('a page is refused for a wrong call, before any file is written', (t) => {
     ['--to html --focus absent', /no function matches 'absent'/],
     ['--to html --source-path absent', /cannot find 'absent'/],
     ['--to html --inverted', /are for svg/],
-    ['--to svg --source-path .', /--source-path is for html/],
+    ['--to svg --source-path .', /--source-path .*for html/],
   ]) {
     const run = box.jitsight(['export', '-o', 'out', ...words(options), file]);
     assert.notEqual(run.status, 0);

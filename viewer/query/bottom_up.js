@@ -25,20 +25,24 @@ export class BottomUpTree extends MixedTree {
   #reached;
   #stack;
   /** By row, while a node's children are made. */
-  #childOfRow;
+  #sums;
 
   /** @param {import('#viewer/query/top_down.js').TopDownTree} topDown */
   constructor(topDown) {
     super((node, mix) => this.#mix(node, mix));
-    const { groups, shape } = topDown;
+    const { groups, rows, nodeOfGroup } = topDown;
     this.#topDown = topDown;
     this.#climbers = new Uint32Array(groups.count);
-    this.#reached = new Uint32Array(groups.count);
+    this.#reached = nodeOfGroup.slice();
     this.#stack = groups.stack.slice();
-    this.#childOfRow = new Uint32Array(shape.grouping.count);
+    this.#sums = {
+      count: new Uint32Array(rows.length),
+      total: new Float64Array(rows.length),
+      self: new Float64Array(rows.length),
+      next: new Uint32Array(rows.length),
+    };
     let end = 0;
     for (let group = 0; group < groups.count; group++) {
-      this.#reached[group] = shape.nodeOfPair[groups.pair[group]];
       if (groups.weight[group]) this.#climbers[end++] = group;
     }
     const total = topDown.total(0);
@@ -64,38 +68,35 @@ export class BottomUpTree extends MixedTree {
     }
   }
 
-  /** @param {number} group */
-  #climb(group) {
+  /** @param {Uint32Array} climbers */
+  #climb(climbers) {
     const { parent, nodeOfStack, stacks } = this.#topDown.shape;
-    const reached = this.#reached[group] = parent[this.#reached[group]];
-    let stack = this.#stack[group];
-    while (stack && nodeOfStack[stack] !== reached) stack = stacks.parent[stack];
-    this.#stack[group] = stack;
+    for (let i = 0; i < climbers.length; i++) {
+      const group = climbers[i];
+      const reached = this.#reached[group] = parent[this.#reached[group]];
+      let stack = this.#stack[group];
+      while (stack && nodeOfStack[stack] !== reached) stack = stacks.parent[stack];
+      this.#stack[group] = stack;
+    }
   }
 
   /**
-   * Each child's `end` is left as its number of climbers.
-   * @param {number} node
+   * Adds the climbers to `#sums`.
    * @param {Uint32Array} climbers
+   * @returns {Uint32Array} beside them: the row that each has reached, or 0 beyond the root
    */
-  #addChildren(node, climbers) {
-    const { shape, groups } = this.#topDown;
-    const children = [];
-    for (const group of climbers) {
-      if (node) this.#climb(group);
-      const reached = this.#reached[group];
-      if (!reached) continue;
-      const row = shape.row[reached];
-      if (!this.#childOfRow[row]) {
-        const blank = { parent: node, row, self: 0, total: 0, start: 0, end: 0, children: null };
-        children.push(this.#childOfRow[row] = this.#nodes.push(blank) - 1);
-      }
-      const child = this.#nodes[this.#childOfRow[row]];
-      child.end++;
-      child.total += groups.weight[group];
-      if (!shape.parent[reached]) child.self += groups.weight[group];
+  #sumByRow(climbers) {
+    const { shape: { row, parent }, groups: { weight } } = this.#topDown;
+    const { count, total, self } = this.#sums;
+    const rows = new Uint32Array(climbers.length);
+    for (let i = 0; i < climbers.length; i++) {
+      const reached = this.#reached[climbers[i]];
+      rows[i] = row[reached];
+      count[rows[i]]++;
+      total[rows[i]] += weight[climbers[i]];
+      if (!parent[reached]) self[rows[i]] += weight[climbers[i]];
     }
-    return children;
+    return rows;
   }
 
   /** @param {number} node */
@@ -104,19 +105,25 @@ export class BottomUpTree extends MixedTree {
     this.mixOf(node);
     let { start } = this.#nodes[node];
     const climbers = this.#climbers.slice(start, this.#nodes[node].end);
-    const children = this.#addChildren(node, climbers);
-    for (const index of children) {
-      const child = this.#nodes[index];
-      child.start = start;
-      start += child.end;
-      child.end = child.start;
+    if (node) this.#climb(climbers);
+    const rows = this.#sumByRow(climbers);
+    const { count, total, self, next } = this.#sums;
+    const children = [];
+    for (let i = 0; i < climbers.length; i++) {
+      const row = rows[i];
+      if (!row) continue;
+      if (count[row]) {
+        const end = start + count[row];
+        children.push(this.#nodes.length);
+        this.#nodes.push({
+          parent: node, row, self: self[row], total: total[row], start, end, children: null,
+        });
+        count[row] = total[row] = self[row] = 0;
+        next[row] = start;
+        start = end;
+      }
+      this.#climbers[next[row]++] = climbers[i];
     }
-    const { row } = this.#topDown.shape;
-    for (const group of climbers) {
-      const reached = this.#reached[group];
-      if (reached) this.#climbers[this.#nodes[this.#childOfRow[row[reached]]].end++] = group;
-    }
-    for (const child of children) this.#childOfRow[this.row(child)] = 0;
     return children.sort((a, b) => this.total(b) - this.total(a) || a - b);
   }
 

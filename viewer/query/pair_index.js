@@ -18,13 +18,14 @@ export class PairIndex {
   /** With the blank pair 0. */
   count = 1;
   #hashed = 0;
-  #slots = new Uint32Array(FEWEST);
+  #slots;
   #earliest;
 
   /** @param {number} expected  pairs and firsts; there may be more */
   constructor(expected) {
     this.first = new Uint32Array(expected + 1);
     this.second = new Uint32Array(expected + 1);
+    this.#slots = new Uint32Array(2 ** Math.ceil(Math.log2(FEWEST + expected / 2)));
     this.#earliest = new Uint32Array(expected + 1);
   }
 

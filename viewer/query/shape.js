@@ -33,11 +33,12 @@ import { tierServing } from '#viewer/query/transforms.js';
  * @param {Grouping} grouping
  * @param {Reshaped} stacks
  */
-function placeStacks(nodes, { ofFrame, ofContext, isCoarse }, stacks) {
-  const nodeOfStack = new Uint32Array(stacks.count);
-  for (let stack = 1; stack < stacks.count && !ofContext; stack++) {
-    const row = ofFrame ? ofFrame[stacks.frame[stack]] : stacks.tier[stack] + 1;
-    const above = nodeOfStack[stacks.parent[stack]];
+function placeStacks(nodes, { ofFrame, ofContext, isCoarse }, { count, parent, frame, tier }) {
+  const nodeOfStack = new Uint32Array(count);
+  if (ofContext) return nodeOfStack;
+  for (let stack = 1; stack < count; stack++) {
+    const row = ofFrame ? ofFrame[frame[stack]] : tier[stack] + 1;
+    const above = nodeOfStack[parent[stack]];
     nodeOfStack[stack] = isCoarse && nodes.second[above] === row ? above : nodes.add(above, row);
   }
   return nodeOfStack;
@@ -105,7 +106,8 @@ function listStacks(count, stacks, nodeOfStack) {
  * @returns {Shape}
  */
 export function makeShape(profile, stacks, by) {
-  return cached(stacks, 'shape', by, () => {
+  // Dropping stacks leaves their frames, and so the shape.
+  return cached(stacks.frame, 'shape', by, () => {
     const grouping = groupingOf(profile, by);
     const nodes = new PairIndex(stacks.count);
     const nodeOfStack = placeStacks(nodes, grouping, stacks);

@@ -1,5 +1,6 @@
 // A selection, less what the transforms dropped, and its totals.
 import { CONTEXT_FLAG, FUNCTION_FLAG, TIER_COUNT } from '#viewer/data/profile.js';
+import { columnsOf } from '#viewer/query/columns.js';
 import { pairsOf } from '#viewer/query/selection.js';
 import { FATE, asRecorded, tierServing } from '#viewer/query/transforms.js';
 
@@ -34,51 +35,14 @@ import { FATE, asRecorded, tierServing } from '#viewer/query/transforms.js';
  */
 
 /**
- * @param {import('#viewer/data/profile.js').Profile} profile
- * @param {import('#viewer/query/selection.js').Selection} selection
- * @param {import('#viewer/query/transforms.js').Reshaped} stacks
- * @returns {{groups: Groups, totals: Totals}}
+ * @import { Profile } from '#viewer/data/profile.js'
+ * @import { Selection } from '#viewer/query/selection.js'
+ * @import { Reshaped } from '#viewer/query/transforms.js'
  */
-export function makeTally(profile, selection, stacks) {
-  const { contexts, threads, functions, frames } = profile;
-  const pairs = pairsOf(profile);
-  const { isUnnamed } = asRecorded(profile);
-  const { order, ofEvent, idleThreads } = selection;
-  const groups = allocateGroups(order.length);
-  const totals = {
-    samples: 0, weight: 0, managed: 0, unresolved: 0, named: 0, complete: 0, dropped: 0,
-    maybeInFocus: 0, ofEvent, idleThreads,
-    tiers: new Array(TIER_COUNT).fill(0), tierWeights: new Array(TIER_COUNT).fill(0),
-  };
-  for (let i = 0; i < order.length; i++) {
-    const pair = order[i];
-    const stack = pairs.stack[pair];
-    const context = contexts[pairs.context[pair]];
-    const samples = selection.samples[pair];
-    const isTruncated = context.flags & CONTEXT_FLAG.truncated;
-    if (stacks.fate[stack] !== FATE.kept) {
-      totals.dropped += samples;
-      if (stacks.fate[stack] === FATE.outOfFocus && isTruncated) totals.maybeInFocus += samples;
-      continue;
-    }
-    const group = groups.count++;
-    groups.pair[group] = pair;
-    groups.stack[group] = stack;
-    groups.context[group] = pairs.context[pair];
-    const role = groups.role[group] = threads[context.thread].role;
-    const tier = groups.tier[group] = tierServing(stacks.tier[stack], role);
-    totals.samples += groups.samples[group] = samples;
-    totals.weight += groups.weight[group] = selection.weight[pair];
-    totals.tiers[tier] += samples;
-    totals.tierWeights[tier] += selection.weight[pair];
-    const { flags } = functions[frames.function[stacks.frame[stack]]];
-    if (flags & FUNCTION_FLAG.unknown) totals.unresolved += samples;
-    else if (flags & FUNCTION_FLAG.managed) totals.managed += samples;
-    if (!isUnnamed[stack]) totals.named += samples;
-    if (!isTruncated) totals.complete += samples;
-  }
-  return { groups, totals };
-}
+
+/** Samples are summed by kind, which is made of these and a fate above them. */
+const KIND = { unresolved: 1, managed: 2, unnamed: 4, truncated: 8 };
+const KINDS_OF_FATE = 16;
 
 /**
  * @param {number} room
@@ -95,4 +59,92 @@ function allocateGroups(room) {
     samples: new Float64Array(room),
     weight: new Float64Array(room),
   };
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Selection} selection
+ * @param {Reshaped} stacks
+ */
+function keepGroups(profile, { order, samples, weight }, { fate, tier }) {
+  const { stack, context } = pairsOf(profile);
+  const { role } = columnsOf(profile);
+  const groups = allocateGroups(order.length);
+  let count = 0;
+  for (let i = 0; i < order.length; i++) {
+    const pair = order[i];
+    if (fate[stack[pair]]) continue;
+    groups.pair[count] = pair;
+    groups.stack[count] = stack[pair];
+    groups.context[count] = context[pair];
+    groups.role[count] = role[context[pair]];
+    groups.tier[count] = tierServing(tier[stack[pair]], role[context[pair]]);
+    groups.samples[count] = samples[pair];
+    groups.weight[count++] = weight[pair];
+  }
+  groups.count = count;
+  return groups;
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Selection} selection
+ * @param {Reshaped} stacks
+ */
+function sumByKind(profile, { order, samples }, { fate, frame }) {
+  const pairs = pairsOf(profile);
+  const { functionFlags, flags } = columnsOf(profile);
+  const { isUnnamed } = asRecorded(profile);
+  const sums = new Float64Array(KINDS_OF_FATE * Object.keys(FATE).length);
+  for (let i = 0; i < order.length; i++) {
+    const stack = pairs.stack[order[i]];
+    const leaf = functionFlags[frame[stack]];
+    const managed = leaf & FUNCTION_FLAG.managed ? KIND.managed : 0;
+    const kind = (leaf & FUNCTION_FLAG.unknown ? KIND.unresolved : managed) |
+      (isUnnamed[stack] ? KIND.unnamed : 0) |
+      (flags[pairs.context[order[i]]] & CONTEXT_FLAG.truncated ? KIND.truncated : 0);
+    sums[fate[stack] * KINDS_OF_FATE + kind] += samples[order[i]];
+  }
+  return sums;
+}
+
+/**
+ * @param {Groups} groups
+ * @param {Float64Array} amounts  by group
+ */
+function sumByTier({ count, tier }, amounts) {
+  const sums = new Float64Array(TIER_COUNT);
+  for (let i = 0; i < count; i++) sums[tier[i]] += amounts[i];
+  return Array.from(sums);
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Selection} selection
+ * @param {Reshaped} stacks
+ * @returns {{groups: Groups, totals: Totals}}
+ */
+export function makeTally(profile, selection, stacks) {
+  const groups = keepGroups(profile, selection, stacks);
+  const byKind = sumByKind(profile, selection, stacks);
+  const sum = (/** @type {number} */ fate, having = 0) => byKind
+    .subarray(fate * KINDS_OF_FATE, (fate + 1) * KINDS_OF_FATE)
+    .reduce((total, amount, kind) => ((kind & having) === having ? total + amount : total), 0);
+  const samples = sum(FATE.kept);
+  const tierWeights = sumByTier(groups, groups.weight);
+  const totals = {
+    samples,
+    weight: tierWeights.reduce((a, b) => a + b),
+    managed: sum(FATE.kept, KIND.managed),
+    unresolved: sum(FATE.kept, KIND.unresolved),
+    named: samples - sum(FATE.kept, KIND.unnamed),
+    complete: samples - sum(FATE.kept, KIND.truncated),
+    ofEvent: selection.ofEvent,
+    dropped: sum(FATE.outOfFocus) + sum(FATE.excluded),
+    maybeInFocus: sum(FATE.outOfFocus, KIND.truncated),
+    idleThreads: selection.idleThreads,
+    tiers: sumByTier(groups, groups.samples),
+    tierWeights,
+  };
+  return { groups, totals };
 }

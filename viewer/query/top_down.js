@@ -11,6 +11,43 @@ import { describeRow } from '#viewer/query/rows.js';
  */
 
 /**
+ * @param {Uint32Array} values
+ * @param {Uint32Array} indices
+ * @param {number} count
+ */
+function pick(values, indices, count) {
+  const picked = new Uint32Array(count);
+  for (let i = 0; i < count; i++) picked[i] = values[indices[i]];
+  return picked;
+}
+
+/**
+ * @param {Uint32Array} keys
+ * @param {Float64Array} weights  beside the keys
+ * @param {number} limit  of the keys
+ */
+function sumBy(keys, weights, limit) {
+  const sums = new Float64Array(limit);
+  for (let i = 0; i < keys.length; i++) sums[keys[i]] += weights[i];
+  return sums;
+}
+
+/**
+ * Of equal tiers, the one that came to its weight first.
+ * @param {Groups} groups
+ * @param {Uint32Array} rowOfGroup
+ * @param {Uint8Array} tiers  by row; those of rows with no weight of their own stay
+ */
+function findHeaviestTiers({ count, tier, weight }, rowOfGroup, tiers) {
+  const sums = new Float64Array(tiers.length * TIER_COUNT);
+  for (let i = 0; i < count; i++) {
+    const row = rowOfGroup[i];
+    const sum = sums[tier[i] * tiers.length + row] += weight[i];
+    if (sum > sums[tiers[row] * tiers.length + row]) tiers[row] = tier[i];
+  }
+}
+
+/**
  * Adds each item's weight to its parent's.
  * @param {Float64Array} weights
  * @param {Uint32Array} parent
@@ -27,15 +64,16 @@ function sumUpwards(weights, parent) {
  * @param {Shape} shape
  * @param {Groups} groups
  */
-function findFirstFrames({ stacks, grouping }, groups) {
-  const first = new Uint32Array(grouping.count);
-  if (!grouping.ofFrame) return first;
+function findFirstFrames({ stacks, grouping: { count, ofFrame } }, groups) {
+  const { parent, frame } = stacks;
+  const first = new Uint32Array(count);
+  if (!ofFrame) return first;
   const isUsed = new Uint8Array(stacks.count);
   for (let i = 0; i < groups.count; i++) isUsed[groups.stack[i]] = 1;
   for (let stack = stacks.count - 1; stack > 0; stack--) {
     if (!isUsed[stack]) continue;
-    isUsed[stacks.parent[stack]] = 1;
-    first[grouping.ofFrame[stacks.frame[stack]]] = stacks.frame[stack];
+    isUsed[parent[stack]] = 1;
+    first[ofFrame[frame[stack]]] = frame[stack];
   }
   return first;
 }
@@ -75,28 +113,26 @@ export class TopDownTree extends MixedTree {
     this.profile = profile;
     this.shape = shape;
     this.groups = groups;
-    this.selves = new Float64Array(shape.count);
-    for (let i = 0; i < groups.count; i++) {
-      this.selves[shape.nodeOfPair[groups.pair[i]]] += groups.weight[i];
-    }
+    this.nodeOfGroup = pick(shape.nodeOfPair, groups.pair, groups.count);
+    this.rowOfGroup = pick(shape.row, this.nodeOfGroup, groups.count);
+    this.selves = sumBy(this.nodeOfGroup, groups.weight, shape.count);
     this.totals = sumUpwards(this.selves.slice(), shape.parent);
-    this.rows = this.#weighRows();
+    this.rows = this.#makeRows();
   }
 
-  #weighRows() {
-    const { profile, shape, groups } = this;
+  #makeRows() {
+    const { profile, shape, groups, rowOfGroup } = this;
     const frames = findFirstFrames(shape, groups);
-    const totals = sumRowTotals(shape, this.totals);
     const rows = Array.from(frames, (frame, i) => describeRow(profile, shape.grouping, i, frame));
-    for (const row of rows) row.total = totals[row.index];
-    const byTier = new Float64Array(rows.length * TIER_COUNT);
-    for (let i = 0; i < groups.count; i++) {
-      const row = rows[shape.row[shape.nodeOfPair[groups.pair[i]]]];
-      const start = row.index * TIER_COUNT;
-      row.self += groups.weight[i];
-      byTier[start + groups.tier[i]] += groups.weight[i];
-      if (byTier[start + groups.tier[i]] > byTier[start + row.tier]) row.tier = groups.tier[i];
-    }
+    const selves = sumBy(rowOfGroup, groups.weight, rows.length);
+    const totals = sumRowTotals(shape, this.totals);
+    const tiers = Uint8Array.from(rows, ({ tier }) => tier);
+    findHeaviestTiers(groups, rowOfGroup, tiers);
+    rows.forEach((row, i) => {
+      row.self = selves[i];
+      row.total = totals[i];
+      row.tier = tiers[i];
+    });
     return rows;
   }
 
@@ -133,13 +169,11 @@ export class TopDownTree extends MixedTree {
 
   /** @param {number} row */
   tiersOfRow(row) {
-    const { shape, groups } = this;
+    const { rowOfGroup, groups } = this;
     /** @type {number[]} */
     const tiers = new Array(TIER_COUNT).fill(0);
     for (let i = 0; i < groups.count; i++) {
-      if (shape.row[shape.nodeOfPair[groups.pair[i]]] === row) {
-        tiers[groups.tier[i]] += groups.weight[i];
-      }
+      if (rowOfGroup[i] === row) tiers[groups.tier[i]] += groups.weight[i];
     }
     return tiers;
   }

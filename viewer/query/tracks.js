@@ -3,6 +3,7 @@ import {
   CONTEXT_FLAG, STATE_BLOCKED, TIER_COUNT, isSampledByTime, sampleCount, samplePeriod,
 } from '#viewer/data/profile.js';
 import { cached } from '#viewer/query/cache.js';
+import { columnsOf } from '#viewer/query/columns.js';
 import { groupFinder, runsOf, samplesNear } from '#viewer/query/runs.js';
 import { makeView } from '#viewer/query/view.js';
 
@@ -44,13 +45,14 @@ function busiestFirst(a, b) {
  * @returns {Track[]}
  */
 function listThreads(view) {
-  const { samples, contexts, threads } = view.profile;
+  const { samples, threads } = view.profile;
   const { order, first } = runsOf(view);
-  const isAwake = Uint8Array.from(contexts, ({ state }) => Number(state !== STATE_BLOCKED));
+  const { state } = columnsOf(view.profile);
   return threads.flatMap(({ process }, thread) => {
     let awake = 0;
     for (let at = first[thread]; at < first[thread + 1]; at++) {
-      if (isAwake[samples.context[order[at]]]) awake += sampleCount(samples, order[at]);
+      const sample = order[at];
+      if (state[samples.context[sample]] !== STATE_BLOCKED) awake += sampleCount(samples, sample);
     }
     return first[thread] < first[thread + 1] ? { process, thread, threads: [thread], awake } : [];
   });
@@ -88,11 +90,10 @@ export function tracksOf(view) {
  */
 export function threadWeights(view) {
   return cached(view, 'threads', '', () => {
-    const { groups, profile: { threads, contexts } } = view;
-    const weights = new Float64Array(threads.length);
-    for (let i = 0; i < groups.count; i++) {
-      weights[contexts[groups.context[i]].thread] += groups.weight[i];
-    }
+    const { groups, profile } = view;
+    const { thread } = columnsOf(profile);
+    const weights = new Float64Array(profile.threads.length);
+    for (let i = 0; i < groups.count; i++) weights[thread[groups.context[i]]] += groups.weight[i];
     return weights;
   });
 }
@@ -119,7 +120,8 @@ function cover(bins, series, from, to) {
  * @param {number} count
  */
 export function binTrack(view, track, range, count) {
-  const { event, groups, profile: { samples, contexts } } = view;
+  const { event, groups, profile: { samples } } = view;
+  const columns = columnsOf(view.profile);
   const bins = new Float32Array(count * SERIES_COUNT);
   const perTime = count / (range[1] - range[0]);
   const groupOf = groupFinder(view);
@@ -130,7 +132,8 @@ export function binTrack(view, track, range, count) {
       const sample = near[at];
       const group = groupOf(sample);
       if (group < 0) continue;
-      const { state, flags } = contexts[samples.context[sample]];
+      const context = samples.context[sample];
+      const state = columns.state[context];
       const series = state ? TIER_COUNT + state - 1 : groups.tier[group];
       const from = (samples.time[sample] - range[0]) * perTime;
       const period = samplePeriod(samples, sample, event);
@@ -138,7 +141,8 @@ export function binTrack(view, track, range, count) {
       if (lasts && period) {
         cover(bins, series, from, from + repeated * period * perTime);
       } else if (from >= 0) {
-        const each = view.weighsByPeriod ? period : Number(!(flags & CONTEXT_FLAG.uncounted));
+        const isCounted = !(columns.flags[context] & CONTEXT_FLAG.uncounted);
+        const each = view.weighsByPeriod ? period : Number(isCounted);
         bins[Math.floor(from) * SERIES_COUNT + series] += repeated * each;
       }
     }

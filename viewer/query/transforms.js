@@ -2,6 +2,7 @@
 // is touched, and several indices may come to mean equal stacks.
 import { FRAME_FLAG, FUNCTION_FLAG, TIER } from '#viewer/data/profile.js';
 import { cached } from '#viewer/query/cache.js';
+import { columnsOf } from '#viewer/query/columns.js';
 import { markFunctions } from '#viewer/query/pattern.js';
 
 /**
@@ -23,10 +24,6 @@ import { markFunctions } from '#viewer/query/pattern.js';
 
 export const FATE = { kept: 0, outOfFocus: 1, excluded: 2 };
 
-const STAYS = 0;
-const GOES = 1;
-const REPLACES_CALLER = 2;
-
 /**
  * Such code does whatever its caller or its thread is for.
  * @param {number} tier
@@ -43,13 +40,13 @@ export function tierServing(tier, purpose) {
 export function asRecorded(profile) {
   return cached(profile, 'recorded', '', () => {
     const { frames, stacks: { count, parent, frame } } = profile;
-    const functionFlags = Uint8Array.from(profile.functions, ({ flags }) => flags);
+    const { functionFlags } = columnsOf(profile);
     const [tier, worker, isUnnamed, fate] = [0, 0, 0, 0].map(() => new Uint8Array(count));
     const inlineDepth = new Uint32Array(count);
     const lostInnermost = new Uint8Array(count);
     for (let stack = 1; stack < count; stack++) {
       const own = frames.tier[frame[stack]];
-      const flags = functionFlags[frames.function[frame[stack]]];
+      const flags = functionFlags[frame[stack]];
       if (own === TIER.gc || own === TIER.compiler) worker[stack] = own;
       else if (!(flags & FUNCTION_FLAG.managed)) worker[stack] = worker[parent[stack]];
       tier[stack] = tierServing(own, worker[stack]);
@@ -76,23 +73,63 @@ function findMatches(profile, { kind, pattern = '' }) {
 }
 
 /**
- * @param {Transform['kind']} kind
- * @param {Uint8Array} matched
- * @param {number} callee
- * @param {number} caller  the function of the nearest frame that is left, or 0
- * @param {number} passes  whether the stack has had a match
- * @param {number} isVirtual  the frame was inlined or restored
+ * By stack: whether some frame of it matches.
+ * @param {Profile} profile
+ * @param {Reshaped} stacks
+ * @param {Uint8Array} matched  by function
  */
-function judge(kind, matched, callee, caller, passes, isVirtual) {
-  switch (kind) {
-    case 'focus': return passes ? STAYS : GOES;
-    case 'hide': return matched[callee] ? GOES : STAYS;
-    case 'flatten': return matched[callee] && matched[caller] ? GOES : STAYS;
-    case 'collapse-recursion':
-      return caller === callee && matched[callee] ? REPLACES_CALLER : STAYS;
-    case 'no-inline': return isVirtual ? GOES : STAYS;
-    default: return STAYS;
+function findPassing({ frames: { function: functionOf } }, { count, parent, frame }, matched) {
+  const passes = new Uint8Array(count);
+  for (let stack = 1; stack < count; stack++) {
+    passes[stack] = passes[parent[stack]] || matched[functionOf[frame[stack]]];
   }
+  return passes;
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Reshaped} old
+ * @param {Transform['kind']} kind
+ * @param {Uint8Array} matched  by function; for a focus, by stack
+ * @returns {Reshaped}
+ */
+function removeFrames(profile, old, kind, matched) {
+  const { function: functionOfFrame, flags, count: frameCount } = profile.frames;
+  const { count, parent: oldParent, frame: oldFrame, inlineDepth: oldDepth } = old;
+  const recordedTier = asRecorded(profile).tier;
+  const hidden = frameCount - 1;
+  const [focuses, hides, flattens, collapses, outlines] =
+    ['focus', 'hide', 'flatten', 'collapse-recursion', 'no-inline'].map((name) => name === kind);
+  const parent = new Uint32Array(count);
+  const frame = new Uint32Array(count);
+  const inlineDepth = new Uint32Array(count);
+  const tier = old.tier.slice();
+  // How many frames are left of the stack's innermost physical one.
+  const nested = new Uint32Array(count);
+  for (let stack = 1; stack < count; stack++) {
+    const own = frame[stack] = oldFrame[stack];
+    if (own === hidden) continue;
+    const above = oldParent[stack];
+    const isRoot = !above || frame[above] === hidden;
+    const depth = oldDepth[stack] ? nested[above] : 0;
+    const goes = (focuses && !matched[stack]) || (hides && matched[functionOfFrame[own]]) ||
+      (flattens && matched[functionOfFrame[own]] && matched[functionOfFrame[frame[above]]]) ||
+      (outlines && (oldDepth[stack] || flags[own] & FRAME_FLAG.restored));
+    if (goes) {
+      parent[stack] = parent[above];
+      frame[stack] = isRoot ? hidden : frame[above];
+      inlineDepth[stack] = inlineDepth[above];
+      tier[stack] = isRoot ? recordedTier[stack] : tier[above];
+      nested[stack] = depth;
+      continue;
+    }
+    const replaces = collapses && functionOfFrame[frame[above]] === functionOfFrame[own] &&
+      matched[functionOfFrame[own]];
+    parent[stack] = isRoot ? 0 : replaces ? parent[above] : above;
+    inlineDepth[stack] = replaces && depth ? depth - 1 : depth;
+    nested[stack] = inlineDepth[stack] + 1;
+  }
+  return { count, parent, frame, inlineDepth, tier, fate: old.fate };
 }
 
 /**
@@ -102,53 +139,17 @@ function judge(kind, matched, callee, caller, passes, isVirtual) {
  * @returns {Reshaped}
  */
 function applyTransform(profile, old, transform) {
-  const { frames } = profile;
-  const { count } = old;
   const { kind } = transform;
   const matched = findMatches(profile, transform);
-  const recordedTier = asRecorded(profile).tier;
-  const hidden = frames.count - 1;
-  const [parent, inlineDepth, functionOf] = [0, 0, 0].map(() => new Uint32Array(count));
-  const frame = new Uint32Array(count).fill(hidden, 1);
-  const [tier, fate] = [old.tier.slice(), old.fate.slice()];
-  const lostInnermost = old.lostInnermost.slice();
-  const passes = new Uint8Array(count);
-  // How many frames are left of the stack's innermost physical one.
-  const nested = new Uint32Array(count);
-  for (let stack = 1; stack < count; stack++) {
-    const own = old.frame[stack];
-    if (own !== hidden) {
-      let above = old.parent[stack];
-      const callee = frames.function[own];
-      const caller = functionOf[above];
-      const isVirtual = old.inlineDepth[stack] | (frames.flags[own] & FRAME_FLAG.restored);
-      let depth = old.inlineDepth[stack] ? nested[above] : 0;
-      passes[stack] = passes[above] | matched[callee];
-      const verdict = judge(kind, matched, callee, caller, passes[stack], isVirtual);
-      if (verdict === GOES) {
-        parent[stack] = parent[above];
-        frame[stack] = frame[above] || hidden;
-        functionOf[stack] = caller;
-        inlineDepth[stack] = inlineDepth[above];
-        tier[stack] = caller ? tier[above] : recordedTier[stack];
-        lostInnermost[stack] = caller ? 1 : 0;
-        nested[stack] = depth;
-      } else {
-        if (verdict === REPLACES_CALLER) {
-          above = parent[above];
-          depth = Math.max(0, depth - 1);
-        }
-        parent[stack] = frame[above] === hidden ? 0 : above;
-        frame[stack] = own;
-        functionOf[stack] = callee;
-        inlineDepth[stack] = depth;
-        nested[stack] = depth + 1;
-      }
-    }
-    if (kind === 'focus' && !passes[stack]) fate[stack] ||= FATE.outOfFocus;
-    if (kind === 'exclude' && passes[stack]) fate[stack] = FATE.excluded;
+  if (kind !== 'focus' && kind !== 'exclude') return removeFrames(profile, old, kind, matched);
+  const passes = findPassing(profile, old, matched);
+  const fate = old.fate.slice();
+  const excludes = kind === 'exclude';
+  for (let stack = 1; stack < fate.length; stack++) {
+    if (excludes && passes[stack]) fate[stack] = FATE.excluded;
+    if (!excludes && !passes[stack]) fate[stack] ||= FATE.outOfFocus;
   }
-  return { count, parent, frame, inlineDepth, tier, fate, lostInnermost };
+  return { ...(excludes ? old : removeFrames(profile, old, kind, passes)), fate };
 }
 
 /**

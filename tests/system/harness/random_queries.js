@@ -3,6 +3,8 @@
 
 const { importViewer } = require('./viewer_query');
 
+const KINDS = ['focus', 'exclude', 'hide', 'flatten', 'collapse-recursion', 'no-inline'];
+
 class Dice {
   constructor(seed) {
     this.state = seed;
@@ -19,7 +21,8 @@ class Dice {
 
   // One time in `rarity`, one or two.
   some(rarity, make) {
-    return this.below(rarity) ? [] : Array.from({ length: 1 + this.below(2) }, make).filter(Boolean);
+    const length = this.below(rarity) ? 0 : 1 + this.below(2);
+    return Array.from({ length }, make).filter(Boolean);
   }
 
   part(text) {
@@ -34,7 +37,7 @@ function randomTransform(dice, profile, sample, { functionPattern, modulePattern
   for (let stack = profile.samples.stack[sample]; stack; stack = stacks.parent[stack]) {
     passed.push(frames.function[stacks.frame[stack]]);
   }
-  const kind = dice.pick(['focus', 'exclude', 'hide', 'flatten', 'collapse-recursion', 'no-inline']);
+  const kind = dice.pick(KINDS);
   if (kind === 'collapse-recursion' || kind === 'no-inline') return { kind };
   const index = kind === 'exclude' ? passed[0] : dice.pick(passed);
   const { name, shownName, module, file } = functions[index];

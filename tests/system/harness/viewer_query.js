@@ -6,8 +6,10 @@ const path = require('node:path');
 const { pathToFileURL } = require('node:url');
 const { gunzipSync } = require('node:zlib');
 
-const TIERS = 'unknown native kernel interpreter baseline optimised precompiled jit runtime gc compiler'
-  .split(' ');
+const TIERS = [
+  'unknown', 'native', 'kernel', 'interpreter', 'baseline', 'optimised', 'precompiled', 'jit',
+  'runtime', 'gc', 'compiler',
+];
 const LIST_OPTIONS = { processes: 'process', threads: 'thread', labels: 'label', states: 'state' };
 
 // importViewer('query/view.js')
@@ -97,12 +99,14 @@ function assertSameTotals({ totals, quality }, { sample, quality: expected }) {
 function assertAsReport(view, recording, ...more) {
   const options = [...optionsOf(view.query), ...more];
   if (view.weighsByPeriod) options.push('--weight=period');
-  const run = recording.box.jitsight(
-    ['report', '--format=json', '--sections=sample,tree,callers,quality', ...options, recording.file]);
+  const run = recording.box.jitsight([
+    'report', '--format=json', '--sections=sample,tree,callers,quality', ...options, recording.file,
+  ]);
   try {
     assert.equal(run.status !== 0, view.message !== null, run.stderr || view.message?.cause);
     if (view.message) {
-      assert.deepEqual([view.ranked, view.topDown.children(0), view.bottomUp.children(0)], [[], [], []]);
+      assert.deepEqual([...view.ranked, ...view.topDown.children(0), ...view.bottomUp.children(0)],
+        []);
       return false;
     }
     const report = JSON.parse(run.stdout);
