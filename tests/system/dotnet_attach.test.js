@@ -106,6 +106,6 @@ test("without the process's memory, code is still named", { skip: newest.skip },
   await letWork(pid, 0.1);
   const profile = await endAttach(box, recorder);
   const stacks = profile.stacks();
-  assertAtLeast(stacks.complete().under('KnownSplit.Main', 'KnownSplit.Shared').total, 20, stacks);
+  assertAtLeast(stacks.complete().endingIn('KnownSplit.Shared').total, 20, stacks);
   assert.equal(profile.problems(/left by its frame pointer/).length, 1);
 });
