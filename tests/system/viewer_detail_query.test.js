@@ -80,14 +80,15 @@ function assertAsHistogram(histogram, view, { range, kinds, bins }, recording) {
 }
 
 // Gives the page, and the sections that had rows.
-async function compareAtRandom(recording) {
+async function compareAtRandom(recording, first = {}) {
   const viewer =
     Object.assign({}, ...await Promise.all(MODULES.map((name) => importViewer(`${name}.js`))));
   const page = await exportedParts(recording);
   const [activities, placements] =
     [await viewer.loadActivities(page), await viewer.loadPlacements(page)];
   const sections = new Set();
-  const queries = [viewer.EMPTY_QUERY, ...await randomQueries(page.profile, QUERIES)];
+  const queries = [{ ...viewer.EMPTY_QUERY, ...first },
+    ...await randomQueries(page.profile, QUERIES)];
   for (const [turn, random] of queries.entries()) {
     const query = { ...random, weight: random.weight || 'samples' };
     const view = viewer.makeView(page.profile, query);
@@ -118,9 +119,11 @@ test('Java with inlining', { skip: jdk.skip }, async (t) => {
 });
 
 test('Mono with everything traced', { skip: mono.skip }, async (t) => {
+  const recording = sandbox(t).record([mono.path, buildMono('KnownCounts.cs')],
+    { options: words('--trace alloc=all,exception,monitor,call,heapshot') });
+  // The calls of a hidden function are not its caller's.
   const { sections } =
-    await compareAtRandom(sandbox(t).record([mono.path, buildMono('KnownCounts.cs')],
-    { options: words('--trace alloc=all,exception,monitor,call,heapshot') }));
+    await compareAtRandom(recording, { transforms: [{ kind: 'hide', pattern: 'Cleanup' }] });
   const wanted =
     words('gc alloc exception monitor heapshot call jit metadata thread marker counter overhead');
   assert.deepEqual(wanted.filter((id) => !sections.has(id)), []);

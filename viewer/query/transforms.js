@@ -104,6 +104,7 @@ function removeFrames(profile, old, kind, matched) {
   const frame = new Uint32Array(count);
   const inlineDepth = new Uint32Array(count);
   const tier = old.tier.slice();
+  const lostInnermost = old.lostInnermost.slice();
   // How many frames are left of the stack's innermost physical one.
   const nested = new Uint32Array(count);
   for (let stack = 1; stack < count; stack++) {
@@ -120,6 +121,7 @@ function removeFrames(profile, old, kind, matched) {
       frame[stack] = isRoot ? hidden : frame[above];
       inlineDepth[stack] = inlineDepth[above];
       tier[stack] = isRoot ? recordedTier[stack] : tier[above];
+      lostInnermost[stack] = isRoot ? 0 : 1;
       nested[stack] = depth;
       continue;
     }
@@ -129,7 +131,7 @@ function removeFrames(profile, old, kind, matched) {
     inlineDepth[stack] = replaces && depth ? depth - 1 : depth;
     nested[stack] = inlineDepth[stack] + 1;
   }
-  return { count, parent, frame, inlineDepth, tier, fate: old.fate };
+  return { count, parent, frame, inlineDepth, tier, fate: old.fate, lostInnermost };
 }
 
 /**

@@ -54,8 +54,8 @@ export function bringIntoSight(table, row) {
   const { scrollTop, clientHeight } = table.element;
   if (top < scrollTop + ROW_HEIGHT || top > scrollTop + clientHeight - 4 * ROW_HEIGHT) {
     table.element.scrollTop = top - clientHeight / 2 + ROW_HEIGHT;
+    table.draw();
   }
-  table.draw();
 }
 
 /**

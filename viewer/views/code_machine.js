@@ -200,6 +200,7 @@ export function createMachinePane(chooser, onChoose, onOpen) {
     chosen = row.index;
     linked = row.place ? placeKey(row.place) : '';
     table.setChosen([chosen]);
+    table.draw();
     onChoose(row.place);
   }
 
@@ -243,6 +244,7 @@ export function createMachinePane(chooser, onChoose, onOpen) {
       chosen = -1;
       linked = place ? placeKey(place) : '';
       table.setChosen([]);
+      table.draw();
       const rows = table.rows.filter(isLinked);
       if (rows.length > 0) bringIntoSight(table, hottestFirst(rows)[0] ?? rows[0]);
     },
