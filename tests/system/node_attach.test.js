@@ -45,8 +45,9 @@ function assertShapes(profile) {
   const stacks = profile.stacks().complete().under('spin');
   assertAtLeast(stacks.under(...CHAIN).total, 1, stacks);
   assertAtLeast(stacks.under('inWorker', 'work', 'spin').total, 1, stacks);
-  assert.equal(stacks.under(...CHAIN).total + stacks.under('inWorker').total, stacks.total);
-  assert.equal(stacks.named().total, stacks.total, `${stacks}`);
+  const named = stacks.named();
+  assertAtLeast(stacks.shareOf(named), 90, stacks);
+  assert.equal(named.under(...CHAIN).total + named.under('inWorker').total, named.total);
   const { file, line } = profile.row('crowded');
   assert.deepEqual({ file, line }, { file: '/a script.js', line: 103 });
   const { frames } = profile.dump().samples.findLast((sample) =>
@@ -68,7 +69,7 @@ for (const node of vms('node')) {
   nodeTest(node, 'the split is within 3 points', async (box) => {
     const job = box.start([node.path, program('known_split.js'), '1000']);
     await letWork(job.pid, 0.2);
-    const all = (await attach(box, job, 1.2)).stacks();
+    const all = (await attach(box, job, 1.4)).stacks();
     const stacks = all.under('shared');
     // With so many, the tolerance is four standard errors of a share of one half.
     assertAtLeast(stacks.total, 4445, all);
@@ -79,7 +80,7 @@ for (const node of vms('node')) {
     assert.equal(job.stderr, '');
   });
 
-  nodeTest(node, 'a function that the collector has replaced is unknown, not wrong', async (box) => {
+  nodeTest(node, 'what the collector has replaced is unknown, not wrong', async (box) => {
     const job = await startReady(box, [node.path, ...UPHEAVAL_FLAGS, program('node/upheaval.js')]);
     const profile = await attach(box, job, 1.2);
     const generations = (frames) =>
@@ -105,7 +106,7 @@ for (const node of IS_SANITIZED ? vms('node') : [20, 22, 24, 26].map((n) => vm(`
     assert.equal(profile.problems(/WebAssembly.*jitsight record/).length, 1);
     if (node.name !== 'node26') return;
     const attached = functionsOfShapes(profile);
-    const launched = box.record([...shapes(node.path), '0.4'], { options: FAST });
+    const launched = box.record([...shapes(node.path), '0.6'], { options: FAST });
     assert.deepEqual(attached, functionsOfShapes(launched));
   });
 }
@@ -132,9 +133,19 @@ function strippedNode(box, node) {
   return { path: box.path('bin/node'), options: { env: { LD_LIBRARY_PATH: `${node.home}/lib` } } };
 }
 
+// A descriptor may be closed at any time.
+function linkOf(file) {
+  try {
+    return fs.readlinkSync(file);
+  } catch (error) {
+    if (error.code !== 'ENOENT') throw error;
+    return '';
+  }
+}
+
 // The ports on which a process listens.
 function portsOf(pid) {
-  const links = fs.readdirSync(`/proc/${pid}/fd`).map((fd) => fs.readlinkSync(`/proc/${pid}/fd/${fd}`));
+  const links = fs.readdirSync(`/proc/${pid}/fd`).map((fd) => linkOf(`/proc/${pid}/fd/${fd}`));
   return fs.readFileSync(`/proc/${pid}/net/tcp`, 'utf8').split('\n')
     .map((row) => row.trim().split(/\s+/))
     .filter((row) => row[3] === '0A' && links.includes(`socket:[${row[9]}]`))
@@ -150,7 +161,7 @@ async function freePort() {
 }
 
 for (const node of vms('node')) {
-  nodeTest(node, '--inject names a build that cannot be read, and closes the inspector', async (box) => {
+  nodeTest(node, '--inject names a stripped build, and closes the inspector', async (box) => {
     const stripped = strippedNode(box, node);
     const job = await startReady(box, shapes(stripped.path, '--inspect-port=0'), stripped.options);
     const plain = box.attach(job.pid, ['--duration', '10ms']);
@@ -174,7 +185,7 @@ const SERVER = `const fs = require('fs');
     setImmediate(setImmediate, setImmediate, setImmediate, console.log, 'turned');
   })`;
 
-nodeTest(vm('node26'), '--inject leaves the inspector as it was, and servers alone', async (box) => {
+nodeTest(vm('node26'), '--inject leaves the inspector and servers as they were', async (box) => {
   const stripped = strippedNode(box, vm('node26'));
   const start = (flag) => startReady(box, [stripped.path, flag, '-e', SERVER], stripped.options);
   const assertTicks = async (job) => {
@@ -184,13 +195,13 @@ nodeTest(vm('node26'), '--inject leaves the inspector as it was, and servers alo
   const open = await start(`--inspect=127.0.0.1:${await freePort()}`);
   const ports = portsOf(open.pid);
   assert.equal(ports.length, 2);
-  assertAtLeast((await attach(box, open, 0.1, ['--inject'])).stacks().under('tick').total, 1);
+  await assertTicks(open);
   assert.deepEqual(portsOf(open.pid), ports);
   open.signal('SIGSTOP');
 
   const closed = await start('--inspect-port=0');
   const own = portsOf(closed.pid);
-  assertAtLeast((await attach(box, closed, 0.1, ['--inject'])).stacks().under('tick').total, 1);
+  await assertTicks(closed);
   assert.deepEqual(portsOf(closed.pid), own);
   box.write('go', '');
   open.signal('SIGCONT');

@@ -72,11 +72,13 @@ function inWorker() {
   work();
 }
 
-for (const each of [work, spin]) %NeverOptimizeFunction(each);
-%PrepareFunctionForOptimization(optimised);
+const askV8 = (name, target) => vm.runInThisContext(`(f) => %${name}(f)`)(target);
+
+for (const each of [work, spin]) askV8('NeverOptimizeFunction', each);
+askV8('PrepareFunctionForOptimization', optimised);
 optimised(() => 1);
 optimised(() => 2);
-%OptimizeFunctionOnNextCall(optimised);
-%CompileBaseline(baseline);
+askV8('OptimizeFunctionOnNextCall', optimised);
+askV8('CompileBaseline', baseline);
 if (isMainThread) new Shape();
 else inWorker();

@@ -18,7 +18,8 @@ const lanes = {
 const TIERS = [
   () => '',
   (name) => `%CompileBaseline(${name});`,
-  (name) => `%PrepareFunctionForOptimization(${name}); ${name}(1); %OptimizeFunctionOnNextCall(${name});`,
+  (name) => `%PrepareFunctionForOptimization(${name}); ${name}(1);
+    %OptimizeFunctionOnNextCall(${name});`,
 ];
 
 function source(n) {
