@@ -43,13 +43,16 @@ function measurePython(stage) {
     const command = [`${process.env.JITSIGHT_VMS}/${version}/bin/python3`, program];
     const rounds = Array.from({ length: ROUNDS }, () => runRound(place, command));
     return Object.keys(rounds[0][0]).map((work) => {
-      const [alone, ...ways] = rounds[0].map((_, at) => median(rounds.map((runs) => runs[at][work])));
+      const [alone, ...ways] = rounds[0].map((_, at) =>
+        median(rounds.map((runs) => runs[at][work])),
+      );
       const slowdowns = ways.map((seconds) => (100 * (seconds / alone - 1)).toFixed(1));
       return [`${version}, ${work}`, (1000 * alone).toFixed(0), ...slowdowns];
     });
   });
   place.remove();
-  printTable([['python', 'Alone, ms', ...Object.keys(WAYS).map((way) => `${way}, % slower`)], ...rows]);
+  const headings = Object.keys(WAYS).map((way) => `${way}, % slower`);
+  printTable([['python', 'Alone, ms', ...headings], ...rows]);
   return true;
 }
 

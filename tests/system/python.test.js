@@ -25,7 +25,7 @@ function assertNoMaps(profile) {
 }
 
 for (const python of vms('python')) {
-  test(`${python.name}: Python functions stand in order among the C ones`, { skip: python.skip }, (t) => {
+  test(`${python.name}: trampolines stand in order among C frames`, { skip: python.skip }, (t) => {
     const profile = record(t, [python.path, program('frames.py')]);
     const stacks = profile.stacks();
     const expected = {

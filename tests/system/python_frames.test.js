@@ -10,9 +10,12 @@ const {
   assertNear,
   assertStacks,
   buildNative,
+  endAttach,
+  letWork,
   program,
   sandbox,
   vm,
+  waitUntil,
 } = require('./harness');
 
 const forBuild = (names) => names.slice(IS_SANITIZED ? -1 : 0).map(vm);
@@ -30,7 +33,7 @@ const AFTER_A_LINE =
 const BUSY = 'import time\ndef busy():\n while time.process_time() < 0.15: sum(range(999))\nbusy()';
 
 for (const python of forBuild(VERSIONS)) {
-  test(`${python.name}: after an attach the split is within 3 points`, { skip: python.skip }, async (t) => {
+  test(`${python.name}: an attach is within 3 points`, { skip: python.skip }, async (t) => {
     const box = sandbox(t);
     const job = box.start([python.path, '-c', AFTER_A_LINE, program('known_split.py'), '1.7']);
     const profile = await box.attachWhenReady(job, ['-F', '4999']);
@@ -94,7 +97,7 @@ const isInSource = ([caller, callee]) =>
 
 const BUILDS = ['python3.11-debian', 'python3.14t', ...VERSIONS];
 for (const python of forBuild(BUILDS)) {
-  test(`${python.name}: each step of each stack is in the source, on its line`, { skip: python.skip }, (t) => {
+  test(`${python.name}: each step is in the source, on its line`, { skip: python.skip }, (t) => {
     const profile = sandbox(t).record([python.path, program('call_graph.py'), '0.08'], {
       options: ['-F', '1999'],
     });
@@ -122,7 +125,8 @@ for (const python of forBuild(BUILDS)) {
     }, { samples: 5 });
 
     const depthOf = (frames) => frames.filter((name) => name === 'descend').length;
-    assertStacks(stacks.under('deep', 'leaf'), (frames) => depthOf(frames) === 1500, { samples: 5 });
+    const deep = stacks.under('deep', 'leaf');
+    assertStacks(deep, (frames) => depthOf(frames) === 1500, { samples: 5 });
     assertAtLeast(stacks.under('[truncated]', 'descend', 'leaf').total, 5, stacks);
     assert.equal(profile.problems(/innermost 4,096/).length, 1);
 
@@ -133,7 +137,7 @@ for (const python of forBuild(BUILDS)) {
   });
 }
 
-test('a program that embeds libpython is recognised, and its waits have frames', NEEDS_NEWEST, async (t) => {
+test('an embedded libpython is recognised, and its waits have frames', NEEDS_NEWEST, async (t) => {
   const flags = [`-L${newest.home}/lib`, `-Wl,-rpath,${newest.home}/lib`, '-lpython3.14'];
   const embedder = buildNative('python_embedder.c', { flags });
   const box = sandbox(t);
@@ -166,8 +170,15 @@ test('a launch counts on reading from outside only where that will work', NEEDS_
   assert.equal(choice(plain, { wrapper: [buildNative('deny.c'), '101'] }), 'perf 1');
 });
 
+test('a VM behind a wrapper gets its stack size', (t) => {
+  const sizeFor = (script) =>
+    sandbox(t).record(['sh', '-c', script], { options: ['-F', '99'] }).json().header.stack_size;
+  assertAtLeast(sizeFor('true||/opt/java -jar x'), sizeFor('true') + 1);
+});
+
 test("the user's own trampolines do not double a frame", NEEDS_NEWEST, (t) => {
-  const profile = sandbox(t).record([newest.path, '-X', 'perf', '-c', `${BUSY}\nimport os; print(os.getpid())`]);
+  const script = `${BUSY}\nimport os; print(os.getpid())`;
+  const profile = sandbox(t).record([newest.path, '-X', 'perf', '-c', script]);
   fs.unlinkSync(`/tmp/perf-${profile.run.stdout.trim()}.map`);
   assertStacks(profile.stacks().under('busy'), (frames) =>
     frames[0] !== '[truncated]' && frames.filter((name) => /^busy/.test(name)).length === 1);
@@ -178,11 +189,13 @@ test('where ptrace is denied, an attach shows C frames and says why', NEEDS_NEWE
   const box = sandbox(t);
   const job = box.start([newest.path, '-c', 'print("ready", flush=True)\nwhile True: pass']);
   await job.printed(/ready/);
-  const run = box.jitsight(['record', '-p', `${job.pid}`, '--duration', '700ms'], {
+  const recorder = box.startJitsight(['record', '-p', `${job.pid}`], {
     wrapper: [buildNative('deny.c'), '101'],
     env: { LSAN_OPTIONS: 'detect_leaks=0' },
   });
-  assert.equal(run.status, 0, run.stderr);
-  assert.equal(box.profile().json().header.sampler, 'perf');
-  assert.equal(box.profile().problems(/no Python functions.*needs ptrace/).length, 1);
+  await waitUntil(() => recorder.ended || box.hasRecording());
+  await letWork(job.pid, 0.25);
+  const profile = await endAttach(box, recorder);
+  assert.equal(profile.json().header.sampler, 'perf');
+  assert.equal(profile.problems(/no Python functions.*needs ptrace/).length, 1);
 });
