@@ -7,8 +7,10 @@ const vm = require('node:vm');
 const { Worker, isMainThread } = require('node:worker_threads');
 
 // (func (export "f") (param i32) (loop (br_if 0 (local.tee 0 (i32.sub (local.get 0) 1)))))
-const WASM = '0061736d0100000001050160017f0003020100070501016600000a10010e000340200041016b22000d000b0b';
-const countDown = new WebAssembly.Instance(new WebAssembly.Module(Buffer.from(WASM, 'hex'))).exports.f;
+const WASM = '0061736d0100000001050160017f000302010007050101660000'
+  + '0a10010e000340200041016b22000d000b0b';
+const compiled = new WebAssembly.Module(Buffer.from(WASM, 'hex'));
+const countDown = new WebAssembly.Instance(compiled).exports.f;
 const subject = 'ab'.repeat(100);
 const end = Number(process.argv[2] ?? Infinity) * 1e6;
 
