@@ -15,6 +15,7 @@ import { makeView } from '#viewer/query/view.js';
  * @property {number} thread  0 for the heading of a process
  * @property {number[]} threads  that it adds up
  * @property {number} awake  samples that were not blocked
+ * @property {boolean} [isHeaded]  it lies beneath its process
  */
 
 /** After the tiers, which only running samples count under. */
@@ -80,7 +81,8 @@ export function tracksOf(view) {
       return { heading, own: [leader, ...own.filter((track) => track !== leader)] };
     })
       .sort((a, b) => busiestFirst(a.heading, b.heading))
-      .flatMap(({ heading, own }) => (isHeaded ? [heading, ...own] : own));
+      .flatMap(({ heading, own }) => (isHeaded && own.length > 1
+        ? [heading, ...own.map((track) => ({ ...track, isHeaded }))] : own));
   });
 }
 
@@ -113,7 +115,8 @@ function cover(bins, series, from, to) {
 
 /**
  * Cuts a range into `count` bins, each with SERIES_COUNT amounts. If the event is sampled by time,
- * 1 is a thread that did so all the while; otherwise they are weights.
+ * 1 is a thread that did so all the while; otherwise they are weights. A process leaves out its
+ * blocked threads, which would dwarf the rest.
  * @param {View} view
  * @param {Track} track
  * @param {[number, number]} range
@@ -134,6 +137,7 @@ export function binTrack(view, track, range, count) {
       if (group < 0) continue;
       const context = samples.context[sample];
       const state = columns.state[context];
+      if (state === STATE_BLOCKED && !track.thread) continue;
       const series = state ? TIER_COUNT + state - 1 : groups.tier[group];
       const from = (samples.time[sample] - range[0]) * perTime;
       const period = samplePeriod(samples, sample, event);

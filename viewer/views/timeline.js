@@ -101,7 +101,8 @@ class Timeline {
 
   #measure() {
     this.#window.left = this.#corner.offsetWidth;
-    this.#window.width = Math.max(1, this.#body.clientWidth - this.#window.left - SCROLL_BAR_PIXELS);
+    const room = this.#body.clientWidth - this.#window.left - SCROLL_BAR_PIXELS;
+    this.#window.width = Math.max(1, room);
   }
 
   update() {

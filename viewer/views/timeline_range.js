@@ -152,7 +152,7 @@ export class TimeSelection {
       if (to <= left || from >= left + width) return;
       pen.fillStyle = themeColour('bar');
       pen.fillRect(from, 0, to - from + 1, height);
-      const text = formatTime(ranges[i][1] - ranges[i][0]);
+      const text = `‹ ${formatTime(ranges[i][1] - ranges[i][0])} ›`;
       const size = pen.measureText(text).width + 2 * BADGE.padding;
       const x = Math.max(left, Math.min((from + to - size) / 2, left + width - size));
       pen.fillStyle = themeColour('accent');

@@ -7,7 +7,7 @@ import {
 } from '#viewer/query/tracks.js';
 import { tierSplit } from '#viewer/views/tier_split.js';
 import { TrackList } from '#viewer/views/timeline_list.js';
-import { themeColour, tierColour } from '#viewer/widgets/colours.js';
+import { mixColours, themeColour, tierColour } from '#viewer/widgets/colours.js';
 import { element } from '#viewer/widgets/dom.js';
 import { formatAmount, formatPercent, printable } from '#viewer/widgets/format.js';
 import { showTooltip } from '#viewer/widgets/tooltip.js';
@@ -25,7 +25,7 @@ const BIN_PIXELS = 2;
 /** Bins with fewer samples are averaged with their neighbours, or noise is all that shows. */
 const STEADY_SAMPLES = 40;
 const WIDEST_AVERAGE = 2;
-const UNCHOSEN_OPACITY = 0.25;
+const UNCHOSEN_OPACITY = 0.4;
 /** Threads share one scale, from the highest point of the first few. */
 const SCALING_TRACKS = 4;
 
@@ -50,6 +50,13 @@ function averaged(bins, radius) {
     }
     return sum / weights;
   });
+}
+
+/** @param {number} series */
+function seriesColour(series) {
+  if (series < TIER_COUNT) return tierColour(series);
+  const waiting = themeColour('grid');
+  return series === SERIES.blocked ? waiting : mixColours(waiting, themeColour('muted'), 0.5);
 }
 
 /** @param {Float32Array} bins */
@@ -125,7 +132,7 @@ export class ThreadTracks {
       element('span.id', {}, id),
       element('span.amount', {}, weight > 0 && formatPercent(weight, view.totals.weight))));
     row.classList.toggle('heading', !track.thread);
-    row.classList.toggle('member', track.thread > 0 && !this.list.items[0].thread);
+    row.classList.toggle('member', Boolean(track.isHeaded));
     row.classList.toggle('cursor', index === this.#cursor);
     return row;
   }
@@ -187,8 +194,7 @@ export class ThreadTracks {
     });
     // Each layer reaches the floor, and the lower ones cover it, so no seam shows between them.
     for (const { series, outline } of layers.reverse()) {
-      pen.fillStyle = series < TIER_COUNT
-        ? tierColour(series) : themeColour(series === SERIES.blocked ? 'grid' : 'muted');
+      pen.fillStyle = seriesColour(series);
       pen.fill(outline);
     }
     if (this.#isChosen(track)) return;
