@@ -21,8 +21,8 @@ function erlangCommand(box, erlang, module, ...rest) {
 // A return address that `decoy` left behind must not pass for a caller.
 function isTrueToSource(frames) {
   const own = frames.filter((frame) => frame.startsWith('known_split:')).join(' ');
-  const path = /^main\/1 rounds\/2 caller\d0\/1 shared\/2( decoy\/1){0,3}$/;
-  return frames[0] === ROOT && path.test(own.replaceAll('known_split:', ''));
+  const calls = /^main\/1 rounds\/2 caller\d0\/1 shared\/2( decoy\/1){0,3}$/;
+  return frames[0] === ROOT && calls.test(own.replaceAll('known_split:', ''));
 }
 
 test('Erlang: the split is within 3 points, with files and lines', { skip: OLDEST.skip }, (t) => {
@@ -60,6 +60,18 @@ for (const erlang of vms('erlang')) {
     assertStacks(inCollector, (frames) => frames[0] === ROOT, { percent: 50, samples: 10 });
     assertAtLeast(profile.stacks().under(ROOT, /^compile:/, /^beam_ssa/).total, 50);
     assert.match(profile.read('dump'), /^location .* tier=gc /m);
+  });
+}
+
+for (const erlang of vms('erlang')) {
+  const { skip } = erlang;
+  test(`${erlang.name}: a module has its own names in a purged one's place`, { skip }, (t) => {
+    const box = sandbox(t);
+    const stacks = box.record(erlangCommand(box, erlang, 'swap', 'main')).stacks();
+    for (const bif of ['adler32', 'phash2']) {
+      const named = stacks.under(/^swapped:/, `${bif}_1`);
+      assertStacks(named, (frames) => frames.includes(`swapped:${bif}/2`));
+    }
   });
 }
 

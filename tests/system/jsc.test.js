@@ -55,7 +55,7 @@ test("JavaScriptCore: TypeScript's compiler is named and complete", { skip }, (t
 });
 
 test('JavaScriptCore: a JIT that is off stays off, and the report says so', { skip }, (t) => {
-  const profile = sandbox(t).record([JSC, '--useJIT=0', ...split(1150)], {
+  const profile = sandbox(t).record([JSC, '--useJIT=0', ...split(1100)], {
     options: ['-F', '2999'],
   });
   assertAtLeast(profile.stacks().under('JSC::evaluate', '(interpreted JavaScript)').total, 100);

@@ -150,7 +150,7 @@ static enum tier classify_function(const char *name)
 static const char *unnamed_fix(void *state)
 {
     const struct erlang *erlang = state;
-    if (erlang->modules.hashes.count || erlang->has_files)
+    if (erlang->modules.known.count || erlang->has_files)
         return "None is needed for a module that was loaded just before the VM ended.";
     return "Use Erlang/OTP 25 or later and let jitsight read its memory, or start it with "
            "ERL_FLAGS=\"+JPperf true\".";
@@ -160,7 +160,7 @@ static void close_erlang(void *state)
 {
     struct erlang *erlang = state;
     erlang_stepper_free(&erlang->stepper);
-    map_free(&erlang->modules.hashes);
+    erlang_modules_free(&erlang->modules);
     free(erlang);
 }
 

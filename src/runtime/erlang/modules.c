@@ -9,8 +9,8 @@
 #define FIRST_ENTRY_OFFSET 16
 #define MODULE_LIMIT 100000
 #define ENTRY_LIMIT (64 * MIB)
+#define HELD_LIMIT (256 * MIB)
 #define KIND_MODULE 1
-#define BASE_OFFSET 8
 /* A name starts where its structure's padding would, and the padding follows it. */
 #define MODULE_PADDING 6
 #define PADDING 2
@@ -91,39 +91,96 @@ bool erlang_module_parse(struct cursor in, struct code_event event, const struct
     return is_sound;
 }
 
-static bool read_entry(struct memory *memory, const struct list_entry *entry, struct buffer *bytes)
+struct module {
+    uint64_t start;
+    uint64_t end;
+    uint64_t hash;
+    struct buffer bytes;
+};
+
+static bool read_module(struct memory *memory, const struct list_entry *entry,
+                        struct module *module)
 {
-    bytes->size = 0;
-    if (entry->size < BASE_OFFSET + sizeof(uint64_t) || entry->size > ENTRY_LIMIT)
+    *module = (struct module){0};
+    if (entry->size > ENTRY_LIMIT || !entry->size)
         return false;
+    struct buffer *bytes = &module->bytes;
     bytes->size =
         memory->read(memory, entry->address, buffer_room(bytes, entry->size), entry->size);
-    return bytes->size == entry->size;
+    struct cursor in = cursor_over(bytes->bytes, bytes->size);
+    if (cursor_u32(&in) == KIND_MODULE) {
+        cursor_skip(&in, sizeof(uint32_t));
+        module->start = cursor_u64(&in);
+        cursor_skip(&in, sizeof(uint32_t)); /* the number of ranges */
+        module->end = module->start + cursor_u32(&in);
+    }
+    module->hash = XXH64(bytes->bytes, bytes->size, entry->address);
+    if (bytes->size != entry->size)
+        buffer_free(bytes);
+    return bytes->size;
 }
 
-void erlang_modules_read(struct erlang_modules *modules, struct memory *memory, uint64_t now,
-                         bool is_thorough, const struct code_sink *sink)
+/* The hash of a known module that lies in this one's way; or NULL. */
+static const uint64_t *find_overlap(const struct erlang_modules *modules,
+                                    const struct module *module)
+{
+    const struct range *range = range_map_next(&modules->known, module->start);
+    return range && range->start < module->end ? range->value : NULL;
+}
+
+static void pass_on(struct erlang_modules *modules, const struct module *module, uint64_t now,
+                    const struct code_sink *sink)
 {
     struct code_event event = {
         .kind = CODE_LOADED, .flags = CODE_EVENT_UNTIMED, .time = now, .since = modules->read_at};
-    CLEANUP(buffer_free) struct buffer bytes = {0};
+    if (module->end <= module->start ||
+        !erlang_module_parse(cursor_over(module->bytes.bytes, module->bytes.size), event, sink))
+        return;
+    for (struct range old; range_map_take(&modules->known, module->start, module->end, &old);)
+        free(old.value);
+    range_map_insert(&modules->known, (struct range){module->start, module->end,
+                                                     bytes_copy(&module->hash, sizeof(uint64_t))});
+}
+
+/* OTP 25 keeps the entries of purged modules, so the newer of two at one address must win. */
+void erlang_modules_read(struct erlang_modules *modules, struct memory *memory, uint64_t now,
+                         bool is_thorough, const struct code_sink *sink)
+{
+    VECTOR(struct module) fresh = {0};
     struct list_entry entry = {0};
+    bool has_met_known = false;
+    size_t held = 0;
     memory_read(memory, modules->descriptor + FIRST_ENTRY_OFFSET, &entry.next, sizeof entry.next);
-    /* An entry that is purged meanwhile leads astray: its successor does not point back at it. */
-    for (uint64_t count = 0, previous = 0; entry.next && count < MODULE_LIMIT; count++) {
+    for (uint64_t count = 0, previous = 0;
+         entry.next && count < MODULE_LIMIT && held < HELD_LIMIT && (is_thorough || !has_met_known);
+         count++) {
+        /* An entry that is freed meanwhile leads astray: its successor does not point back. */
         uint64_t address = entry.next;
+        struct module module;
         if (!memory_read(memory, address, &entry, sizeof entry) ||
-            (previous && entry.previous != previous) || !read_entry(memory, &entry, &bytes))
+            (previous && entry.previous != previous) || !read_module(memory, &entry, &module))
             break;
         previous = address;
-        uint64_t base;
-        memcpy(&base, bytes.bytes + BASE_OFFSET, sizeof base);
-        uint64_t hash = XXH64(bytes.bytes, bytes.size, 0) | 1;
-        bool is_known = map_get(&modules->hashes, base) == hash;
-        if (is_known && !is_thorough)
-            break;
-        if (!is_known && erlang_module_parse(cursor_over(bytes.bytes, bytes.size), event, sink))
-            map_put(&modules->hashes, base, hash);
+        const uint64_t *overlap = find_overlap(modules, &module);
+        has_met_known |= overlap && *overlap == module.hash;
+        if (overlap && has_met_known) {
+            buffer_free(&module.bytes);
+        } else {
+            held += module.bytes.size;
+            vector_push(&fresh, module);
+        }
     }
+    for (size_t i = fresh.count; i--;) {
+        pass_on(modules, &fresh.items[i], now, sink);
+        buffer_free(&fresh.items[i].bytes);
+    }
+    vector_free(&fresh);
     modules->read_at = now;
+}
+
+void erlang_modules_free(struct erlang_modules *modules)
+{
+    range_map_each (range, &modules->known)
+        free(range->value);
+    range_map_free(&modules->known);
 }

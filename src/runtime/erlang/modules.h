@@ -6,14 +6,14 @@
 #pragma once
 
 #include "base/cursor.h"
-#include "base/map.h"
+#include "base/range_map.h"
 #include "jit/code.h"
 #include "target/memory.h"
 
 struct erlang_modules {
     uint64_t descriptor;
     uint64_t read_at;
-    struct map hashes; /* of each entry that was passed on, by the address of its code */
+    struct range_map known; /* the hash of each entry that was passed on, by where its code lies */
 };
 
 /* Passes on the code of new modules. Unless `is_thorough`, it stops at the first that it knows. */
@@ -22,3 +22,5 @@ void erlang_modules_read(struct erlang_modules *modules, struct memory *memory, 
 
 /* The same for one entry, with `event` as the pattern. Passes on nothing unless all is sound. */
 bool erlang_module_parse(struct cursor in, struct code_event event, const struct code_sink *sink);
+
+void erlang_modules_free(struct erlang_modules *modules);

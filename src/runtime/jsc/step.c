@@ -168,10 +168,11 @@ static bool is_in_interpreter(const struct jsc_stepper *stepper, struct walk *wa
 static enum step step_interpreter(struct jsc_stepper *stepper, struct walk *walk,
                                   const struct place *place)
 {
-    uint64_t code_block = 1;
-    if (!walk->interrupted && registers_has(&walk->registers, X86_BP))
-        walk_read(walk, walk->registers.value[X86_BP] + CODE_BLOCK_SLOT, &code_block);
+    uint64_t slot = walk->registers.value[X86_BP] + CODE_BLOCK_SLOT;
     enum step step = leave_anywhere(walk, place);
+    uint64_t code_block = 1;
+    if (step == STEP_DONE && walk->registers.value[X86_SP] == slot)
+        walk_read(walk, slot, &code_block);
     struct place caller = process_locate(walk->process, walk->registers.value[X86_PC] - 1);
     bool is_entry = step == STEP_DONE && caller.mapping && caller.mapping->image->binary &&
                     !is_in_interpreter(stepper, walk, &caller);

@@ -1,5 +1,5 @@
 // known_split.js -- ROUNDS: three callers take 50, 30 and 20 percent of the time of one callee.
-/* global arguments, noInline, print */
+/* global noInline, print */
 'use strict';
 
 const LEAST_UNIT = 10000;

@@ -1,5 +1,5 @@
 // transpile.js -- TYPESCRIPT FILE...: has TypeScript's compiler translate each file.
-/* global arguments, load, read, ts */
+/* global load, read, ts */
 'use strict';
 
 load(arguments[0]);
