@@ -11,6 +11,7 @@ const {
   program,
   sandbox,
   vm,
+  vms,
 } = require('./harness');
 
 const MAIN = 'node/inlining.js';
@@ -135,9 +136,8 @@ for (const [name, compiler, way] of CASES) {
   });
 }
 
-for (const name of ['node20', 'node26']) {
-  const node = vm(name);
-  test(`${name}: code that is moved or freed gets no wrong frame`, { skip: node.skip }, (t) => {
+for (const node of vms('node')) {
+  test(`${node.name}: moved or freed code gets no wrong frame`, { skip: node.skip }, (t) => {
     const flags = ['--allow-natives-syntax', '--expose-gc', '--compact-on-every-full-gc'];
     const command = [node.path, ...flags, program('node/inlining_churn.js')];
     const stacks = sandbox(t).record(command, { options: ['-F', '4999'] }).stacks();
