@@ -40,7 +40,7 @@ void node_attach_prepare(struct node_frames *frames)
     if (find_obstacle(frames))
         frames->unnamed = &unnamed_unread;
     /* A stripped build's compiled code can still be found, and the hook does not list all of it. */
-    if (!frames->heap.memory || frames->heap.memory->denied)
+    if (!frames->heap.memory || !may_read(frames))
         return;
     frames->finder.heap = &frames->heap;
     bytecode_sizes_read(frames->build.binary, &frames->finder.sizes);
