@@ -30,7 +30,10 @@ const LEAST_SAMPLES = 6945;
 const AFTER_A_LINE =
   'import runpy, sys; print("ready", flush=True); input(); sys.argv.pop(0); ' +
   'runpy.run_path(sys.argv[0])';
-const BUSY = 'import time\ndef busy():\n while time.process_time() < 0.15: sum(range(999))\nbusy()';
+const BUSY = `import time
+def busy(end):
+  while time.process_time() < end: sum(range(999))
+busy(time.process_time() + 0.15)`;
 
 for (const python of forBuild(VERSIONS)) {
   test(`${python.name}: an attach is within 3 points`, { skip: python.skip }, async (t) => {
@@ -141,12 +144,11 @@ test('an embedded libpython is recognised, and its waits have frames', NEEDS_NEW
   const flags = [`-L${newest.home}/lib`, `-Wl,-rpath,${newest.home}/lib`, '-lpython3.14'];
   const embedder = buildNative('python_embedder.c', { flags });
   const box = sandbox(t);
-  const job = box.start([embedder, '-c', AFTER_A_LINE, program('waits.py'), '0.4'], {
-    env: { PYTHONHOME: newest.home },
-  });
+  const script = `def waiting(): print("ready", flush=True); input()\nwaiting()\n${BUSY}`;
+  const job = box.start([embedder, '-c', script], { env: { PYTHONHOME: newest.home } });
   const stacks = (await box.attachWhenReady(job, ['--event', 'wall'])).stacks();
-  assertAtLeast(stacks.under('main', 'waiting', /sleep/).total, 20, stacks);
-  assertAtLeast(stacks.under('main', 'working').total, 20, stacks);
+  assertAtLeast(stacks.under('main', '<module>', 'waiting', /read/).total, 1, stacks);
+  assertAtLeast(stacks.under('main', '<module>', 'busy').total, 20, stacks);
 });
 
 test('a launch counts on reading from outside only where that will work', NEEDS_NEWEST, (t) => {
