@@ -84,15 +84,16 @@ function orderDepthFirst(count, parent) {
 
 /**
  * @param {number} count
+ * @param {Grouping} grouping
  * @param {Reshaped} stacks
  * @param {Uint32Array} nodeOfStack
  */
-function listStacks(count, stacks, nodeOfStack) {
+function listStacks(count, { isCoarse }, stacks, nodeOfStack) {
   const firstStack = new Uint32Array(count);
   const nextStack = new Uint32Array(stacks.count);
   for (let stack = 1; stack < stacks.count; stack++) {
     const node = nodeOfStack[stack];
-    if (node === nodeOfStack[stacks.parent[stack]]) continue;
+    if (isCoarse && node === nodeOfStack[stacks.parent[stack]]) continue;
     nextStack[stack] = firstStack[node];
     firstStack[node] = stack;
   }
@@ -115,7 +116,7 @@ export function makeShape(profile, stacks, by) {
     const { count, first: parent, second: row } = nodes;
     return {
       grouping, stacks, count, parent, row, nodeOfStack, nodeOfPair,
-      ...orderDepthFirst(count, parent), ...listStacks(count, stacks, nodeOfStack),
+      ...orderDepthFirst(count, parent), ...listStacks(count, grouping, stacks, nodeOfStack),
     };
   });
 }
