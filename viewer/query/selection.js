@@ -18,7 +18,6 @@ import { PairIndex } from '#viewer/query/pair_index.js';
  * @property {Float64Array} samples  by pair
  * @property {Float64Array} weight  by pair
  * @property {number} ofEvent  samples, chosen or not
- * @property {number} idleThreads  whose waits were left out
  */
 
 /** An idle thread is awake for less than one part in this of the busiest thread's time. */
@@ -100,7 +99,7 @@ function gather(profile, choice, byPeriod) {
     if (verdict & COUNTED) samples[pair] += chosen;
     if (byPeriod) weight[pair] += chosen * samplePeriod(all, i, event);
   }
-  return { order: order.subarray(0, seen), samples, weight, ofEvent, idleThreads: 0 };
+  return { order: order.subarray(0, seen), samples, weight, ofEvent };
 }
 
 /**
@@ -121,14 +120,11 @@ function withoutIdle(profile, selection) {
   }
   const isIdle = threads.map(({ tid, process }, i) =>
     (most ? awake[i] * IDLE_ONE_IN < most : tid !== processes[process].pid));
-  const leftOut = new Set();
   const order = selection.order.filter((pair) => {
     const { state, thread } = contexts[pairs.context[pair]];
-    const isKept = state !== STATE_BLOCKED || !isIdle[thread];
-    if (!isKept) leftOut.add(thread);
-    return isKept;
+    return state !== STATE_BLOCKED || !isIdle[thread];
   });
-  return order.length ? { ...selection, order, idleThreads: leftOut.size } : selection;
+  return order.length ? { ...selection, order } : selection;
 }
 
 /**

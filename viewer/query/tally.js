@@ -18,7 +18,7 @@ import { FATE, asRecorded, tierServing } from '#viewer/query/transforms.js';
  */
 
 /**
- * All in samples, but for `weight` and `tierWeights`.
+ * All in samples, but for `weight`.
  * @typedef {object} Totals
  * @property {number} samples
  * @property {number} weight
@@ -29,9 +29,7 @@ import { FATE, asRecorded, tierServing } from '#viewer/query/transforms.js';
  * @property {number} ofEvent  kept or not
  * @property {number} dropped  by transforms
  * @property {number} maybeInFocus  of those: truncated, so the lost frames may have matched
- * @property {number} idleThreads  whose waits were left out; no count of samples
  * @property {number[]} tiers  by tier
- * @property {number[]} tierWeights  by tier
  */
 
 /**
@@ -131,10 +129,9 @@ export function makeTally(profile, selection, stacks) {
     .subarray(fate * KINDS_OF_FATE, (fate + 1) * KINDS_OF_FATE)
     .reduce((total, amount, kind) => ((kind & having) === having ? total + amount : total), 0);
   const samples = sum(FATE.kept);
-  const tierWeights = sumByTier(groups, groups.weight);
   const totals = {
     samples,
-    weight: tierWeights.reduce((a, b) => a + b),
+    weight: sumByTier(groups, groups.weight).reduce((a, b) => a + b),
     managed: sum(FATE.kept, KIND.managed),
     unresolved: sum(FATE.kept, KIND.unresolved),
     named: samples - sum(FATE.kept, KIND.unnamed),
@@ -142,9 +139,7 @@ export function makeTally(profile, selection, stacks) {
     ofEvent: selection.ofEvent,
     dropped: sum(FATE.outOfFocus) + sum(FATE.excluded),
     maybeInFocus: sum(FATE.outOfFocus, KIND.truncated),
-    idleThreads: selection.idleThreads,
     tiers: sumByTier(groups, groups.samples),
-    tierWeights,
   };
   return { groups, totals };
 }
