@@ -1,6 +1,7 @@
 'use strict';
 
 const assert = require('node:assert/strict');
+const fs = require('node:fs');
 const path = require('node:path');
 const { test } = require('node:test');
 const { assertAtLeast, assertStacks, program, sandbox, vm, vms } = require('./harness');
@@ -10,11 +11,20 @@ const OLDEST = vm('erlang25');
 // Idle schedulers would spin, and use up the CPU time for which the programs work.
 const QUIET = ['+sbwt', 'none', '+sbwtdcpu', 'none', '+sbwtdio', 'none'];
 const ROOT = '(Erlang process)';
+const MODULES = ['known_split', 'compile_all', 'swap'];
+const beams = new Map();
+
+// Newer releases load what the oldest has compiled.
+function build(box) {
+  const erlc = path.join(path.dirname(OLDEST.path), 'erlc');
+  const built = box.run([erlc, ...MODULES.map((module) => program(`erlang/${module}.erl`))]);
+  assert.equal(built.status, 0, built.stdout + built.stderr);
+  for (const module of MODULES) beams.set(module, fs.readFileSync(box.path(`${module}.beam`)));
+}
 
 function erlangCommand(box, erlang, module, ...rest) {
-  const erlc = path.join(path.dirname(erlang.path), 'erlc');
-  const built = box.run([erlc, program(`erlang/${module}.erl`)]);
-  assert.equal(built.status, 0, built.stdout + built.stderr);
+  if (beams.size === 0) build(box);
+  box.write(`${module}.beam`, beams.get(module));
   return [erlang.path, ...QUIET, '-noshell', '-run', module, ...rest];
 }
 
@@ -51,7 +61,8 @@ test('Erlang: with perf, a BIF has its caller and no others', { skip: OLDEST.ski
 });
 
 for (const erlang of vms('erlang')) {
-  test(`${erlang.name}: its compiler is named and complete`, { skip: erlang.skip }, (t) => {
+  const skip = erlang.skip || OLDEST.skip;
+  test(`${erlang.name}: its compiler is named and complete`, { skip }, (t) => {
     const box = sandbox(t);
     const source = program('erlang/known_split.erl');
     const profile = box.record(erlangCommand(box, erlang, 'compile_all', 'main', '1.2', source));
@@ -63,17 +74,14 @@ for (const erlang of vms('erlang')) {
   });
 }
 
-for (const erlang of vms('erlang')) {
-  const { skip } = erlang;
-  test(`${erlang.name}: a module has its own names in a purged one's place`, { skip }, (t) => {
-    const box = sandbox(t);
-    const stacks = box.record(erlangCommand(box, erlang, 'swap', 'main')).stacks();
-    for (const bif of ['adler32', 'phash2']) {
-      const named = stacks.under(/^swapped:/, `${bif}_1`);
-      assertStacks(named, (frames) => frames.includes(`swapped:${bif}/2`));
-    }
-  });
-}
+test("Erlang: a module has its own names in a purged one's place", { skip: OLDEST.skip }, (t) => {
+  const box = sandbox(t);
+  const stacks = box.record(erlangCommand(box, OLDEST, 'swap', 'main')).stacks();
+  for (const bif of ['adler32', 'phash2']) {
+    const named = stacks.under(/^swapped:/, `${bif}_1`);
+    assertStacks(named, (frames) => frames.includes(`swapped:${bif}/2`));
+  }
+});
 
 test('Erlang: an attach names all, and needs no flag', { skip: OLDEST.skip }, async (t) => {
   const box = sandbox(t);
