@@ -26,7 +26,7 @@ static int run(char **words)
 }
 
 static const struct command_option options[] = {
-    {"pid", 'p', "PID", "Check this process too: access, runtimes and JIT files.", set_pid},
+    {"pid", 'p', "PID", "Check this process too: access, and what an attach gives.", set_pid},
     {0},
 };
 

@@ -13,8 +13,7 @@ const struct trace_word trace_words[] = {
     {"malloc", ACTIVITY_BIT(ACTIVITY_MALLOC)},   {0},
 };
 
-/* As --trace takes them. */
-static char *words_of(uint32_t kinds)
+char *trace_words_of(uint32_t kinds)
 {
     struct buffer words = {0};
     for (const struct trace_word *word = trace_words; word->word; word++) {
@@ -31,8 +30,8 @@ static const char *title_of(const struct runtime *runtime)
 
 static struct error *refuse(const char *title, uint32_t asked, uint32_t offered)
 {
-    AUTO_FREE char *missing = words_of(asked & ~offered);
-    AUTO_FREE char *possible = words_of(offered);
+    AUTO_FREE char *missing = trace_words_of(asked & ~offered);
+    AUTO_FREE char *possible = trace_words_of(offered);
     return error_with_fix(error_new("%s cannot give --trace %s", title, missing),
                           "It can give: %s.", possible);
 }
@@ -47,7 +46,7 @@ struct error *trace_check_launch(const struct trace_options *tracing, const char
         if ((*runtime)->stack_size && (*runtime)->stack_size(program))
             return asked & ~offered ? refuse(title_of(*runtime), asked, offered) : NULL;
     }
-    AUTO_FREE char *words = words_of(asked);
+    AUTO_FREE char *words = trace_words_of(asked);
     warn_user("'%s' is no VM, so --trace %s shows only what a VM that it starts can give.", program,
               words);
     return NULL;
@@ -71,7 +70,7 @@ static struct error *check_attach(const struct trace_options *tracing, struct su
     if (missing & ~offer.launched)
         return refuse(title, asked, offer.launched);
     bool needs_launch = missing & ~offer.injected;
-    AUTO_FREE char *words = words_of(needs_launch ? missing & ~offer.injected : missing);
+    AUTO_FREE char *words = trace_words_of(needs_launch ? missing & ~offer.injected : missing);
     if (needs_launch)
         return error_with_fix(error_new("--trace %s must be there when the program starts", words),
                               "Launch it with 'jitsight record -- COMMAND'.");

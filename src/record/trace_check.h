@@ -16,6 +16,9 @@ struct trace_word {
 /* Ends with an item that is all zero. */
 extern const struct trace_word trace_words[];
 
+/* The kinds as --trace takes them, from malloc. */
+char *trace_words_of(uint32_t kinds);
+
 /* `program` is a file's base name. One that is no VM may yet start one, so it only gets a warning.
  */
 struct error *trace_check_launch(const struct trace_options *tracing, const char *program);

@@ -6,6 +6,7 @@
 
 #include "runtime/activity.h"
 #include "runtime/launch_plan.h"
+#include "runtime/outlook.h"
 #include "target/capture.h"
 #include "unwind/walk.h"
 
@@ -142,6 +143,12 @@ struct runtime {
 
     /* What would give names to this VM's unnamed code: a sentence. */
     const char *(*unnamed_fix)(void *state);
+
+    /*
+     * For `doctor`: says what an attach would lack. It only reads. Before it come `recognise`, and
+     * `name_code` for the process's JIT files; after it, only `close`.
+     */
+    void (*foresee)(void *state, const struct circumstances *given, struct outlook *outlook);
 
     void (*close)(void *state);
 };

@@ -46,6 +46,15 @@ static struct error *find_socket(const struct process *process, int *place)
     return *place < 0 ? error_from_errno(errno, "cannot find its diagnostics socket") : NULL;
 }
 
+struct error *diagnostics_check(const struct process *process)
+{
+    AUTO_CLOSE int place = -1;
+    TRY(find_socket(process, &place));
+    AUTO_FREE char *path = text_format("/proc/self/fd/%d", place);
+    return access(path, W_OK) == 0 ? NULL
+                                   : error_from_errno(errno, "cannot use its diagnostics socket");
+}
+
 /* By way of a descriptor, since the path may be too long for an address. */
 static struct error *connect_to(const struct process *process, int place, int *connection)
 {

@@ -33,6 +33,9 @@ struct event_choice {
     uint32_t buffer_megabytes; /* in the process, which drops events when that is full */
 };
 
+/* Whether the socket is there, and open to us. It does not connect. */
+struct error *diagnostics_check(const struct process *process);
+
 /* The events go to `spool`. Its keeper stops the session, and no other, when we ask or have gone.
  */
 struct error *diagnostics_start(const struct process *process, const struct event_choice *choice,

@@ -155,6 +155,36 @@ static const char *unnamed_fix(void *state)
            "the DOTNET_PerfMap variables reach the program.";
 }
 
+static struct error *check_session(const struct runtime_host *host)
+{
+    if (dotnet_user_has_declined_events(host->tracing))
+        return error_with_fix(
+            error_new("DOTNET_EnableEventPipe=0 tells jitsight to ask for nothing"),
+            "Run jitsight without it.");
+    struct error *error = diagnostics_check(host->process);
+    return error
+               ? error_with_fix(error, "Start the program without DOTNET_EnableDiagnostics=0, and "
+                                       "keep cleaners from the socket in its TMPDIR.")
+               : NULL;
+}
+
+static void foresee(void *state, const struct circumstances *given, struct outlook *outlook)
+{
+    const struct dotnet *dotnet = state;
+    outlook_waive(outlook, FEATURE_BIT(INTERPRETED), ".NET compiles every method");
+    outlook_deny(outlook, FEATURE_BIT(INLINING), ".NET does not say where inlined code lies",
+                 "Mark a method NoInlining to see it apart. That changes what is measured.");
+    outlook_deny(outlook, FEATURE_BIT(LINES), ".NET does not tell of source lines",
+                 "Nothing adds them. `jitsight annotate` shows the cost of each instruction.");
+    bool has_files = given->has_perf_map || given->has_jitdump;
+    struct error *obstacle = check_session(dotnet->host);
+    outlook_obstruct(outlook, has_files ? FEATURE_BIT(EVENTS) : FEATURES_ALL, obstacle);
+    if (obstacle && !given->has_jitdump)
+        outlook_limit(outlook, FEATURE_BIT(NAMES), "its perf map lacks precompiled methods",
+                      obstacle->fix);
+    error_free(obstacle);
+}
+
 static void close_dotnet(void *state)
 {
     struct dotnet *dotnet = state;
@@ -179,5 +209,6 @@ const struct runtime dotnet_runtime = {
     .begin_tracing = begin_tracing,
     .grant = grant,
     .unnamed_fix = unnamed_fix,
+    .foresee = foresee,
     .close = close_dotnet,
 };

@@ -156,6 +156,37 @@ static const char *unnamed_fix(void *state)
            "ERL_FLAGS=\"+JPperf true\".";
 }
 
+static void foresee_names(struct erlang *erlang, const struct circumstances *given,
+                          struct outlook *outlook)
+{
+    if (erlang->has_files) {
+        if (!given->has_jitdump)
+            outlook_deny(outlook, FEATURE_BIT(LINES), "its perf map comes first, and has no lines",
+                         "Start the VM without +JPperf.");
+        return;
+    }
+    outlook_obstruct(outlook, FEATURES_OF_CODE, given->memory_denial);
+    poll_erlang(erlang, clock_now());
+    if (!erlang->modules.known.count)
+        outlook_deny(
+            outlook, FEATURES_OF_CODE, "the VM lists no compiled modules",
+            "Use Erlang/OTP 25 or later, built with the JIT, and leave out -emu_flavor emu.");
+}
+
+static void foresee(void *state, const struct circumstances *given, struct outlook *outlook)
+{
+    outlook_waive(outlook, FEATURE_BIT(INTERPRETED) | FEATURE_BIT(TIERS),
+                  "Erlang's JIT compiles each module once, as it is loaded");
+    outlook_deny(outlook, FEATURE_BIT(INLINING), "Erlang's compiler does not say what it inlined",
+                 "Compile without the `inline` options.");
+    outlook_deny_events(outlook);
+    foresee_names(state, given, outlook);
+    if (given->hold_denial)
+        outlook_limit(outlook, FEATURE_BIT(NAMES),
+                      "its threads cannot be held, so samples in C lack their Erlang callers",
+                      given->hold_denial->fix ? given->hold_denial->fix : OUTLOOK_LAUNCH_FIX);
+}
+
 static void close_erlang(void *state)
 {
     struct erlang *erlang = state;
@@ -167,6 +198,13 @@ static void close_erlang(void *state)
 const struct runtime erlang_runtime = {
     .name = "erlang",
     .title = "Erlang",
+    .snippet = {"escript", ".escript",
+                "#!/usr/bin/env escript\n"
+                "-module(snippet).\n"
+                "-mode(compile).\n"
+                "fib(N) when N < 2 -> N;\n"
+                "fib(N) -> fib(N - 1) + fib(N - 2).\n"
+                "main(_) -> io:format(\"~p~n\", [fib(40)]).\n"},
     .recognise = recognise,
     .name_code = name_code,
     .poll = poll_erlang,
@@ -177,5 +215,6 @@ const struct runtime erlang_runtime = {
     .step = step,
     .classify_function = classify_function,
     .unnamed_fix = unnamed_fix,
+    .foresee = foresee,
     .close = close_erlang,
 };

@@ -71,10 +71,21 @@ static const char *unnamed_fix(void *state)
            "=1 for a wrapper.";
 }
 
+static void foresee(void *state, const struct circumstances *given, struct outlook *outlook)
+{
+    (void)state;
+    (void)given;
+    outlook_deny(outlook, FEATURE_BIT(MACHINE_CODE),
+                 "Firefox does not say where its JIT's code lies", "Nothing adds it.");
+    outlook_deny(outlook, FEATURES_ALL, "only a launch can start Firefox's own profiler",
+                 "Use `jitsight record -- firefox`, or set " STARTUP "=1 for a wrapper.");
+}
+
 const struct runtime firefox_runtime = {
     .name = "firefox",
     .title = "Firefox",
     .prepare_launch = prepare_launch,
     .recognise = recognise,
+    .foresee = foresee,
     .unnamed_fix = unnamed_fix,
 };

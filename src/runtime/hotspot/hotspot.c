@@ -119,6 +119,18 @@ static void give_up(struct hotspot *hotspot, const struct error *error)
     hotspot->readiness = JVM_UNREADABLE;
 }
 
+static void read_version(struct jvm *jvm)
+{
+    struct runtime_host *host = jvm->host;
+    char release[2 * sizeof host->version];
+    remote_text(&jvm->remote, jvm_read(jvm, 0, jvm->layout.release), release, sizeof release);
+    /* JDK 8 calls its VM 25.UPDATE. */
+    const char *update = jvm->layout.version == 8 ? text_after(release, "25.") : NULL;
+    const char *number = update ? update : release;
+    snprintf(host->version, sizeof host->version, "%s%.*s", update ? "8u" : "",
+             (int)strspn(number, "0123456789."), number);
+}
+
 static void start(struct hotspot *hotspot)
 {
     struct jvm *jvm = &hotspot->jvm;
@@ -130,13 +142,7 @@ static void start(struct hotspot *hotspot)
     bool is_young = clock_now() - host->process->exec_time < START_TIME;
     struct error *error = read_layout(jvm);
     if (!error) {
-        char release[2 * sizeof host->version];
-        remote_text(&jvm->remote, jvm_read(jvm, 0, jvm->layout.release), release, sizeof release);
-        /* JDK 8 calls its VM 25.UPDATE. */
-        const char *update = jvm->layout.version == 8 ? text_after(release, "25.") : NULL;
-        const char *number = update ? update : release;
-        snprintf(host->version, sizeof host->version, "%s%.*s", update ? "8u" : "",
-                 (int)strspn(number, "0123456789."), number);
+        read_version(jvm);
         perf_data_find(&jvm->counters, &jvm->tables, &jvm->remote);
         jvm->has_dense_scopes = flags_want_dense_scopes(jvm);
         hotspot->threads = threads_new(jvm);
@@ -255,6 +261,38 @@ static const char *unnamed_fix(void *state)
     return "None is needed for the first and the last moments of a JVM.";
 }
 
+static void foresee_unread(const struct circumstances *given, const struct error *obstacle,
+                           struct outlook *outlook)
+{
+    uint32_t mapped = given->has_perf_map ? FEATURE_BIT(NAMES) | FEATURE_BIT(MACHINE_CODE) : 0;
+    outlook_obstruct(outlook, FEATURES_ALL & ~mapped, obstacle);
+    outlook_limit(outlook, mapped, "only the code in its perf map is known", obstacle->fix);
+}
+
+static void foresee(void *state, const struct circumstances *given, struct outlook *outlook)
+{
+    struct jvm *jvm = &((struct hotspot *)state)->jvm;
+    if (given->memory_denial) {
+        foresee_unread(given, given->memory_denial, outlook);
+        return;
+    }
+    remote_begin_round(&jvm->remote);
+    struct error *error = read_layout(jvm);
+    if (error) {
+        error =
+            error_with_fix(error_with_context(error, "this JVM cannot be read"),
+                           "Use a 64-bit HotSpot from JDK 8 to 25, and let it finish starting.");
+        foresee_unread(given, error, outlook);
+        error_free(error);
+        return;
+    }
+    read_version(jvm);
+    perf_data_find(&jvm->counters, &jvm->tables, &jvm->remote);
+    if (!jvm->counters.address)
+        outlook_deny(outlook, FEATURE_BIT(EVENTS), "the JVM keeps no counters",
+                     "Start it without -XX:-UsePerfData.");
+}
+
 static void close_jvm(void *state)
 {
     struct hotspot *hotspot = state;
@@ -279,7 +317,7 @@ static void close_jvm(void *state)
 
 const struct runtime hotspot_runtime = {
     .name = "hotspot",
-        .title = "HotSpot",
+    .title = "HotSpot",
     .snippet = {"java", ".java",
                 "class Snippet {\n"
                 "    static int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }\n"
@@ -300,5 +338,6 @@ const struct runtime hotspot_runtime = {
     .begin_tracing = begin_tracing,
     .grant = grant,
     .unnamed_fix = unnamed_fix,
+    .foresee = foresee,
     .close = close_jvm,
 };

@@ -118,6 +118,21 @@ static const char *unnamed_fix(void *state)
            "only for the system's own WebKit from 2.50 on, and if /tmp has room.";
 }
 
+static void foresee(void *state, const struct circumstances *given, struct outlook *outlook)
+{
+    const struct jsc *jsc = state;
+    (void)given;
+    outlook_deny(outlook, FEATURE_BIT(INTERPRETED),
+                 "JavaScriptCore does not name the functions that it interprets",
+                 "With JSC_useLLInt=0 it compiles each at once. That changes what is measured.");
+    outlook_deny(outlook, FEATURE_BIT(INLINING) | FEATURE_BIT(LINES),
+                 "JavaScriptCore's jitdump has only names and code", "Nothing adds them.");
+    outlook_deny_events(outlook);
+    if (!jsc->has_names)
+        outlook_deny(outlook, FEATURES_OF_CODE, "it has written no jitdump, or its JIT is off",
+                     unnamed_fix(state));
+}
+
 static void close_jsc(void *state)
 {
     struct jsc *jsc = state;
@@ -136,6 +151,9 @@ static void close_jsc(void *state)
 const struct runtime jsc_runtime = {
     .name = "jsc",
     .title = "JavaScriptCore",
+    .snippet = {"jsc", ".js",
+                "function fib(n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }\n"
+                "print(fib(40));\n"},
     .prepare_launch = jsc_prepare_launch,
     .stack_size = stack_size,
     .recognise = recognise,
@@ -144,5 +162,6 @@ const struct runtime jsc_runtime = {
     .classify_function = classify_function,
     .classify_thread = classify_thread,
     .unnamed_fix = unnamed_fix,
+    .foresee = foresee,
     .close = close_jsc,
 };

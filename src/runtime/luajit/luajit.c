@@ -100,6 +100,21 @@ static const char *unnamed_fix(void *state)
            "If it flushes often, raise -Omaxtrace and -Omaxmcode.";
 }
 
+/* Only a sample leads to a state, so a build with 32-bit references shows only in a recording. */
+static void foresee(void *state, const struct circumstances *given, struct outlook *outlook)
+{
+    const struct luajit *luajit = state;
+    outlook_deny(outlook, FEATURE_BIT(INLINING),
+                 "a trace has the name of the function in which it starts",
+                 "With -joff each function has its own time. That changes what is measured.");
+    outlook_deny_events(outlook);
+    if (text_starts_with(luajit->host->version, "2.0"))
+        outlook_deny(outlook, FEATURES_OF_CODE, "LuaJIT 2.0 cannot be read", "Use LuaJIT 2.1.");
+    outlook_obstruct(outlook, FEATURES_OF_CODE, given->memory_denial);
+    outlook_limit(outlook, FEATURE_BIT(LINES), "all of a trace has the line of its start",
+                  "With -joff each line has its own time. That changes what is measured.");
+}
+
 static void close_luajit(void *state)
 {
     struct luajit *luajit = state;
@@ -112,10 +127,14 @@ static void close_luajit(void *state)
 const struct runtime luajit_runtime = {
     .name = "luajit",
     .title = "LuaJIT",
+    .snippet = {"luajit", ".lua",
+                "local function fib(n) return n < 2 and n or fib(n - 1) + fib(n - 2) end\n"
+                "print(fib(40))\n"},
     .recognise = recognise,
     .poll = poll_luajit,
     .step = step,
     .classify_function = classify_function,
     .unnamed_fix = unnamed_fix,
+    .foresee = foresee,
     .close = close_luajit,
 };

@@ -123,6 +123,23 @@ static enum tier classify_thread(const char *name)
     return strcmp(name, "SGen worker") == 0 ? TIER_GC : TIER_UNKNOWN;
 }
 
+static void foresee(void *state, const struct circumstances *given, struct outlook *outlook)
+{
+    outlook_waive(outlook, FEATURE_BIT(INTERPRETED),
+                  "Mono compiles every method, unless it is given --interpreter");
+    outlook_waive(outlook, FEATURE_BIT(TIERS), "Mono's JIT has one tier");
+    outlook_deny(outlook, FEATURE_BIT(INLINING), "Mono does not say what it inlined",
+                 "Start Mono with -O=-inline. That changes what is measured.");
+    outlook_deny(outlook, FEATURE_BIT(LINES) | FEATURE_BIT(EVENTS),
+                 "only a launch can load our profiler module", OUTLOOK_LAUNCH_FIX);
+    if (given->has_perf_map)
+        outlook_limit(outlook, FEATURE_BIT(NAMES),
+                      "Mono buffers its perf map, which so lacks the last few dozen methods",
+                      OUTLOOK_LAUNCH_FIX);
+    else
+        outlook_deny(outlook, FEATURES_OF_CODE, "Mono writes no perf map", unnamed_fix(state));
+}
+
 const struct runtime mono_runtime = {
     .name = "mono",
     .title = "Mono",
@@ -137,5 +154,6 @@ const struct runtime mono_runtime = {
     .classify_function = classify_function,
     .classify_thread = classify_thread,
     .unnamed_fix = unnamed_fix,
+    .foresee = foresee,
     .close = free,
 };

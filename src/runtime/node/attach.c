@@ -61,3 +61,40 @@ struct error *node_attach_begin(struct node_frames *frames)
     host->note(host, cause, INJECT_FIX);
     return NULL;
 }
+
+static void foresee_obstacle(const struct node_frames *frames, const struct circumstances *given,
+                             const char *obstacle, struct outlook *outlook)
+{
+    AUTO_FREE char *cause = text_format("this Node cannot be read from outside: %s", obstacle);
+    uint32_t lost = FEATURES_OF_CODE;
+    if (frames->finder.heap)
+        lost = FEATURE_BIT(INTERPRETED);
+    else if (given->has_perf_map || given->has_jitdump)
+        lost = FEATURE_BIT(INTERPRETED) | FEATURE_BIT(INLINING) | FEATURE_BIT(LINES);
+    outlook_deny(outlook, lost, cause, INJECT_FIX);
+    outlook_limit(outlook, FEATURE_BIT(NAMES), cause, INJECT_FIX);
+}
+
+void node_attach_foresee(struct node_frames *frames, const struct circumstances *given,
+                         struct outlook *outlook)
+{
+    const char *obstacle = find_obstacle(frames);
+    /* The hook does not help with these: they are read from outside after a launch too. */
+    if (!frames->heap.memory)
+        outlook_deny(outlook, FEATURE_BIT(INLINING), "the layout of its V8 is unknown",
+                     "Use Node 20, 22, 24 or 26, built without pointer compression.");
+    outlook_obstruct(outlook, FEATURE_BIT(INLINING), given->memory_denial);
+    if (obstacle)
+        foresee_obstacle(frames, given, obstacle, outlook);
+    if (given->has_perf_map || given->has_jitdump)
+        outlook_limit(outlook, FEATURE_BIT(LINES),
+                      "the names in its own perf map or jitdump come first, and have no lines",
+                      "Start Node without --perf-basic-prof and --perf-prof.");
+    outlook_limit(outlook, FEATURE_BIT(LINES),
+                  "V8 has tables of lines only for functions that it has optimised or shown in a "
+                  "stack trace",
+                  OUTLOOK_LAUNCH_FIX);
+    outlook_deny(outlook, FEATURE_BIT(EVENTS),
+                 "V8 tells of collections and compilations only to the hook of a launch",
+                 OUTLOOK_LAUNCH_FIX);
+}

@@ -9,3 +9,6 @@ void node_attach_prepare(struct node_frames *frames);
 
 /* If the heap cannot be read: loads the hook, or else notes that --inject would. */
 struct error *node_attach_begin(struct node_frames *frames);
+
+void node_attach_foresee(struct node_frames *frames, const struct circumstances *given,
+                         struct outlook *outlook);

@@ -96,6 +96,11 @@ static struct error *begin_tracing(void *state)
     return node_attach_begin(state);
 }
 
+static void foresee(void *state, const struct circumstances *given, struct outlook *outlook)
+{
+    node_attach_foresee(state, given, outlook);
+}
+
 static void close_node(void *state)
 {
     struct node_frames *frames = state;
@@ -122,5 +127,6 @@ const struct runtime node_runtime = {
     .classify_function = node_classify_function,
     .begin_tracing = begin_tracing,
     .unnamed_fix = unnamed_fix,
+    .foresee = foresee,
     .close = close_node,
 };

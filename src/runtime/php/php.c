@@ -13,6 +13,9 @@
 #define STACK_BYTES (63 * KIB)
 /* With its JIT on, PHP runs compiled code long before it has been sampled so often. */
 #define WARM_UP_SAMPLES 100
+#define JIT_FIX                                                                    \
+    "To switch it on, give PHP -d opcache.enable_cli=1 -d opcache.jit=tracing -d " \
+    "opcache.jit_buffer_size=64M. That changes what is measured."
 
 struct php {
     struct runtime_host *host;
@@ -22,6 +25,7 @@ struct php {
     struct php_shared_map shared_map;
     bool has_sought_map;
     bool has_names;
+    bool has_lines;
     bool has_compiled_code;
     uint64_t samples; /* in PHP's own binary */
 };
@@ -55,6 +59,7 @@ static bool name_code(void *state, struct code *code)
     if (!php_read_label(code))
         return false;
     php->has_names = true;
+    php->has_lines |= code->lines.count > 0;
     php->has_compiled_code |= php_kind_of(code) == PHP_COMPILED;
     return true;
 }
@@ -108,6 +113,37 @@ static const char *unnamed_fix(void *state)
            "setting. The code of regular expressions never has names; -d pcre.jit=0 avoids it.";
 }
 
+static bool has_jit_memory(const struct process *process)
+{
+    range_map_each (range, &process->mappings) {
+        if (php_is_jit_memory(range->value))
+            return true;
+    }
+    return false;
+}
+
+static void foresee(void *state, const struct circumstances *given, struct outlook *outlook)
+{
+    struct php *php = state;
+    (void)given;
+    outlook_waive(outlook, FEATURE_BIT(TIERS), "PHP's JIT has one tier");
+    outlook_deny(outlook, FEATURE_BIT(INTERPRETED) | FEATURE_BIT(INLINING),
+                 "PHP names only the function in which compiled code starts",
+                 "With -d opcache.jit=function each is compiled apart. That changes what is "
+                 "measured.");
+    outlook_deny_events(outlook);
+    php_shared_map_open(&php->shared_map, php->host->process);
+    if (!php->has_names && !has_jit_memory(php->host->process))
+        outlook_deny(outlook, FEATURES_OF_CODE, "PHP's JIT is off", JIT_FIX);
+    else if (!php->has_names && php->shared_map.descriptor < 0)
+        outlook_deny(outlook, FEATURES_OF_CODE, "PHP writes no perf map", unnamed_fix(state));
+    if (php->has_compiled_code && !php->has_lines)
+        outlook_deny(outlook, FEATURE_BIT(LINES), "the function JIT gives no lines",
+                     "With -d opcache.jit=tracing, each trace has one.");
+    outlook_limit(outlook, FEATURE_BIT(LINES), "all of a trace has the line of its start",
+                  "Nothing adds the others.");
+}
+
 static void close_php(void *state)
 {
     struct php *php = state;
@@ -115,8 +151,7 @@ static void close_php(void *state)
         php->host->note(
             php->host,
             "PHP's JIT is off or has compiled nothing, and interpreted functions have no frames",
-            "To switch it on, give PHP -d opcache.enable_cli=1 -d opcache.jit=tracing -d "
-            "opcache.jit_buffer_size=64M. That changes what is measured.");
+            JIT_FIX);
     php_shared_map_close(&php->shared_map);
     free(php);
 }
@@ -132,5 +167,6 @@ const struct runtime php_runtime = {
     .step = step,
     .classify_function = classify_function,
     .unnamed_fix = unnamed_fix,
+    .foresee = foresee,
     .close = close_php,
 };

@@ -275,6 +275,24 @@ static void poll_python(void *state, uint64_t now)
     }
 }
 
+static void foresee(void *state, const struct circumstances *given, struct outlook *outlook)
+{
+    const struct python *python = state;
+    outlook_waive(outlook, FEATURE_BIT(INLINING) | FEATURE_BIT(TIERS) | FEATURE_BIT(MACHINE_CODE),
+                  "CPython only interprets");
+    outlook_deny_events(outlook);
+    /* Trampolines give names without any of the three. */
+    uint32_t read = python->has_names ? FEATURE_BIT(LINES) : FEATURES_OF_CODE;
+    if (!python->ways.is_readable)
+        outlook_deny(outlook, read, "this CPython cannot be read from outside",
+                     python->ways.has_trampolines && !python->has_names
+                         ? "Use a 64-bit CPython from 3.11 to 3.14, or start this one "
+                           "with " TRAMPOLINE_SWITCH "=1."
+                         : "Use a 64-bit CPython from 3.11 to 3.14.");
+    outlook_obstruct(outlook, read, given->memory_denial);
+    outlook_obstruct(outlook, read, given->hold_denial);
+}
+
 static void close_python(void *state)
 {
     struct python *python = state;
@@ -300,5 +318,6 @@ const struct runtime python_runtime = {
     .begin_walk = begin_walk,
     .step = step,
     .classify_function = classify_function,
+    .foresee = foresee,
     .close = close_python,
 };
