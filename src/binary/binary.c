@@ -150,6 +150,17 @@ bool binary_find_section(const struct binary *binary, const char *name, struct s
     return section != NULL;
 }
 
+bool binary_find_zeroed_data(const struct binary *binary, struct symbol *bounds)
+{
+    vector_each (section, &binary->location.file->sections) {
+        if (strcmp(section->name, ".bss") == 0) {
+            *bounds = (struct symbol){section->address, section->size};
+            return true;
+        }
+    }
+    return false;
+}
+
 size_t binary_read(const struct binary *binary, uint64_t address, void *bytes, size_t size)
 {
     uint64_t offset;

@@ -63,6 +63,9 @@ bool binary_find_symbol(struct binary *binary, const char *name, struct symbol *
 
 bool binary_find_section(const struct binary *binary, const char *name, struct symbol *bounds);
 
+/* `.bss`, which only a process has. */
+bool binary_find_zeroed_data(const struct binary *binary, struct symbol *bounds);
+
 /* From `.eh_frame`; else from `.debug_frame`, here or in an installed debug file. */
 bool binary_unwind_row(struct binary *binary, uint64_t address, struct cfi_row *row);
 

@@ -218,3 +218,21 @@ nodeTest(vm('node26'), '--inject leaves the inspector and servers as they were',
   assertFailure(refused, 1, /runs with --disable-sigusr1/);
   assert.equal(portsOf(deaf.pid).length, 1);
 });
+
+// It has watchers on both sides of SIGUSR1, so that this one is not the root of libuv's tree.
+const ENDS_ON_SIGNAL = `for (const name of ['HUP', 'INT', 'QUIT', 'USR2', 'TERM', 'USR1'])
+    process.on('SIG' + name, () => { console.log(name); process.exit(); });
+  setInterval(() => {}, 1000);
+  console.log('ready');`;
+
+for (const node of vms('node')) {
+  nodeTest(node, '--inject sends no SIGUSR1 to a program that takes it', async (box) => {
+    const stripped = strippedNode(box, node);
+    const command = [stripped.path, '--inspect-port=0', '-e', ENDS_ON_SIGNAL];
+    const job = await startReady(box, command, stripped.options);
+    const refused = box.jitsight(['record', '-q', '--inject', '-p', `${job.pid}`]);
+    assertFailure(refused, 1, /takes SIGUSR1 for itself/);
+    job.signal('SIGUSR2');
+    assert.equal((await job.finished()).stdout, 'ready\nUSR2\n');
+  });
+}

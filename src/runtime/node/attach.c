@@ -1,15 +1,16 @@
 #include "runtime/node/attach.h"
 
 #include "runtime/node/inject.h"
+#include "runtime/node/launch.h"
 
 #define UNNAMED_CAUSE "V8 did not name an interpreted function"
-#define INJECT_FIX "Add --inject, or start the program with `jitsight record -- node ...`."
+#define INJECT_FIX \
+    "Add --inject, which sends SIGUSR1, or start the program with `jitsight record -- node ...`."
 
 static const struct problem unnamed_on_launch = {
     PROBLEM_UNNAMED, UNNAMED_CAUSE,
     "Let NODE_OPTIONS and JITSIGHT_CHANNEL reach node, and allow addons."};
-static const struct problem unnamed_on_attach = {
-    PROBLEM_UNNAMED, UNNAMED_CAUSE, "Start the program with `jitsight record -- node ...`."};
+static const struct problem unnamed_on_attach = {PROBLEM_UNNAMED, UNNAMED_CAUSE, NODE_LAUNCH_FIX};
 static const struct problem unnamed_unread = {PROBLEM_UNNAMED, UNNAMED_CAUSE, INJECT_FIX};
 
 /* Perf events ask for fewer rights than reading memory does. */

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "runtime/node/launch.h"
 #include "runtime/node/seal.h"
 
 #define FUNCTION_REGISTER X86_DI
@@ -17,8 +18,6 @@
 /* Bytecode does not point to its function, and what is left of a dead one may still point to it. */
 #define UNVOUCHED_TIME (250 * MILLISECOND)
 
-#define LAUNCH_FIX "Start the program with `jitsight record -- node ...`."
-
 static const struct problem moved = {
     PROBLEM_UNNAMED, "V8's collector moved or freed a function before it could be read",
     "None is needed while this is rare. Otherwise start the program with `jitsight record`."};
@@ -26,7 +25,7 @@ static const struct problem ended = {PROBLEM_UNNAMED,
                                      "Node ended before the last functions could be read",
                                      "None is needed for a few samples."};
 static const struct problem outside_heap = {
-    PROBLEM_UNNAMED, "WebAssembly and V8's stubs have no names after an attach", LAUNCH_FIX};
+    PROBLEM_UNNAMED, "WebAssembly and V8's stubs have no names after an attach", NODE_LAUNCH_FIX};
 
 struct sighting {
     struct code *code;

@@ -9,12 +9,12 @@
 #include "base/text.h"
 #include "runtime/node/inspector.h"
 #include "runtime/node/inspector_port.h"
+#include "runtime/node/launch.h"
 
 #define HOOK_FILE "node/hook.node"
 #define LOAD_PATIENCE (20 * SECOND)
 #define WORKER_PATIENCE (5 * SECOND)
 #define PAUSE_MICROSECONDS 20000
-#define LAUNCH_FIX "Start the program with `jitsight record -- node ...`."
 
 /* What our expression comes to. Messages are searched for it, whatever they are wrapped in. */
 #define VERDICT "jitsight says: "
@@ -137,7 +137,7 @@ static struct error *load(struct runtime_host *host, struct inspector *inspector
     struct error *error = load_in_workers(inspector, command);
     if (error) {
         AUTO_FREE char *cause = text_format("a worker may lack our hook: %s", error->cause);
-        host->note(host, cause, LAUNCH_FIX);
+        host->note(host, cause, NODE_LAUNCH_FIX);
     }
     error_free(error);
     return NULL;
@@ -165,7 +165,7 @@ static struct error *inject(struct runtime_host *host)
         return error_with_fix(error_new("it would have no channel to us"),
                               "Allow jitsight to listen on a Unix socket.");
     TRY(check_visible(host->process, hook));
-    TRY(inspector_port_open(pid, &port));
+    TRY(inspector_port_open(host->process, &port));
     CLEANUP(inspector_close) struct inspector inspector;
     struct error *error = inspector_connect(&inspector, &port.listener);
     bool is_connected = !error;
@@ -187,6 +187,6 @@ struct error *node_inject(struct runtime_host *host)
 {
     struct error *error = inject(host);
     if (error && !error->fix)
-        error = error_with_fix(error, LAUNCH_FIX);
+        error = error_with_fix(error, NODE_LAUNCH_FIX);
     return error_with_context(error, "cannot load our hook into process %d", host->process->pid);
 }

@@ -9,6 +9,9 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "runtime/node/launch.h"
+#include "runtime/node/signal_watchers.h"
+#include "target/procfs.h"
 
 #define DEFAULT_PORT 9229
 #define OPEN_PATIENCE (10 * SECOND)
@@ -18,7 +21,6 @@
 #define PROC_FILE_LIMIT (4 * MIB)
 #define DECIMAL 10
 #define HEXADECIMAL 16
-#define LAUNCH_FIX "Start the program with `jitsight record -- node ...`."
 
 /* Under these the inspector would not open, or we could not get in to close it. */
 static const char *const hostile_options[] = {"--disable-sigusr1", "--inspect-publish-uid",
@@ -34,15 +36,8 @@ static void read_of_process(pid_t pid, const char *name, struct buffer *text)
 /* Those of NODE_OPTIONS, and then of the command, each with a space before it. */
 static void read_options(pid_t pid, struct buffer *options)
 {
-    CLEANUP(buffer_free) struct buffer variables = {0};
-    read_of_process(pid, "environ", &variables);
-    const char *all = buffer_text(&variables);
-    for (size_t at = 0; at < variables.size; at += strlen(all + at) + 1) {
-        const char *value = text_after(all + at, "NODE_OPTIONS=");
-        if (value)
-            buffer_add_format(options, " %s", value);
-    }
-    buffer_add_byte(options, ' ');
+    AUTO_FREE char *variable = procfs_variable(pid, "NODE_OPTIONS");
+    buffer_add_format(options, " %s ", variable ? variable : "");
     read_of_process(pid, "cmdline", options);
     for (size_t at = 0; at < options->size; at++) {
         if (!options->bytes[at] || options->bytes[at] == '_')
@@ -102,16 +97,22 @@ static bool is_blocked(pid_t pid)
            !strstr(buffer_text(&wait), "epoll");
 }
 
-/* The signal ends a process that has no handler. A blocked one would open when we have gone. */
-static struct error *check_signal_is_safe(pid_t pid)
+/*
+ * The signal ends a process that has no handler, and many that have their own. A blocked one would
+ * open when we have gone.
+ */
+static struct error *check_signal_is_safe(struct process *process)
 {
+    pid_t pid = process->pid;
     CLEANUP(buffer_free) struct buffer status = {0};
     read_of_process(pid, "status", &status);
     const char *caught = strstr(buffer_text(&status), "\nSigCgt:");
     if (strstr(buffer_text(&status), "\nState:\tT"))
         return error_with_fix(error_new("it is stopped"), "Let it go on, with `kill -CONT`.");
     if (!caught || !(strtoull(strchr(caught, ':') + 1, NULL, HEXADECIMAL) >> (SIGUSR1 - 1) & 1))
-        return error_with_fix(error_new("it does not listen for SIGUSR1"), LAUNCH_FIX);
+        return error_with_fix(error_new("it does not listen for SIGUSR1"), NODE_LAUNCH_FIX);
+    if (signal_is_watched(process, SIGUSR1))
+        return error_with_fix(error_new("the program takes SIGUSR1 for itself"), NODE_LAUNCH_FIX);
     for (uint64_t end = clock_now() + WAKE_PATIENCE; is_blocked(pid); usleep(PAUSE_MICROSECONDS))
         if (clock_now() > end)
             return error_with_fix(error_new("its main thread is blocked in a system call"),
@@ -141,8 +142,9 @@ static bool find_new(pid_t pid, const struct listeners *before, unsigned expecte
     return count == 1;
 }
 
-struct error *inspector_port_open(pid_t pid, struct inspector_port *port)
+struct error *inspector_port_open(struct process *process, struct inspector_port *port)
 {
+    pid_t pid = process->pid;
     CLEANUP(buffer_free) struct buffer options = {0};
     CLEANUP(listeners_free) struct listeners before = {0};
     read_options(pid, &options);
@@ -156,7 +158,7 @@ struct error *inspector_port_open(pid_t pid, struct inspector_port *port)
             return NULL;
         }
     }
-    TRY(check_signal_is_safe(pid));
+    TRY(check_signal_is_safe(process));
     if (kill(pid, SIGUSR1) != 0)
         return error_with_fix(error_from_errno(errno, "cannot signal it"), "Run as its user.");
     port->was_open = false;
@@ -167,7 +169,7 @@ struct error *inspector_port_open(pid_t pid, struct inspector_port *port)
         error_new("SIGUSR1 opened no inspector: its port is taken, it is open on a port that the "
                   "options do not give, the program takes that signal, or it is in a long native "
                   "call, after which the inspector will open and stay open"),
-        LAUNCH_FIX);
+        NODE_LAUNCH_FIX);
 }
 
 bool inspector_port_has_closed(pid_t pid, const struct inspector_port *port)

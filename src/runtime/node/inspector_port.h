@@ -7,13 +7,14 @@
 
 #include "base/error.h"
 #include "runtime/node/listeners.h"
+#include "target/process.h"
 
 struct inspector_port {
     struct listener listener;
     bool was_open; /* before we came */
 };
 
-struct error *inspector_port_open(pid_t pid, struct inspector_port *port);
+struct error *inspector_port_open(struct process *process, struct inspector_port *port);
 
 /* Waits a while for it. */
 bool inspector_port_has_closed(pid_t pid, const struct inspector_port *port);

@@ -2,5 +2,7 @@
 
 #include "runtime/launch_plan.h"
 
+#define NODE_LAUNCH_FIX "Start the program with `jitsight record -- node ...`."
+
 /* Makes every Node that the command starts load the hook, unless that could stop it. */
 void node_prepare_launch(struct launch_plan *plan);
