@@ -86,3 +86,12 @@ for (const dotnet of vms('dotnet')) {
     assertAtLeast(profile.share(`${PREFIX}Main`), 50);
   });
 }
+
+test('the dump that jitsight asks for never logs blocks of stubs, which can deadlock', (t) => {
+  const granularity = (env) => sandbox(t)
+    .record(['printenv', 'DOTNET_PerfMapStubGranularity'], { env }).run.stdout;
+  assert.equal(granularity({}), '2\n');
+  assert.equal(granularity({ COMPlus_PerfMapStubGranularity: '1' }), '3\n');
+  const own = { DOTNET_PerfMapEnabled: '1', DOTNET_PerfMapStubGranularity: '0' };
+  assert.equal(granularity(own), '0\n');
+});

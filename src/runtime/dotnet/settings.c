@@ -7,8 +7,12 @@
 #include "target/procfs.h"
 
 #define DUMP_ONLY "2"
-/* Otherwise the runtime logs whole blocks of stubs, fails to write one and abandons the dump. */
-#define EACH_STUB "2"
+/*
+ * Without this bit the runtime logs whole blocks of stubs. It fails to write one and abandons the
+ * dump; and early releases of .NET 10 log them under a lock that can deadlock with the collector.
+ */
+#define EACH_STUB 2
+#define HEXADECIMAL 16
 #define EVENT_PATH(pid) "%s/events-" pid ".nettrace"
 #define BUFFER_MEGABYTES 64
 
@@ -32,7 +36,7 @@ static void set_default(struct launch_plan *plan, const char *name, const char *
 
 bool dotnet_user_has_chosen_perf_map(void)
 {
-    return user_setting("PerfMapEnabled") || user_setting("PerfMapStubGranularity");
+    return user_setting("PerfMapEnabled") != NULL;
 }
 
 bool dotnet_process_writes_code(pid_t pid)
@@ -45,9 +49,13 @@ bool dotnet_process_writes_code(pid_t pid)
 
 static void ask_for_code(struct launch_plan *plan)
 {
-    set_default(plan, "PerfMapStubGranularity", EACH_STUB);
-    if (user_setting("PerfMapEnabled") || !plan->scratch_directory)
+    const char *chosen = user_setting("PerfMapStubGranularity");
+    AUTO_FREE char *granularity =
+        text_format("%lx", (chosen ? strtoul(chosen, NULL, HEXADECIMAL) : 0) | EACH_STUB);
+    set_default(plan, "PerfMapStubGranularity", granularity);
+    if (dotnet_user_has_chosen_perf_map() || !plan->scratch_directory)
         return;
+    launch_plan_set(plan, "DOTNET_PerfMapStubGranularity", granularity);
     set_default(plan, "PerfMapEnabled", DUMP_ONLY);
     set_default(plan, "PerfMapJitDumpPath", plan->scratch_directory);
 }
