@@ -25,7 +25,9 @@ foreach(folder data query widgets views app live)
 endforeach()
 file(GLOB files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/viewer/*.js)
 jitsight_embed_all(jitsight_output viewer_files ${PROJECT_SOURCE_DIR}/viewer ${viewer_files} ${files})
-jitsight_part(serve USES record output LIBRARIES lib::microhttpd)
+jitsight_part(serve USES record output LIBRARIES ${CMAKE_DL_LIBS})
+# Only its header: the library is loaded when a server starts.
+target_include_directories(jitsight_serve SYSTEM PRIVATE ${microhttpd_INCLUDE})
 jitsight_part(cli USES record import perf_data output serve)
 
 add_executable(jitsight main.c)

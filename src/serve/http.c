@@ -2,23 +2,30 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <microhttpd.h>
 #include <netinet/in.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/buffer.h"
 #include "serve/guard.h"
+#include "serve/http_library.h"
 
 #define CONNECTION_LIMIT 256U
 #define IDLE_SECONDS 30U
 
 struct http {
+    struct http_library library;
     struct MHD_Daemon *daemon;
     struct guard guard;
     uint16_t port;
     http_handler *handle;
     void *context;
+};
+
+/* What a request is read from, and answered on. */
+struct exchange {
+    const struct http_library *library;
+    struct MHD_Connection *connection;
 };
 
 /* A request that has passed the guard, while its body arrives. */
@@ -39,30 +46,38 @@ static const char *const fixed_headers[][2] = {
 static const char plain_text[] = "text/plain; charset=utf-8";
 
 /* Takes the bytes. */
-static enum MHD_Result send_bytes(struct MHD_Connection *connection,
+static enum MHD_Result send_bytes(const struct exchange *exchange,
                                   const struct http_response *response, char *bytes, size_t size)
 {
+    const struct http_library *library = exchange->library;
     struct MHD_Response *answer =
-        MHD_create_response_from_buffer_with_free_callback(size, bytes, free);
+        library->create_response_from_buffer_with_free_callback(size, bytes, free);
     if (!answer) {
         free(bytes);
         return MHD_NO;
     }
     for (size_t i = 0; i < COUNT_OF(fixed_headers); i++)
-        MHD_add_response_header(answer, fixed_headers[i][0], fixed_headers[i][1]);
-    MHD_add_response_header(answer, "Content-Type", response->type);
+        library->add_response_header(answer, fixed_headers[i][0], fixed_headers[i][1]);
+    library->add_response_header(answer, "Content-Type", response->type);
     AUTO_FREE char *edition = text_format("%llu", (unsigned long long)response->edition);
     if (response->edition)
-        MHD_add_response_header(answer, "Jitsight-Edition", edition);
-    enum MHD_Result result = MHD_queue_response(connection, response->status, answer);
-    MHD_destroy_response(answer);
+        library->add_response_header(answer, "Jitsight-Edition", edition);
+    enum MHD_Result result =
+        library->queue_response(exchange->connection, response->status, answer);
+    library->destroy_response(answer);
     return result;
 }
 
-static enum MHD_Result refuse(struct MHD_Connection *connection, enum http_status status,
+static const char *look_up(const struct exchange *exchange, enum MHD_ValueKind kind,
+                           const char *name)
+{
+    return exchange->library->lookup_connection_value(exchange->connection, kind, name);
+}
+
+static enum MHD_Result refuse(const struct exchange *exchange, enum http_status status,
                               const char *why)
 {
-    return send_bytes(connection, &(struct http_response){.status = status, .type = plain_text},
+    return send_bytes(exchange, &(struct http_response){.status = status, .type = plain_text},
                       text_format("%s\n", why), strlen(why) + 1);
 }
 
@@ -79,25 +94,25 @@ static enum MHD_Result answer(struct http *http, const struct http_request *requ
         free(bytes);
         return MHD_NO;
     }
-    return send_bytes(request->connection, &response, bytes, size);
+    return send_bytes(request->exchange, &response, bytes, size);
 }
 
-static enum MHD_Result admit(const struct http *http, struct MHD_Connection *connection,
+static enum MHD_Result admit(const struct http *http, const struct exchange *exchange,
                              const char *path, const char *method, void **upload)
 {
     bool is_get = strcmp(method, MHD_HTTP_METHOD_GET) == 0;
     struct credentials credentials = {
-        .host = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Host"),
-        .origin = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Origin"),
-        .header_token = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Jitsight-Token"),
-        .url_token = MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "token"),
+        .host = look_up(exchange, MHD_HEADER_KIND, "Host"),
+        .origin = look_up(exchange, MHD_HEADER_KIND, "Origin"),
+        .header_token = look_up(exchange, MHD_HEADER_KIND, "Jitsight-Token"),
+        .url_token = look_up(exchange, MHD_GET_ARGUMENT_KIND, "token"),
         .is_for_page = is_get && strcmp(path, "/") == 0,
     };
     const char *refusal = guard_refusal(&http->guard, &credentials);
     if (refusal)
-        return refuse(connection, HTTP_FORBIDDEN, refusal);
+        return refuse(exchange, HTTP_FORBIDDEN, refusal);
     if (!is_get && strcmp(method, MHD_HTTP_METHOD_POST) != 0)
-        return refuse(connection, HTTP_WRONG_METHOD, "Use GET or POST.");
+        return refuse(exchange, HTTP_WRONG_METHOD, "Use GET or POST.");
     *upload = allocate_zeroed(1, sizeof(struct upload));
     return MHD_YES;
 }
@@ -108,9 +123,11 @@ static enum MHD_Result take_request(void *context, struct MHD_Connection *connec
                                     const char *piece, size_t *piece_size, void **state)
 {
     (void)version;
+    struct http *http = context;
+    struct exchange exchange = {&http->library, connection};
     struct upload *upload = *state;
     if (!upload)
-        return admit(context, connection, path, method, state);
+        return admit(http, &exchange, path, method, state);
     if (*piece_size) {
         upload->is_too_large |= *piece_size > HTTP_BODY_LIMIT - upload->body.size;
         if (!upload->is_too_large)
@@ -119,10 +136,10 @@ static enum MHD_Result take_request(void *context, struct MHD_Connection *connec
         return MHD_YES;
     }
     if (upload->is_too_large)
-        return refuse(connection, HTTP_TOO_LARGE, "That is too long. Put it in a file.");
-    return answer(context, &(struct http_request){path, strcmp(method, MHD_HTTP_METHOD_POST) == 0,
-                                                  buffer_text(&upload->body), upload->body.size,
-                                                  connection});
+        return refuse(&exchange, HTTP_TOO_LARGE, "That is too long. Put it in a file.");
+    return answer(http,
+                  &(struct http_request){path, strcmp(method, MHD_HTTP_METHOD_POST) == 0,
+                                         buffer_text(&upload->body), upload->body.size, &exchange});
 }
 
 static void end_request(void *context, struct MHD_Connection *connection, void **state,
@@ -158,10 +175,11 @@ struct error *http_open(uint16_t port, http_handler *handle, void *context, stru
 {
     struct http *opened = *http = allocate(sizeof *opened);
     *opened = (struct http){.port = port, .handle = handle, .context = context};
+    TRY(http_library_load(&opened->library));
     TRY(guard_init(&opened->guard));
     AUTO_CLOSE int listener = -1;
     TRY(listen_on_loopback(&opened->port, &listener));
-    opened->daemon = MHD_start_daemon(
+    opened->daemon = opened->library.start_daemon(
         MHD_USE_EPOLL, 0, NULL, NULL, take_request, opened, MHD_OPTION_LISTEN_SOCKET, listener,
         MHD_OPTION_NOTIFY_COMPLETED, end_request, NULL, MHD_OPTION_CONNECTION_LIMIT,
         CONNECTION_LIMIT, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_END);
@@ -174,7 +192,7 @@ struct error *http_open(uint16_t port, http_handler *handle, void *context, stru
 void http_close(struct http *http)
 {
     if (http && http->daemon)
-        MHD_stop_daemon(http->daemon);
+        http->library.stop_daemon(http->daemon);
     free(http);
 }
 
@@ -190,24 +208,24 @@ char *http_url(const struct http *http)
 
 int http_descriptor(const struct http *http)
 {
-    return MHD_get_daemon_info(http->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
+    return http->library.get_daemon_info(http->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
 }
 
 int http_patience(const struct http *http)
 {
     MHD_UNSIGNED_LONG_LONG milliseconds;
-    return MHD_get_timeout(http->daemon, &milliseconds) == MHD_YES ? (int)MIN(milliseconds, INT_MAX)
-                                                                   : -1;
+    return http->library.get_timeout(http->daemon, &milliseconds) == MHD_YES
+               ? (int)MIN(milliseconds, INT_MAX)
+               : -1;
 }
 
 void http_work(struct http *http)
 {
-    MHD_run(http->daemon);
+    http->library.run(http->daemon);
 }
 
 const char *http_argument(const struct http_request *request, const char *name)
 {
-    const char *value =
-        MHD_lookup_connection_value(request->connection, MHD_GET_ARGUMENT_KIND, name);
+    const char *value = look_up(request->exchange, MHD_GET_ARGUMENT_KIND, name);
     return value ? value : "";
 }

@@ -16,7 +16,6 @@ enum http_status {
     HTTP_FORBIDDEN = 403,
     HTTP_NOT_FOUND = 404,
     HTTP_WRONG_METHOD = 405,
-
     HTTP_TOO_LARGE = 413,
 };
 
@@ -25,7 +24,7 @@ struct http_request {
     bool is_post; /* or else GET */
     const char *body;
     size_t body_size;
-    void *connection;
+    const struct exchange *exchange;
 };
 
 struct http_response {

@@ -61,7 +61,8 @@ function assertProfiles(t, prefix) {
 test('the .deb installs, and profiles', { skip: skip || needsProgram('dpkg').skip }, (t) => {
   const deb = pack('DEB', '.deb');
   const needs = tool('dpkg-deb', '--field', deb, 'Depends');
-  assert.match(needs, /\blibdw1\b.*\blibmicrohttpd12\b/);
+  assert.match(needs, /\blibdw1\b/);
+  assert.match(needs, /\blibmicrohttpd12\b/);
   assert.doesNotMatch(needs, /mono|jdk|node/);
   const root = folder('root');
   fs.chmodSync(root, 0o755);
