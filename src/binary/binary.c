@@ -178,16 +178,21 @@ bool binary_find_export(struct binary *binary, const char *name, struct symbol *
     return true;
 }
 
+void binary_find_symbols(struct binary *binary, struct symbol_search *searches, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        searches[i].is_found = binary_find_export(binary, searches[i].name, &searches[i].symbol);
+    struct symbol_table table = symbol_table_of_section(binary->location.file, ".symtab");
+    symbol_table_search(&table, searches, count);
+}
+
 bool binary_find_symbol(struct binary *binary, const char *name, struct symbol *symbol)
 {
-    if (binary_find_export(binary, name, symbol))
-        return true;
-    struct symbol_table table = symbol_table_of_section(binary->location.file, ".symtab");
-    struct elf_symbol found;
-    if (!symbol_table_search(&table, name, &found))
-        return false;
-    *symbol = (struct symbol){found.address, found.size};
-    return true;
+    struct symbol_search search = {.name = name};
+    binary_find_symbols(binary, &search, 1);
+    if (search.is_found)
+        *symbol = search.symbol;
+    return search.is_found;
 }
 
 static struct cfi_table *read_unwind_table(const struct binary *binary, enum unwind_source source)

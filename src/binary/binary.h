@@ -61,6 +61,15 @@ bool binary_find_export(struct binary *binary, const char *name, struct symbol *
 /* The same, but `.symtab` too, by a linear search. */
 bool binary_find_symbol(struct binary *binary, const char *name, struct symbol *symbol);
 
+struct symbol_search {
+    const char *name;
+    bool is_found;
+    struct symbol symbol;
+};
+
+/* Several at the cost of one. */
+void binary_find_symbols(struct binary *binary, struct symbol_search *searches, size_t count);
+
 bool binary_find_section(const struct binary *binary, const char *name, struct symbol *bounds);
 
 /* `.bss`, which only a process has. */

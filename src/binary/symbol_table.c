@@ -1,6 +1,7 @@
 #include "binary/symbol_table.h"
 
 #include "base/cursor.h"
+#include "binary/binary.h"
 
 static size_t entry_size(const struct elf_file *file)
 {
@@ -69,20 +70,29 @@ bool symbol_reader_next(struct symbol_reader *reader, struct elf_symbol *symbol)
     return true;
 }
 
-bool symbol_table_search(const struct symbol_table *table, const char *name,
-                         struct elf_symbol *symbol)
+void symbol_table_search(const struct symbol_table *table, struct symbol_search *searches,
+                         size_t count)
 {
-    if (table->count == 0)
-        return false;
+    size_t left = 0;
+    for (size_t i = 0; i < count; i++)
+        left += !searches[i].is_found;
+    if (table->count == 0 || !left)
+        return;
     CLEANUP(buffer_free) struct buffer strings = {0};
     error_free(elf_section_load(table->file, &table->strings, &strings));
     const char *text = buffer_text(&strings);
     struct symbol_reader reader = {.table = table};
-    while (symbol_reader_next(&reader, symbol))
-        if (symbol->section != SHN_UNDEF && symbol->type != STT_FILE &&
-            symbol->name < strings.size && strcmp(text + symbol->name, name) == 0)
-            return true;
-    return false;
+    for (struct elf_symbol symbol; left && symbol_reader_next(&reader, &symbol);) {
+        if (symbol.section == SHN_UNDEF || symbol.type == STT_FILE || symbol.name >= strings.size)
+            continue;
+        const char *name = text + symbol.name;
+        for (struct symbol_search *search = searches; search < searches + count; search++) {
+            if (search->is_found || *name != *search->name || strcmp(name, search->name) != 0)
+                continue;
+            *search = (struct symbol_search){search->name, true, {symbol.address, symbol.size}};
+            left--;
+        }
+    }
 }
 
 bool elf_symbol_is_code(const struct elf_file *file, const struct elf_symbol *symbol)

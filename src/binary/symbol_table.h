@@ -33,9 +33,11 @@ struct symbol_table symbol_table_of_section(const struct elf_file *file, const c
 
 bool symbol_table_get(const struct symbol_table *table, size_t index, struct elf_symbol *symbol);
 
-/* A defined symbol, by a linear search. */
-bool symbol_table_search(const struct symbol_table *table, const char *name,
-                         struct elf_symbol *symbol);
+struct symbol_search;
+
+/* Looks among the defined symbols, in one pass, for those that are not found yet. */
+void symbol_table_search(const struct symbol_table *table, struct symbol_search *searches,
+                         size_t count);
 
 bool symbol_reader_next(struct symbol_reader *reader, struct elf_symbol *symbol);
 

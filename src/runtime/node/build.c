@@ -53,23 +53,34 @@ bool node_build_read(struct binary *binary, struct node_build *build)
 
 static void seek_builtins(struct node_build *build)
 {
-    struct symbol start;
-    struct symbol size;
-    struct symbol handler;
-    uint32_t bytes = 0;
+    enum {
+        CODE_DATA,
+        CODE,
+        SIZE,
+        HANDLER,
+        SPECIAL
+    };
+    struct symbol_search sought[SPECIAL + NODE_SPECIAL_BUILTINS] = {
+        [CODE_DATA] = {.name = "v8_Default_embedded_blob_code_data_"},
+        [CODE] = {.name = "v8_Default_embedded_blob_code_"},
+        [SIZE] = {.name = "v8_Default_embedded_blob_code_size_"},
+        [HANDLER] = {.name = BUILTIN_PREFIX "WideHandler"},
+    };
+    for (size_t index = 0; index < NODE_SPECIAL_BUILTINS; index++)
+        sought[SPECIAL + index].name = special_builtins[index];
+    binary_find_symbols(build->binary, sought, COUNT_OF(sought));
     build->builtins_sought = true;
     /* Where the first name exists, the second is that of a pointer. */
-    if (!(binary_find_symbol(build->binary, "v8_Default_embedded_blob_code_data_", &start) ||
-          binary_find_symbol(build->binary, "v8_Default_embedded_blob_code_", &start)) ||
-        !binary_find_symbol(build->binary, "v8_Default_embedded_blob_code_size_", &size) ||
-        binary_read(build->binary, size.address, &bytes, sizeof bytes) != sizeof bytes ||
-        !binary_find_symbol(build->binary, BUILTIN_PREFIX "WideHandler", &handler))
+    const struct symbol_search *start = &sought[sought[CODE_DATA].is_found ? CODE_DATA : CODE];
+    uint32_t bytes = 0;
+    if (!start->is_found || !sought[SIZE].is_found || !sought[HANDLER].is_found ||
+        binary_read(build->binary, sought[SIZE].symbol.address, &bytes, sizeof bytes) !=
+            sizeof bytes)
         return;
-    build->builtins = (struct symbol){start.address, bytes};
-    build->first_handler = handler.address;
+    build->builtins = (struct symbol){start->symbol.address, bytes};
+    build->first_handler = sought[HANDLER].symbol.address;
     for (size_t index = 0; index < NODE_SPECIAL_BUILTINS; index++)
-        if (!binary_find_symbol(build->binary, special_builtins[index], &build->special[index]))
-            build->special[index] = (struct symbol){0};
+        build->special[index] = sought[SPECIAL + index].symbol;
 }
 
 static bool symbol_holds(const struct symbol *symbol, uint64_t address)

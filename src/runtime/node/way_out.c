@@ -7,6 +7,7 @@
 
 #define WORD_SIZE 8
 #define INSTRUCTION_LIMIT 4096
+#define WINDOW_BYTES 1024
 #define PUSHED_LIMIT 8
 #define STACK_LIMIT 65536
 
@@ -30,6 +31,10 @@ struct search {
     struct map visited;
     struct way_out answer;
     bool needs_frame;
+    /* Of the binary, so that not every instruction costs a system call. */
+    uint8_t window[WINDOW_BYTES];
+    uint64_t window_start;
+    size_t window_size;
 };
 
 struct instruction {
@@ -40,13 +45,19 @@ struct instruction {
 static const struct way_out unknown = {.kind = WAY_OUT_UNKNOWN};
 static const struct way_out linked = {.kind = WAY_OUT_LINKED};
 
-static bool decode(const struct search *search, uint64_t address, struct instruction *instruction)
+static bool decode(struct search *search, uint64_t address, struct instruction *instruction)
 {
-    uint8_t copy[ZYDIS_MAX_INSTRUCTION_LENGTH];
-    const uint8_t *bytes = copy;
+    const uint8_t *bytes = search->window;
     size_t size = 0;
     if (search->binary) {
-        size = binary_read(search->binary, address, copy, sizeof copy);
+        if (address < search->window_start ||
+            address - search->window_start + ZYDIS_MAX_INSTRUCTION_LENGTH > search->window_size) {
+            search->window_start = address;
+            search->window_size =
+                binary_read(search->binary, address, search->window, WINDOW_BYTES);
+        }
+        bytes += address - search->window_start;
+        size = search->window_size - (address - search->window_start);
     } else if (address < search->code->size) {
         bytes = search->code->bytes + address;
         size = search->code->size - address;
