@@ -67,7 +67,7 @@ void inbox_begin_round(struct recording *recording, uint64_t round)
     struct inbox *inbox = &recording->inbox;
     inbox->round = round;
     if (recording->listener && recording->phase != RECORDING_CLOSED) {
-        map_each (entry, &recording->tracker.subjects)
+        map_each (entry, &recording->tracker.attended)
             guests_visit(entry->pointer, channel_listener_names(recording->listener), &inbox->queue,
                          round);
     }
@@ -97,6 +97,7 @@ void inbox_reach(struct recording *recording, uint64_t time)
         if (!subject)
             continue;
         tracker_place_channels(&recording->tracker, event.time);
+        tracker_attend(&recording->tracker, subject);
         reach(recording, event.time);
         inbox->dropped += !event_handle(recording, subject, &event, inbox->round);
     }

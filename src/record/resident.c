@@ -13,7 +13,7 @@ static bool is_due(const struct subject *subject, uint64_t time)
 
 void resident_count(struct tracker *tracker, uint64_t time)
 {
-    map_each (entry, &tracker->subjects) {
+    map_each (entry, &tracker->attended) {
         struct subject *subject = entry->pointer;
         if (!is_due(subject, time))
             continue;

@@ -7,6 +7,11 @@
 #include "target/permissions.h"
 #include "target/task_rights.h"
 
+/* An idle VM's timers use this much in some seconds. */
+#define LEAST_WORK (10 * MILLISECOND)
+/* A runtime may take a second to look at all that the work has left. */
+#define POLLING_AFTER_WORK (1500 * MILLISECOND)
+
 static void take_code_event(void *context, const struct code_event *event)
 {
     code_timeline_add(context, event);
@@ -231,14 +236,39 @@ void subject_poll(struct subject *subject, uint64_t round)
     poll_runtimes(subject, subject->polled_at);
 }
 
+static bool has_worked_lately(struct subject *subject, uint64_t now)
+{
+    clockid_t clock;
+    struct timespec used;
+    if (clock_getcpuclockid(subject->process.pid, &clock) != 0 || clock_gettime(clock, &used) != 0)
+        return true;
+    uint64_t cpu = (uint64_t)used.tv_sec * SECOND + (uint64_t)used.tv_nsec;
+    if (!subject->worked_at || cpu - subject->cpu_seen >= LEAST_WORK) {
+        subject->cpu_seen = cpu;
+        subject->worked_at = now;
+    }
+    return now - subject->worked_at < POLLING_AFTER_WORK;
+}
+
 void subject_end_round(struct subject *subject, uint64_t round)
 {
+    if (subject->polled_at >= round)
+        return;
     vector_each (active, &subject->runtimes) {
-        if ((*active)->host.needs_polls) {
+        const struct runtime_host *host = &(*active)->host;
+        if (host->needs_polls || host->has_more_code ||
+            (host->needs_polls_at_work && has_worked_lately(subject, round))) {
             subject_poll(subject, round);
             return;
         }
     }
+}
+
+bool subject_is_quiet(const struct subject *subject)
+{
+    return !subject->runtimes.count && !subject->channels.count && !subject->guests.all.count &&
+           !subject->activities.waiting.count &&
+           subject->resident_time > subject->locations.last_sample_time;
 }
 
 bool subject_grant(struct subject *subject, enum wish wish)

@@ -55,6 +55,8 @@ struct subject {
     uint64_t resident_bytes;
     uint64_t resident_time; /* when that was read */
     uint64_t polled_at;
+    uint64_t cpu_seen; /* its processor time when it was last found to have worked */
+    uint64_t worked_at;
     bool owns_perf_map; /* we delete it when the process ends */
     bool owns_jitdump;  /* likewise */
 
@@ -94,6 +96,9 @@ void subject_drain_channels(struct subject *subject);
 
 /* After the last news of a round: polls the runtimes that cannot wait for a sample. */
 void subject_end_round(struct subject *subject, uint64_t round);
+
+/* Whether rounds have nothing to do for it until there is news of it. */
+bool subject_is_quiet(const struct subject *subject);
 
 /* False if none of its runtimes has a way. */
 bool subject_grant(struct subject *subject, enum wish wish);

@@ -24,6 +24,11 @@ void tracker_init(struct tracker *tracker, struct journal *journal,
     *tracker = (struct tracker){.journal = journal, .setting = *setting};
 }
 
+void tracker_attend(struct tracker *tracker, struct subject *subject)
+{
+    map_put_pointer(&tracker->attended, subject->process.pid, subject);
+}
+
 static void write_thread(struct tracker *tracker, const struct thread *thread, const char *name,
                          enum tier role)
 {
@@ -106,6 +111,7 @@ static void forget_subject(struct tracker *tracker, struct subject *subject)
         forget_thread(tracker, *thread);
     vector_free(&threads);
     map_remove(&tracker->subjects, subject->process.pid);
+    map_remove(&tracker->attended, subject->process.pid);
 }
 
 /* Leaves the subject to be freed. */
@@ -173,6 +179,7 @@ static struct subject *add_subject(struct tracker *tracker, pid_t pid, const cha
         pid, ++tracker->subject_count, time, name, earlier, tracker->journal, tracker->setting};
     struct subject *subject = subject_new(&start);
     map_put_pointer(&tracker->subjects, pid, subject);
+    tracker_attend(tracker, subject);
     return subject;
 }
 
@@ -208,6 +215,7 @@ void tracker_place_channels(struct tracker *tracker, uint64_t time)
             tracker->arrivals.items[kept++] = *channel;
         } else if (subject) {
             vector_push(&subject->channels, *channel);
+            tracker_attend(tracker, subject);
             subject_drain_channels(subject);
         } else {
             channel_close(*channel);
@@ -239,6 +247,7 @@ static struct thread *find_thread(struct tracker *tracker, const struct news *ne
 struct thread *tracker_thread(struct tracker *tracker, const struct news *news)
 {
     struct thread *thread = find_thread(tracker, news);
+    tracker_attend(tracker, thread->subject);
     if (news->kind == NEWS_SAMPLE) {
         refresh_name(tracker, thread, news->time, news->sample.registers.value[X86_SP]);
         thread->samples++;
@@ -303,8 +312,10 @@ static void look_again(struct tracker *tracker)
     journal_note(tracker->journal,
                  "news of mappings and processes was lost, so some code may be unnamed or misnamed",
                  "Leave the recorder more processor time, or raise ulimit -l.");
-    map_each (entry, &tracker->subjects)
+    map_each (entry, &tracker->subjects) {
         subject_read_mappings(entry->pointer, &tracker->images);
+        tracker_attend(tracker, entry->pointer);
+    }
     map_each (entry, &tracker->threads) {
         const struct thread *thread = entry->pointer;
         struct task_stat stat;
@@ -348,10 +359,24 @@ void tracker_add_channel(struct tracker *tracker, struct channel *channel)
     vector_push(&tracker->arrivals, channel);
 }
 
+/* Each fork starts a round, so rounds that visited every process would cost the square of them. */
+static void dismiss_quiet_subjects(struct tracker *tracker)
+{
+    VECTOR(uint64_t) quiet = {0};
+    map_each (entry, &tracker->attended) {
+        if (subject_is_quiet(entry->pointer))
+            vector_push(&quiet, entry->key);
+    }
+    vector_each (pid, &quiet)
+        map_remove(&tracker->attended, *pid);
+    vector_free(&quiet);
+}
+
 void tracker_end_round(struct tracker *tracker, uint64_t time)
 {
     tracker_place_channels(tracker, time);
-    map_each (entry, &tracker->subjects) {
+    dismiss_quiet_subjects(tracker);
+    map_each (entry, &tracker->attended) {
         subject_end_round(entry->pointer, time);
         activity_queue_write(tracker, entry->pointer, time);
     }
@@ -364,7 +389,7 @@ void tracker_end_round(struct tracker *tracker, uint64_t time)
             drop_thread(tracker, thread);
     }
     tracker->exits.count = kept;
-    map_each (entry, &tracker->subjects) {
+    map_each (entry, &tracker->attended) {
         struct subject *subject = entry->pointer;
         if (subject->channels.count) {
             subject_drain_channels(subject);
@@ -403,6 +428,7 @@ void tracker_free(struct tracker *tracker)
     vector_free(&tracker->arrivals);
     vector_free(&tracker->exits);
     map_free(&tracker->subjects);
+    map_free(&tracker->attended);
     map_free(&tracker->threads);
     map_free(&tracker->strays);
     images_free(&tracker->images);

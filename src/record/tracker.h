@@ -28,6 +28,7 @@ struct tracker {
     struct images images;
     struct map subjects; /* by pid */
     struct map threads;  /* by tid */
+    struct map attended; /* those subjects, by pid, in which a round may find something to do */
     uint32_t subject_count;
     uint32_t thread_count;
     struct map strays; /* ids of threads that events name and we lack, by subject and inner id */
@@ -68,6 +69,9 @@ void tracker_add_channel(struct tracker *tracker, struct channel *channel);
 /* Hands over the channels that were made by `time`, and so by the program that runs at that time.
  */
 void tracker_place_channels(struct tracker *tracker, uint64_t time);
+
+/* For one that is given work other than through the tracker. */
+void tracker_attend(struct tracker *tracker, struct subject *subject);
 
 /* After the last news of a round that reached `time`. */
 void tracker_end_round(struct tracker *tracker, uint64_t time);

@@ -29,10 +29,11 @@ struct runtime_host {
     bool has_captures; /* the sampler holds threads still, and calls `capture` */
     /* These are set by `recognise`, or by a later hook. */
     char version[32];
-    bool needs_polls;     /* in every round, whether or not the process was sampled */
-    bool has_more_code;   /* the last `poll` stopped short of all the code that there is */
-    bool caused_perf_map; /* the map exists only because we asked for it, so we delete it */
-    bool caused_jitdump;  /* likewise */
+    bool needs_polls;         /* in every round, whether or not the process was sampled */
+    bool needs_polls_at_work; /* likewise, unless it has long been all but idle */
+    bool has_more_code;       /* the last `poll` stopped short of all the code that there is */
+    bool caused_perf_map;     /* the map exists only because we asked for it, so we delete it */
+    bool caused_jitdump;      /* likewise */
 };
 
 /* One source function of a physical frame. */
@@ -98,6 +99,12 @@ struct runtime {
     bool (*can_capture)(struct binary *binary);
     void (*capture)(void *state, const struct still_thread *thread, struct buffer *out);
     void (*begin_walk)(void *state, const struct capture *capture, uint64_t time);
+
+    /*
+     * Whether the process is this VM, and would take a partial write to the descriptor for a whole
+     * one. Asked of any process, recognised or not, from another thread.
+     */
+    bool (*drops_unwritten)(pid_t pid, int descriptor);
 
     /* Programs that start such a VM without being it, by their base names up to a NULL; or NULL. */
     const char *const *launchers;

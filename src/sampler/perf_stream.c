@@ -7,7 +7,7 @@
 
 #include "sampler/perf_attributes.h"
 
-#define WAKE_UPS_PER_SAMPLE_RING 8
+#define WAKE_UPS_PER_SAMPLE_RING 4
 
 int perf_open_event(const struct perf_event_attr *attributes, pid_t tid, int cpu)
 {

@@ -26,25 +26,32 @@ struct collector {
     uint64_t last_end;
 };
 
-static const char *counter_name(char name[NAME_BYTES], size_t collector, const char *field)
-{
-    snprintf(name, NAME_BYTES, "sun.gc.collector.%zu.%s", collector, field);
-    return name;
-}
+/* Spelt out, since they are looked up in every round. */
+#define COUNTER(number, field) "sun.gc.collector." #number "." field
+#define COUNTERS(number)                                              \
+    {                                                                 \
+        COUNTER(number, "name"), COUNTER(number, "lastEntryTime"),    \
+            COUNTER(number, "lastExitTime"), COUNTER(number, "time"), \
+            COUNTER(number, "invocations")                            \
+    }
+
+static const struct counter_names {
+    const char *title, *last_start, *last_end, *duration, *started;
+} counter_names[COLLECTOR_LIMIT] = {COUNTERS(0), COUNTERS(1), COUNTERS(2)};
 
 static struct collector read_collector(const struct perf_data *counters, size_t number)
 {
-    char name[NAME_BYTES];
-    const char *title = perf_data_text(counters, counter_name(name, number, "name"));
+    const struct counter_names *names = &counter_names[number];
+    const char *title = perf_data_text(counters, names->title);
     if (!*title)
         return (struct collector){0};
     struct collector_kind kind = collector_kind_of(number, title);
     struct collector collector = {.kind = kind.name, .has_causes = kind.has_causes};
-    collector.last_start = perf_data_number(counters, counter_name(name, number, "lastEntryTime"));
-    collector.last_end = perf_data_number(counters, counter_name(name, number, "lastExitTime"));
-    collector.finished.duration = perf_data_number(counters, counter_name(name, number, "time"));
+    collector.last_start = perf_data_number(counters, names->last_start);
+    collector.last_end = perf_data_number(counters, names->last_end);
+    collector.finished.duration = perf_data_number(counters, names->duration);
     /* A pause is counted as it starts, and timed as it ends. */
-    uint64_t started = perf_data_number(counters, counter_name(name, number, "invocations"));
+    uint64_t started = perf_data_number(counters, names->started);
     collector.finished.count = started - (started && collector.last_start > collector.last_end);
     return collector;
 }

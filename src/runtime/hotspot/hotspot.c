@@ -78,7 +78,7 @@ static bool recognise(struct runtime_host *host, const struct mapping *mapping, 
         .stub_names = stub_names_new(),
     };
     remote_init(&hotspot->jvm.remote, &host->process->memory);
-    host->needs_polls = true;
+    host->needs_polls_at_work = true;
     if (!host->process->code.count)
         hotspot->census = census_new();
     return true;

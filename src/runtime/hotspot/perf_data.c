@@ -8,6 +8,7 @@
 #include "base/cursor.h"
 #include "base/file.h"
 #include "target/procfs.h"
+#include "target/task_rights.h"
 
 /* The largest value of -XX:PerfDataMemorySize. */
 #define SIZE_LIMIT (2 * MIB)
@@ -43,7 +44,9 @@ static void open_if_counters(void *context, const struct raw_mapping *mapping, c
     int file = file_open_regular(root, mapping->path, O_NOFOLLOW);
     if (file < 0)
         return;
-    if (fstat(file, &status) != 0 || status.st_ino != mapping->inode) {
+    struct task_rights owner;
+    if (fstat(file, &status) != 0 || status.st_ino != mapping->inode ||
+        !task_rights_read(search->pid, &owner) || status.st_uid != owner.file_uid) {
         close(file);
         return;
     }
@@ -95,15 +98,19 @@ bool perf_data_refresh(struct perf_data *data, struct memory *memory)
     size_t size = MAX(copy->size, sizeof prologue);
     do {
         /* Beside the copy, which a read that breaks off must not spoil. */
-        AUTO_FREE uint8_t *bytes = allocate(size);
+        struct buffer *spare = &data->spare;
+        spare->size = 0;
+        uint8_t *bytes = buffer_room(spare, size);
         if (!data->address || !read_start(data, memory, bytes, size))
             return false;
         memcpy(&prologue, bytes, sizeof prologue);
         if (prologue.magic != MAGIC || prologue.major_version != MAJOR_VERSION ||
             prologue.used > SIZE_LIMIT)
             return false;
-        copy->size = 0;
-        buffer_add(copy, bytes, size);
+        struct buffer old = *copy;
+        *copy = *spare;
+        *spare = old;
+        copy->size = size;
         size = prologue.used;
     } while (size > copy->size);
     if (!data->listed_to)
@@ -151,6 +158,7 @@ void perf_data_free(struct perf_data *data)
     if (data->has_file)
         close(data->file);
     buffer_free(&data->copy);
+    buffer_free(&data->spare);
     interner_free(&data->names);
     vector_free(&data->counters);
 }

@@ -18,6 +18,7 @@ struct perf_data {
     bool has_file;
     int file;
     struct buffer copy;
+    struct buffer spare;
     size_t listed_to; /* the JVM adds counters while it starts */
     struct interner names;
     VECTOR(struct perf_counter) counters; /* by the number of their name */
