@@ -4,9 +4,40 @@
 const { execFileSync } = require('node:child_process');
 const fs = require('node:fs');
 
+const JAVA_HOME = `${process.env.JITSIGHT_VMS}/jdk25/lib/jvm`;
 const MODULE = 'jdk.compiler';
 const COMPILED = /\/(parser|tree|util|file)\/.*\.java$/;
+const REPEATED = /\/parser\/JavaTokenizer\.java$/;
+const REPEATING_SECONDS = 30;
 const PERF_FLAGS = ['UnlockDiagnosticVMOptions', 'PreserveFramePointer', 'DumpPerfMapAtExit'];
+
+/**
+ * @param {string} javaHome
+ * @param {string} folder For the sources.
+ * @param {RegExp} compiled
+ * @returns {string[]} javac's arguments.
+ */
+function unpackSources(javaHome, folder, compiled) {
+  execFileSync('unzip', ['-q', `${javaHome}/lib/src.zip`, `${MODULE}/*`, '-d', folder]);
+  const files = fs
+    .readdirSync(folder, { recursive: true, encoding: 'utf8' })
+    .filter((file) => compiled.test(file))
+    .map((file) => `${folder}/${file}`);
+  const list = `${folder}/files.txt`;
+  fs.writeFileSync(list, files.sort().join('\n'));
+  const options = ['-nowarn', '-proc:none', '-implicit:none', '-d', 'classes'];
+  return [...options, '--patch-module', `${MODULE}=${folder}/${MODULE}`, `@${list}`];
+}
+
+/**
+ * @param {string} javaHome
+ * @param {string} folder
+ * @returns {string} The class path of programs/Repeat.java.
+ */
+function compileRepeat(javaHome, folder) {
+  execFileSync(`${javaHome}/bin/javac`, ['-d', folder, `${__dirname}/programs/Repeat.java`]);
+  return folder;
+}
 
 /**
  * @param {string} javaHome
@@ -14,17 +45,14 @@ const PERF_FLAGS = ['UnlockDiagnosticVMOptions', 'PreserveFramePointer', 'DumpPe
  */
 function javacWorkload(javaHome) {
   return {
-    prepare(folder) {
-      execFileSync('unzip', ['-q', `${javaHome}/lib/src.zip`, `${MODULE}/*`, '-d', folder]);
-      const files = fs
-        .readdirSync(folder, { recursive: true, encoding: 'utf8' })
-        .filter((file) => COMPILED.test(file))
-        .map((file) => `${folder}/${file}`);
-      const list = `${folder}/files.txt`;
-      fs.writeFileSync(list, files.sort().join('\n'));
-      const options = ['-nowarn', '-proc:none', '-implicit:none', '-d', 'classes'];
-      const patch = ['--patch-module', `${MODULE}=${folder}/${MODULE}`];
-      return [`${javaHome}/bin/javac`, ...options, ...patch, `@${list}`];
+    prepare: (folder) => [`${javaHome}/bin/javac`, ...unpackSources(javaHome, folder, COMPILED)],
+    prepareRepeating: (folder) => [
+      ...[`${javaHome}/bin/java`, '-cp', compileRepeat(javaHome, folder), 'Repeat'],
+      ...[`${REPEATING_SECONDS}`, ...unpackSources(javaHome, folder, REPEATED)],
+    ],
+    ownProfiler: {
+      options: ['-J-XX:StartFlightRecording=filename=own.jfr,jdk.ExecutionSample#period=1ms'],
+      report: [`${javaHome}/bin/jfr`, 'view', 'hot-methods', 'own.jfr'],
     },
     perfEnvironment: { JAVA_TOOL_OPTIONS: PERF_FLAGS.map((flag) => `-XX:+${flag}`).join(' ') },
     perfNeedsInject: false,
@@ -39,4 +67,4 @@ function javacWorkload(javaHome) {
   };
 }
 
-module.exports = { javacWorkload };
+module.exports = { JAVA_HOME, compileRepeat, javacWorkload };

@@ -1,4 +1,4 @@
-// main.js STAGE [WORKLOAD...]: one table for each workload. Fails if jitsight misses a bar.
+// main.js STAGE [--rounds=N] [NAME...]: see bench/run. Fails if jitsight misses a bar.
 'use strict';
 
 const fs = require('node:fs');
@@ -7,6 +7,7 @@ const path = require('node:path');
 const { measureApi } = require('./api');
 const { measureCycles } = require('./cycles');
 const { measureDiff } = require('./diff');
+const { TABLE_PARTS, measureTable } = require('./figures');
 const { measureMono } = require('./mono');
 const { measurePerfData } = require('./perf_data');
 const { Workplace } = require('./process');
@@ -18,6 +19,8 @@ const { toolsFor } = require('./tools');
 const { measureViewer } = require('./viewer');
 
 /** @typedef {import('./tools').Workload} Workload */
+
+const USUAL_ROUNDS = 3;
 
 /** @type {Record<string, (stage: string) => boolean | Promise<boolean>>} With their own tables. */
 const COSTS = {
@@ -133,18 +136,27 @@ async function compare(stage, name) {
 }
 
 async function main() {
-  const [stage, ...chosen] = process.argv.slice(2);
+  const [stage, ...words] = process.argv.slice(2);
+  const setting = words.find((word) => /^--rounds=[1-9]\d*$/.test(word));
+  const names = words.filter((word) => word !== setting);
+  const chosen = (names.length > 0 ? names : ['table']).flatMap((name) =>
+    name === 'table' ? TABLE_PARTS : name,
+  );
   const workloads = fs.readdirSync(path.join(__dirname, 'workloads'));
   const known = [...workloads.map((file) => path.parse(file).name), ...Object.keys(COSTS)];
-  if (!chosen.every((name) => known.includes(name))) {
-    console.error(`Usage: bench/run [WORKLOAD...]    Workloads: ${known.join(' ')}`);
+  if (!chosen.every((name) => known.includes(name) || TABLE_PARTS.includes(name))) {
+    const all = ['table', ...TABLE_PARTS, ...known].join(' ');
+    console.error(`Usage: bench/run [--rounds=N] [NAME...]\nNames: ${all}`);
     process.exit(2);
   }
   console.log(
     `${os.cpus().length} x ${os.cpus()[0].model}, Linux ${os.release()}, ` +
       `Node ${process.versions.node}, load ${os.loadavg()[0].toFixed(1)}`,
   );
-  for (const name of chosen.length > 0 ? chosen : known) {
+  const parts = TABLE_PARTS.filter((name) => chosen.includes(name));
+  const rounds = Number(setting?.split('=')[1] ?? USUAL_ROUNDS);
+  if (parts.length > 0 && !measureTable(stage, parts, rounds)) process.exitCode = 1;
+  for (const name of chosen.filter((other) => known.includes(other))) {
     const met = await (name in COSTS ? COSTS[name](stage) : compare(stage, name));
     if (!met) process.exitCode = 1;
   }

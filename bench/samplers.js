@@ -5,7 +5,7 @@
 const path = require('node:path');
 const { compile } = require('./compile');
 const { Workplace } = require('./process');
-const { printTable } = require('./table');
+const { median, printTable } = require('./table');
 const { RATE } = require('./tools');
 
 const ROUNDS = 5;
@@ -55,19 +55,18 @@ const SAMPLERS = [
   perf('--call-graph', 'dwarf'),
 ];
 
-/** @param {number[]} values */
-function median(values) {
-  return [...values].sort((a, b) => a - b)[values.length >> 1];
-}
+/** Each tool as it is most often used. */
+const PLAIN_SAMPLERS = [jitsight(), perf('-g')];
 
 /**
  * One run without a profiler, and one under each. Costs are in microseconds a sample.
  * @param {Workplace} place
  * @param {string} program
+ * @param {Sampler[]} samplers
  */
-function runRound(place, program) {
+function runRound(place, program, samplers) {
   const alone = JSON.parse(place.output([program]));
-  return SAMPLERS.map((sampler) => {
+  return samplers.map((sampler) => {
     const run = JSON.parse(place.output([...sampler.record, program]));
     const samples = sampler.count(place) * run.measuredShare;
     if (samples === 0) throw new Error(`${sampler.title} took no samples`);
@@ -87,7 +86,7 @@ function measureSamplers(stage) {
   // With frame pointers, or perf -g would have nothing to walk.
   const program = compile(stage, 'spin', ['-fno-omit-frame-pointer']);
   const place = new Workplace(path.join(stage, 'work'));
-  const rounds = Array.from({ length: ROUNDS }, () => runRound(place, program));
+  const rounds = Array.from({ length: ROUNDS }, () => runRound(place, program, SAMPLERS));
   place.remove();
 
   const rows = SAMPLERS.map(({ title }, at) => {
@@ -108,4 +107,4 @@ function measureSamplers(stage) {
   return true;
 }
 
-module.exports = { measureSamplers };
+module.exports = { PLAIN_SAMPLERS, measureSamplers, runRound };

@@ -11,6 +11,12 @@ function judgeBar(value, bar) {
   return { met, text: `${limit}: ${met ? 'met' : 'MISSED'}` };
 }
 
+/** @param {number[]} values */
+function median(values) {
+  const sorted = [...values].sort((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}
+
 /** @param {string[][]} rows The first is the heading. Markdown, ready for the docs. */
 function printTable([heading, ...rows]) {
   const widths = heading.map((title, at) =>
@@ -21,4 +27,4 @@ function printTable([heading, ...rows]) {
   }
 }
 
-module.exports = { judgeBar, printTable };
+module.exports = { judgeBar, median, printTable };

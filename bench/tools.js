@@ -8,6 +8,8 @@ const RATE = '997';
  *
  * @typedef {object} Workload
  * @property {(folder: string) => string[]} prepare Fills a new folder, and gives the command.
+ * @property {(folder: string) => string[]} [prepareRepeating] Likewise, for one job many times.
+ * @property {{ options: string[], report?: string[] }} ownProfiler The options follow the VM's name.
  * @property {Record<string, string>} perfEnvironment What perf needs of the VM, to get names.
  * @property {boolean} perfNeedsInject Whether that makes a jitdump.
  * @property {RegExp} namelessInterpreted The frame that stands for any interpreted function.
@@ -24,6 +26,7 @@ const RATE = '997';
  * @property {string[]} record The command follows.
  * @property {string[][]} finish What else must run before the user sees a table of functions.
  * @property {(output: (command: string[]) => string) => Samples} read
+ * @property {(output: (command: string[]) => string) => number} count Its samples, sooner.
  */
 
 /** @type {Tool['read']} */
@@ -51,6 +54,7 @@ function jitsight(options, bars) {
     record: ['jitsight', 'record', '--quiet', '-F', RATE, ...options, '--'],
     finish: [['jitsight', 'report']],
     read: readRecording,
+    count: (output) => JSON.parse(output(['jitsight', 'report', '--format', 'json'])).sample.total,
   };
 }
 
@@ -89,6 +93,8 @@ function perf(title, environment, inject) {
       // Like jitsight's report: one flat table. perf's inlined frames would take it minutes.
       ['perf', 'report', '-i', data, '--stdio', '--no-children', '--no-inline', '-g', 'none'],
     ],
+    count: (output) =>
+      Number(output(['perf', 'report', '--stats']).match(/SAMPLE events: +(\d+)/)?.[1]),
     read: (output) =>
       parsePerfScript(
         output([
@@ -105,14 +111,23 @@ function perf(title, environment, inject) {
   };
 }
 
-/** @param {Workload} workload */
-function toolsFor(workload) {
+/** @param {Workload} workload jitsight, and perf with the flags that it needs for names. */
+function rivalsFor(workload) {
   return [
     jitsight([], workload.bars),
-    ...(workload.barsWithoutCode ? [jitsight(['--no-code'], workload.barsWithoutCode)] : []),
-    perf('perf', {}, false),
     perf('perf, VM flags', workload.perfEnvironment, workload.perfNeedsInject),
   ];
 }
 
-module.exports = { RATE, toolsFor };
+/** @param {Workload} workload */
+function toolsFor(workload) {
+  const [ours, flagged] = rivalsFor(workload);
+  return [
+    ours,
+    ...(workload.barsWithoutCode ? [jitsight(['--no-code'], workload.barsWithoutCode)] : []),
+    perf('perf', {}, false),
+    flagged,
+  ];
+}
+
+module.exports = { RATE, rivalsFor, toolsFor };

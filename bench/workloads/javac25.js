@@ -1,6 +1,6 @@
 // javac on conda-forge's JDK 25.
 'use strict';
 
-const { javacWorkload } = require('../javac');
+const { JAVA_HOME, javacWorkload } = require('../javac');
 
-module.exports = javacWorkload(`${process.env.JITSIGHT_VMS}/jdk25/lib/jvm`);
+module.exports = javacWorkload(JAVA_HOME);

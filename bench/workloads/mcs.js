@@ -47,6 +47,10 @@ module.exports = {
     fs.writeFileSync(source, head + classes.join(''));
     return ['mono', COMPILER, '-target:library', '-out:Stores.dll', source];
   },
+  ownProfiler: {
+    options: ['--profile=log:sample=997,maxframes=32,output=output.mlpd'],
+    report: ['mprof-report', '--reports=sample', 'output.mlpd'],
+  },
   perfEnvironment: { MONO_ENV_OPTIONS: '--jitmap', MONO_DEBUG: 'disable_omit_fp' },
   perfNeedsInject: false,
   namelessInterpreted: /^interp_exec_method/,
