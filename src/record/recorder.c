@@ -110,6 +110,7 @@ static struct error *start(struct recorder *recorder, int *exit_status)
         .pid = recorder->launch ? launch_pid(recorder->launch) : 0,
         .before_exec = recorder->launch != NULL,
         .paused = !recorder->launch || options->delay || options->paused,
+        .drops_unwritten = sampler_choice_drops_unwritten,
         .wants_captures =
             recorder->plan.counts_on_captures || sampler_choice_for_attach(&recorder->targets),
     };

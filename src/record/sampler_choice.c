@@ -219,3 +219,12 @@ bool sampler_choice_for_attach(const struct targets *targets)
     images_free(&search.images);
     return search.needs_capture;
 }
+
+bool sampler_choice_drops_unwritten(pid_t pid, int descriptor)
+{
+    for (const struct runtime *const *runtime = runtimes; *runtime; runtime++) {
+        if ((*runtime)->drops_unwritten && (*runtime)->drops_unwritten(pid, descriptor))
+            return true;
+    }
+    return false;
+}

@@ -13,3 +13,6 @@ bool sampler_choice_for_launch(const struct record_options *options);
 
 /* Whether any of the processes has a VM whose frames only captures would show. */
 bool sampler_choice_for_attach(const struct targets *targets);
+
+/* Whether any runtime's `drops_unwritten` says so. */
+bool sampler_choice_drops_unwritten(pid_t pid, int descriptor);

@@ -103,6 +103,8 @@ struct sampler_options {
     bool paused;      /* no samples until `sampler_set_running` */
     bool wants_switches;
     bool wants_captures; /* SAMPLER_AUTO then tries the suspend sampler first */
+    /* NULL, or whether the rest of a write is lost if a stop cuts it short. From another thread. */
+    bool (*drops_unwritten)(pid_t pid, int descriptor);
 };
 
 struct sampler_info {

@@ -35,6 +35,8 @@ struct hold {
     uint64_t call_ends_at;
     uint64_t recall_at;
     bool is_recalled;
+    bool finishes_write;
+    struct write_return write_return;
 };
 
 struct error *holds_open(struct holds *holds)
@@ -138,6 +140,30 @@ void holds_release(struct holds *holds, const struct held_thread *held)
     }
 }
 
+bool holds_finish_write(struct holds *holds, const struct held_thread *held)
+{
+    struct hold *hold = map_get_pointer(&holds->by_tid, held->tid);
+    if (held->signal || !thread_stop_skip_written(hold->tid, &hold->write_return))
+        return false;
+    hold->finishes_write = true;
+    thread_stop_set_result(hold->tid, RESTART_ALWAYS);
+    escort(hold, HOLD_BEFORE_CALL, 0);
+    return true;
+}
+
+/* A signal ends the write with what has been written, as it would without us. */
+static void take_write_stop(struct holds *holds, struct hold *hold, const struct held_thread *held)
+{
+    bool is_call_stop = held->signal == CALL_STOP;
+    if (is_call_stop && hold->phase == HOLD_BEFORE_CALL) {
+        escort(hold, HOLD_IN_CALL, 0);
+        return;
+    }
+    thread_stop_return_from_write(hold->tid, &hold->write_return,
+                                  is_call_stop ? MAX(held->stop.result, 0) : 0);
+    detach(holds, hold->tid, is_call_stop ? 0 : held->signal);
+}
+
 static void take_call_stop(struct holds *holds, struct hold *hold, const struct thread_stop *stop)
 {
     if (hold->phase == HOLD_BEFORE_CALL && !holds->leaving) {
@@ -180,7 +206,9 @@ static bool take_stop(struct holds *holds, const siginfo_t *event, struct held_t
         return false;
     }
     held->asked_at = hold->asked_at;
-    if (is_trap && signal != SIGTRAP)
+    if (hold->finishes_write)
+        take_write_stop(holds, hold, held);
+    else if (is_trap && signal != SIGTRAP)
         take_group_stop(holds, hold, &held->stop);
     else if (signal == CALL_STOP)
         take_call_stop(holds, hold, &held->stop);

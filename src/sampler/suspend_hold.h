@@ -41,6 +41,13 @@ bool holds_wait(struct holds *holds, uint64_t deadline, struct held_thread *held
  */
 void holds_release(struct holds *holds, const struct held_thread *held);
 
+/*
+ * Instead of `holds_release`, unless it returns false: escorts a write that was cut short to its
+ * end. This changes arguments. If we are killed meanwhile, all is written but the result is too
+ * small, so it is only for a program that ignores the result.
+ */
+bool holds_finish_write(struct holds *holds, const struct held_thread *held);
+
 /* Lets every thread go, but for any that does not stop soon: those go when this thread ends. */
 void holds_leave(struct holds *holds);
 

@@ -3,6 +3,7 @@
 
 #include <stddef.h>
 #include <sys/types.h>
+#include <sys/user.h>
 
 #include "binary/x86.h"
 
@@ -43,5 +44,15 @@ struct thread_stop {
 
 bool thread_stop_read(pid_t tid, struct thread_stop *stop);
 
-/* The only register that is ever changed. */
 void thread_stop_set_result(pid_t tid, int64_t result);
+
+/* A thread's registers as a partial write left them. */
+struct write_return {
+    struct user_regs_struct raw;
+};
+
+/* Moves the arguments of a 64-bit thread's partial write on to the rest. False if it cannot. */
+bool thread_stop_skip_written(pid_t tid, struct write_return *saved);
+
+/* Puts the thread back where that write returned, with `more` added to its result. */
+void thread_stop_return_from_write(pid_t tid, const struct write_return *saved, uint64_t more);

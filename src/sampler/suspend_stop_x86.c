@@ -114,3 +114,20 @@ void thread_stop_set_result(pid_t tid, int64_t result)
 {
     ptrace(PTRACE_POKEUSER, tid, offsetof(struct user_regs_struct, rax), result);
 }
+
+bool thread_stop_skip_written(pid_t tid, struct write_return *saved)
+{
+    if (ptrace(PTRACE_GETREGS, tid, NULL, &saved->raw) != 0 || saved->raw.cs == CODE_SEGMENT_32)
+        return false;
+    struct user_regs_struct raw = saved->raw;
+    raw.rsi += raw.rax;
+    raw.rdx -= raw.rax;
+    return ptrace(PTRACE_SETREGS, tid, NULL, &raw) == 0;
+}
+
+void thread_stop_return_from_write(pid_t tid, const struct write_return *saved, uint64_t more)
+{
+    struct user_regs_struct raw = saved->raw;
+    raw.rax += more;
+    ptrace(PTRACE_SETREGS, tid, NULL, &raw);
+}

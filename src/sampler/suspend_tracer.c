@@ -41,6 +41,7 @@ struct error *tracer_open(struct tracer *tracer, const struct sampler_options *o
     *tracer = (struct tracer){.stack_size = options->stack_size,
                               .stack_size_fixed = options->stack_size_fixed,
                               .captures = captures,
+                              .drops_unwritten = options->drops_unwritten,
                               .is_privileged = permissions_has_capability(CAP_SYS_PTRACE),
                               .seed = (unsigned)clock_now()};
     TRY(holds_open(&tracer->holds));
@@ -244,13 +245,29 @@ static void pay(struct tracer *tracer, struct member_thread *thread, struct news
             &(struct news){.kind = NEWS_LOST, .count = payment.missed, .reason = &reason_late});
 }
 
+static void release(struct tracer *tracer, const struct held_thread *held)
+{
+    if (!call_was_cut_short(&held->stop, held->tid)) {
+        holds_release(&tracer->holds, held);
+        return;
+    }
+    if (tracer->drops_unwritten &&
+        tracer->drops_unwritten(held->tid, (int)held->stop.arguments[0]) &&
+        holds_finish_write(&tracer->holds, held))
+        return;
+    holds_release(&tracer->holds, held);
+    if (!tracer->has_cut_a_write)
+        note(tracer, &note_cut_write);
+    tracer->has_cut_a_write = true;
+}
+
 /* Whatever can wait until the thread runs again does so. */
 static void take_sample(struct tracer *tracer, const struct held_thread *held)
 {
     struct member_thread *thread = map_get_pointer(&tracer->family.threads, held->tid);
     uint64_t stopped_at = clock_now();
     if (!thread || !family_read_times(&tracer->family, thread)) {
-        holds_release(&tracer->holds, held);
+        release(tracer, held);
         return;
     }
     const struct thread_stop *stop = &held->stop;
@@ -267,16 +284,12 @@ static void take_sample(struct tracer *tracer, const struct held_thread *held)
         news.sample = copy_sample(tracer, thread->process, held);
     thread->ledger.times = thread->times;
     thread->ledger.released_at = clock_now();
-    holds_release(&tracer->holds, held);
+    release(tracer, held);
 
     uint64_t queued = sighting.at_stop.waiting - sighting.at_tick.waiting;
     uint64_t since_asked = thread->ledger.released_at - held->asked_at;
     news.sample.held =
         MAX(since_asked - MIN(since_asked, queued), thread->ledger.released_at - stopped_at);
-    if (!tracer->has_cut_a_write && call_was_cut_short(stop, held->tid)) {
-        tracer->has_cut_a_write = true;
-        note(tracer, &note_cut_write);
-    }
     if (payment.samples)
         pay(tracer, thread, &news, payment);
 }

@@ -15,6 +15,7 @@ struct tracer {
     bool stack_size_fixed;
     bool is_privileged; /* a set-user-ID program keeps its rights under us */
     bool has_cut_a_write;
+    bool (*drops_unwritten)(pid_t pid, int descriptor);
     VECTOR(struct member_thread *) stirred; /* that may be running, in this tick */
     struct buffer stack;
     struct capture_table *captures;

@@ -201,3 +201,14 @@ test('where ptrace is denied, an attach shows C frames and says why', NEEDS_NEWE
   assert.equal(profile.json().header.sampler, 'perf');
   assert.equal(profile.problems(/no Python functions.*needs ptrace/).length, 1);
 });
+
+test('an unbuffered Python loses none of its output to a stop', NEEDS_NEWEST, (t) => {
+  const script = 'for i in range(60): print(*range(i, i + 9), sep=str(i) * 50000)';
+  const pipeline = (python) => ['sh', '-c', `${python} -Sc '${script}' | cksum`, newest.path];
+  const box = sandbox(t);
+  const expected = box.run(pipeline('"$0"')).stdout;
+  for (const python of ['"$0" -Bu', 'PYTHONUNBUFFERED=1 "$0"']) {
+    const profile = box.record(pipeline(python), { options: ['--sampler', 'suspend'] });
+    assert.equal(profile.run.stdout, expected);
+  }
+});

@@ -11,6 +11,7 @@
 #include "runtime/python/launch.h"
 #include "runtime/python/reader.h"
 #include "runtime/python/trampoline.h"
+#include "runtime/python/unbuffered.h"
 #include "runtime/python/weave.h"
 
 #define PYTHON_3 0x03000000
@@ -316,6 +317,7 @@ const struct runtime python_runtime = {
     .can_capture = can_capture,
     .capture = capture,
     .begin_walk = begin_walk,
+    .drops_unwritten = python_drops_unwritten,
     .step = step,
     .classify_function = classify_function,
     .foresee = foresee,
