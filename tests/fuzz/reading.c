@@ -1,5 +1,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
+#include <zstd.h>
 
 #include "base/file.h"
 #include "fuzz.h"
@@ -15,6 +16,7 @@
 #include "output/viewer/parts.h"
 #include "perf_data/perf_data.h"
 #include "query/transforms.h"
+#include "trace/chunk.h"
 
 #define MOST_KEYS 4
 
@@ -87,7 +89,7 @@ static void use_profile(struct profile *profile, size_t choice)
     write_output(&view, choice);
 }
 
-void fuzz_read_file(const void *bytes, size_t size)
+bool fuzz_read_file(const void *bytes, size_t size)
 {
     AUTO_CLOSE int file = memfd_create("input", MFD_CLOEXEC);
     if (file < 0 || !file_write_all(file, bytes, size))
@@ -97,10 +99,26 @@ void fuzz_read_file(const void *bytes, size_t size)
     profile_init(&profile);
     profile.details.wanted = true;
     if (!succeeds(import_profile(&profile, &perf_data_importer, path)))
-        return;
+        return false;
     profile_finish(&profile);
     size_t sum = 0;
     for (size_t i = 0; i < size; i++)
         sum += ((const uint8_t *)bytes)[i];
     use_profile(&profile, sum);
+    return true;
+}
+
+bool fuzz_read_records(const void *bytes, size_t size)
+{
+    size_t room = ZSTD_compressBound(size);
+    AUTO_FREE void *stored = allocate(room);
+    struct chunk_header header = {.stored_size = ZSTD_compress(stored, room, bytes, size, -5),
+                                  .plain_size = size};
+    chunk_seal(&header, stored);
+    CLEANUP(buffer_free) struct buffer file = {0};
+    buffer_add_text(&file, TRACE_MAGIC);
+    buffer_add(&file, &(uint32_t){TRACE_VERSION}, sizeof(uint32_t));
+    buffer_add(&file, &header, sizeof header);
+    buffer_add(&file, stored, header.stored_size);
+    return fuzz_read_file(file.bytes, file.size);
 }

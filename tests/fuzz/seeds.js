@@ -10,26 +10,31 @@ const fs = require('node:fs');
 const path = require('node:path');
 const zlib = require('node:zlib');
 const {
-  buildCSharp, buildMono, buildNative, program, sandbox, vm, words,
+  buildCSharp, buildMono, buildMonoWithPdb, buildNative, program, sandbox, vm, words,
 } = require('../system/harness');
 const { geckoProfile } = require('../system/harness/gecko');
+const { madeSeeds, unwindSeeds } = require('./made_seeds');
 
 const FILE_HEADER_BYTES = 12;
 const CHUNK_HEADER_BYTES = 24;
-const MOST_BYTES = 128 * 1024;
+const LOG_BUFFER_MAGIC = Buffer.from('014c504d', 'hex');
+const LOG_BUFFER_HEADER_BYTES = 48;
+const MOST_LOG_BUFFER_BYTES = 600;
+const MOST_FOLDED_BYTES = 2048;
 
 const cleanUps = [];
 const box = sandbox({ after: (cleanUp) => cleanUps.push(cleanUp) });
 const jit = buildNative(['tiny_jit.c', 'tiny_jit_code.S']);
 const tasks = buildNative('tasks.c');
 const mono = vm('mono').path;
+const dotnet = vm('dotnet10');
 
 function keep(run, bytes) {
   assert(bytes.length > 0, `a seed of ${run} is empty`);
   const folder = path.join(process.argv[2], run);
   fs.mkdirSync(folder, { recursive: true });
   const name = `${fs.readdirSync(folder).length}`;
-  fs.writeFileSync(path.join(folder, name), Buffer.from(bytes).subarray(0, MOST_BYTES));
+  fs.writeFileSync(path.join(folder, name), bytes);
 }
 
 function run(command, options) {
@@ -63,7 +68,7 @@ function fromRecording(command, options = []) {
   const pprof = exported('pprof');
   keep('file-pprof', zlib.gunzipSync(pprof));
   keep('file-pprof', pprof);
-  keep('file-folded', exported('folded'));
+  keep('file-folded', exported('folded').subarray(0, MOST_FOLDED_BYTES));
   const recording = take('profile.jitsight');
   keep('file-recording', recording);
   keep('records', chunkBodies(recording));
@@ -73,8 +78,8 @@ function makeRecordings() {
   const script = 'dump 1 monotonic lines 0 a.js load 0 alpha run 0 0.02 move 0 1 run 1 0.02';
   fromRecording([jit, ...words(script)], ['--embed-source']);
   fromRecording([tasks, ...words('first 0.02 second 0.01')], ['--event', 'wall']);
-  fromRecording([mono, buildMono('KnownCounts.cs')],
-    ['--no-code', '--trace', 'alloc,exception,monitor,heapshot,call=Relay']);
+  fromRecording([mono, buildMono('Brief.cs')],
+    ['--no-code', '--trace', 'alloc,exception,monitor,heapshot,call=Contend']);
   keep('file-folded', 'main;work 3 4\r\nmain;größe of [u8: 4] 0.5 2\r\n');
   keep('file-folded', Buffer.from('\ufeffmain;work 3\n', 'utf16le'));
 }
@@ -100,25 +105,43 @@ function makePerfFiles() {
   }
 }
 
+// Mono's start alone fills 50 KB, so this has only the start of each buffer.
+function shortenedLog(log) {
+  const parts = [log.subarray(0, log.indexOf(LOG_BUFFER_MAGIC))];
+  for (let at = parts[0].length; at < log.length;) {
+    const size = log.readUInt32LE(at + 4);
+    const kept = Math.min(size, MOST_LOG_BUFFER_BYTES);
+    parts.push(Buffer.from(log.subarray(at, at + LOG_BUFFER_HEADER_BYTES + kept)));
+    parts.at(-1).writeUInt32LE(kept, 4);
+    at += LOG_BUFFER_HEADER_BYTES + size;
+  }
+  return Buffer.concat(parts);
+}
+
 function makeVmProfiles() {
-  run([vm('node20').path, '--cpu-prof', '--cpu-prof-name=p.json', program('known_split.js'), '0']);
+  run([process.execPath, '--cpu-prof', '--cpu-prof-name=p.json', program('known_split.js'), '0']);
   keep('file-cpuprofile', take('p.json'));
   for (const options of ['sample,gc,exception', 'monitor,jit,heapshot']) {
-    run([mono, `--profile=log:${options},output=p.mlpd`, buildMono('KnownCounts.cs')]);
-    keep('file-mlpd', take('p.mlpd'));
+    run([mono, `--profile=log:${options},output=p.mlpd`, buildMono('Brief.cs')]);
+    const log = take('p.mlpd');
+    keep('file-mlpd', log);
+    keep('file-mlpd', shortenedLog(log));
   }
   const frames = [['js::RunScript', 'JavaScript'], ['f (a.js:3:14)', 'JavaScript', 'JIT (ion)', 5]];
   const thread = { pid: 2, samples: [[frames, 1, 1e6]], markers: [['load', 1, 2, 1, { a: 1 }]] };
   const counters = [{ name: 'malloc', category: 'Memory', changes: [[1, 500], [2, -200]] }];
   keep('file-gecko', JSON.stringify(
     geckoProfile([{ ...thread, pid: 1 }], { processes: [geckoProfile([thread], { counters })] })));
-  const dotnet = vm('dotnet10');
-  run([dotnet.path, buildCSharp(dotnet, 'KnownSplit.cs'), '0'], {
+}
+
+function makeEventStream() {
+  if (dotnet.skip) return;
+  run([dotnet.path, buildCSharp(dotnet, 'Brief.cs')], {
     env: {
       DOTNET_EnableEventPipe: '1',
       DOTNET_EventPipeOutputPath: 'p.nettrace',
       DOTNET_EventPipeRundown: '0',
-      DOTNET_EventPipeConfig: 'Microsoft-Windows-DotNETRuntime:0xc011:5',
+      DOTNET_EventPipeConfig: 'Microsoft-Windows-DotNETRuntime:0xc019:5',
     },
   });
   keep('nettrace', take('p.nettrace'));
@@ -130,11 +153,47 @@ function makeBinaries() {
   }
 }
 
+// Functions with their own frames, and the PLT, whose rule is an expression.
+function makeUnwindPrograms() {
+  for (const flags of [[], ['-m32', '-fasynchronous-unwind-tables']]) {
+    const file = buildNative('tail_calls.c', { flags });
+    const bytes = fs.readFileSync(file);
+    const listing = run(['objdump', '--section-headers', '--syms', file]).stdout;
+    const section = (name) => {
+      const [size, address, , offset] = listing.match(new RegExp(` \\${name} +(.*)`))[1]
+        .split(/ +/).map((number) => parseInt(number, 16));
+      return { address, bytes: bytes.subarray(offset, offset + size) };
+    };
+    const text = section('.text');
+    const functions = [...listing.matchAll(/^(\w+) .* F \.text\s+0*([1-9a-f]\w*)/gm)].map((row) => {
+      const [address, size] = row.slice(1).map((number) => parseInt(number, 16));
+      return { address, bytes: text.bytes.subarray(address - text.address).subarray(0, size) };
+    });
+    for (const code of [section('.plt'), ...functions]) {
+      for (const seed of unwindSeeds(code, section('.eh_frame'), flags.length > 0)) {
+        keep('unwind', seed);
+      }
+    }
+  }
+}
+
+function makeSymbolFiles() {
+  keep('mono', fs.readFileSync(`${buildMono('Brief.cs')}.mdb`));
+  if (dotnet.skip) return;
+  keep('mono', fs.readFileSync(buildMonoWithPdb(dotnet, 'Brief.cs').replace(/exe$/, 'pdb')));
+}
+
 try {
+  for (const [name, seeds] of Object.entries(madeSeeds)) {
+    for (const seed of seeds) keep(name, seed);
+  }
+  makeUnwindPrograms();
+  makeSymbolFiles();
   makeRecordings();
   makeJitFiles();
   makePerfFiles();
   makeVmProfiles();
+  makeEventStream();
   makeBinaries();
 } finally {
   for (const cleanUp of cleanUps) cleanUp();

@@ -1,0 +1,139 @@
+/* Parsers that are too small for a program each. The first byte chooses; seeds know the order. */
+#include <unistd.h>
+
+#include "base/file.h"
+#include "fuzz.h"
+#include "runtime/erlang/modules.h"
+#include "runtime/hotspot/perf_data.h"
+#include "runtime/luajit/prototype.h"
+#include "runtime/luajit/trace.h"
+#include "runtime/node/inspector.h"
+#include "runtime/python/snapshot.h"
+#include "sampler/cpu_list.h"
+#include "target/procfs.h"
+#include "target/task_rights.h"
+
+#define ADDRESS 0x1000
+
+/* The linker puts this in the place of `file_read`, so it can have no other way to the input. */
+static struct cursor every_file;
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+ */
+struct error *__wrap_file_read(const char *path, size_t limit, struct buffer *contents);
+struct error *__wrap_file_read(const char *path, size_t limit, struct buffer *contents)
+{
+    (void)path;
+    buffer_add(contents, every_file.at, MIN(every_file.left, limit));
+    return NULL;
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+ */
+
+/* The input stands at ADDRESS. */
+struct input_memory {
+    struct memory memory;
+    struct cursor input;
+};
+
+static size_t read_input(struct memory *memory, uint64_t address, void *bytes, size_t size)
+{
+    struct cursor in = ((struct input_memory *)memory)->input;
+    cursor_skip(&in, address - ADDRESS);
+    size = MIN(size, in.left);
+    cursor_copy(&in, bytes, size);
+    return size;
+}
+
+/* The JVM changes its counters between two readings: the second half takes the first's place. */
+static void read_jvm_counters(struct cursor in)
+{
+    struct input_memory memory = {{.read = read_input}, cursor_take(&in, in.left / 2)};
+    CLEANUP(perf_data_free) struct perf_data data = {.address = ADDRESS};
+    for (int reading = 0; reading < 2; reading++, memory.input = in) {
+        perf_data_refresh(&data, &memory.memory);
+        for (uint32_t number = 1; number <= data.counters.count; number++) {
+            perf_data_number(&data, interner_text(&data.names, number));
+            fuzz_use_text(perf_data_text(&data, interner_text(&data.names, number)));
+        }
+    }
+}
+
+/* It has no socket, and its time is up: it reads only what has come. */
+static void read_inspector_replies(struct cursor in)
+{
+    CLEANUP(inspector_close) struct inspector inspector = {.socket = -1};
+    buffer_add(&inspector.received, in.at, in.left);
+    struct error *error;
+    while (!(error = inspector_receive(&inspector, 0)))
+        FUZZ_CHECK(inspector.message.size < in.left);
+    error_free(error);
+}
+
+static void use_mapping(void *context, const struct raw_mapping *mapping)
+{
+    (void)context;
+    fuzz_use_text(mapping->path);
+}
+
+static void read_kernel_text(struct cursor in)
+{
+    every_file = in;
+    pid_t pid = getpid();
+    struct task_stat stat;
+    struct task_rights rights;
+    if (procfs_stat(pid, 0, &stat))
+        fuzz_use_text(stat.name);
+    task_rights_read(pid, &rights);
+    procfs_resident_bytes(pid);
+    procfs_mappings(pid, use_mapping, NULL);
+    free(procfs_command(pid));
+    free(procfs_variable(pid, "A"));
+    CLEANUP(buffer_free) struct buffer text = {0};
+    CLEANUP(cpu_list_free) struct cpu_list list = {0};
+    buffer_add(&text, in.at, in.left);
+    cpu_list_parse(buffer_text(&text), &list);
+}
+
+static void read_erlang_module(struct cursor in)
+{
+    erlang_module_parse(in, (struct code_event){0}, &(struct code_sink){fuzz_take_code, NULL});
+}
+
+static void read_lua_trace(struct cursor in)
+{
+    struct input_memory memory = {{.read = read_input}, in};
+    struct lua_trace trace;
+    struct lua_prototype prototype;
+    if (!lua_trace_read(&memory.memory, ADDRESS, 1, &trace))
+        return;
+    struct code *code = lua_trace_code(&memory.memory, &trace);
+    if (code)
+        lua_trace_spill_at(code, code->size / 2);
+    fuzz_take_code(NULL, &(struct code_event){.code = code});
+    if (lua_prototype_read(&memory.memory, trace.prototype, &prototype))
+        fuzz_take_code(
+            NULL, &(struct code_event){.code = lua_prototype_code(&memory.memory, &prototype)});
+}
+
+static void read_python_capture(struct cursor in)
+{
+    CLEANUP(snapshot_free) struct snapshot snapshot = {0};
+    snapshot_load(&snapshot, in.at, in.left, 1);
+    vector_each (frame, &snapshot.frames) {
+        if (frame->code)
+            fuzz_use_function(&frame->code->function);
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    static void (*const parsers[])(struct cursor in) = {
+        read_jvm_counters,  read_inspector_replies, read_kernel_text,
+        read_erlang_module, read_lua_trace,         read_python_capture,
+    };
+    struct cursor in = cursor_over(bytes, size);
+    size_t choice = cursor_u8(&in) % COUNT_OF(parsers);
+    parsers[choice](in);
+    return 0;
+}
