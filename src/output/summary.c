@@ -175,6 +175,9 @@ static void write_next(struct terminal *terminal, const struct selection *select
         terminal_words(terminal, STYLE_PLAIN,
                        "The program was too brief or too idle to be sampled. "
                        "Give it more work, or raise the rate with -F.");
+        const struct profile *profile = selection->profile;
+        if (profile->runs.count && profile->runs.items[0].attached)
+            terminal_words(terminal, STYLE_PLAIN, " If its children do the work, add --children.");
         terminal_end_line(terminal);
         return;
     }

@@ -79,6 +79,14 @@ test('wall-clock time covers each process, and a child only with --children', as
   assert(waits('--children') > 0);
 });
 
+test('an attach to an idle parent points to --children', async (t) => {
+  const box = sandbox(t);
+  const job = await startTasks(box, 'fork say ready wait');
+  job.signal('SIGSTOP');
+  const run = box.jitsight(words(`record --duration 10ms -p ${job.pid}`));
+  assert.match(run.stderr.replace(/\s+/g, ' '), /-F\. If its children do the work, add --children/);
+});
+
 test('a recorder that is among the descendants leaves itself out', (t) => {
   const box = sandbox(t);
   const wrapper = ['sh', '-c', '"$@" -p $$; exit $?', 'sh'];

@@ -58,7 +58,8 @@ struct error *node_attach_begin(struct node_frames *frames)
         return node_inject(host);
     }
     AUTO_FREE char *cause =
-        text_format("Node %s cannot be read from outside: %s", host->version, obstacle);
+        text_format("Node %s needs --inject, since it cannot be read from outside: %s",
+                    host->version, obstacle);
     host->note(host, cause, INJECT_FIX);
     return NULL;
 }
