@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/units.h"
@@ -75,11 +76,19 @@ void source_skip(struct source *source, size_t size)
     source->offset += size;
 }
 
+bool source_is_known_too_long(const struct source *source)
+{
+    struct stat status;
+    return fstat(source->descriptor, &status) == 0 && S_ISREG(status.st_mode) &&
+           (uint64_t)status.st_size > SOURCE_WHOLE_LIMIT;
+}
+
 struct error *source_peek_whole(struct source *source, struct cursor *bytes)
 {
-    *bytes = source_peek(source, SOURCE_WHOLE_LIMIT + 1);
+    bool may_fit = !source_is_known_too_long(source);
+    *bytes = source_peek(source, may_fit ? SOURCE_WHOLE_LIMIT + 1 : 0);
     TRY(source_check(source));
-    if (bytes->left <= SOURCE_WHOLE_LIMIT)
+    if (may_fit && bytes->left <= SOURCE_WHOLE_LIMIT)
         return NULL;
     return error_with_fix(error_new("'%s' holds more than %s, the limit for its format",
                                     source->name, units_size(SOURCE_WHOLE_LIMIT).text),

@@ -36,6 +36,9 @@ struct cursor source_peek(struct source *source, size_t size);
 /* Of the bytes that the last peek gave. */
 void source_skip(struct source *source, size_t size);
 
+/* Whether it is a plain file of more than SOURCE_WHOLE_LIMIT. Of others, only reading tells. */
+bool source_is_known_too_long(const struct source *source);
+
 /* Peeks at all that is left. */
 struct error *source_peek_whole(struct source *source, struct cursor *bytes);
 

@@ -42,9 +42,9 @@ static void end_member(struct gunzip *gunzip)
     source->is_drained = true;
 }
 
-static void fill(struct source *source)
+static void unpack_step(struct gunzip *gunzip)
 {
-    struct gunzip *gunzip = (struct gunzip *)source;
+    struct source *source = &gunzip->source;
     z_stream *stream = &gunzip->stream;
     struct cursor packed = source_peek(source->inner, 1);
     stream->next_in = packed.at;
@@ -55,15 +55,32 @@ static void fill(struct source *source)
     source_skip(source->inner, stream->next_in - packed.at);
     source->window.size += STEP_BYTES - stream->avail_out;
     gunzip->unpacked += STEP_BYTES - stream->avail_out;
-
-    if (gunzip->unpacked > GUNZIP_ALLOWANCE + source->inner->offset * GUNZIP_RATIO_LIMIT)
-        source->error = error_with_fix(
-            error_new("'%s' unpacks to over %d times its size", source->name, GUNZIP_RATIO_LIMIT),
-            "If you trust it, unpack it with gunzip first.");
-    else if (result == Z_STREAM_END)
+    if (result == Z_STREAM_END)
         end_member(gunzip);
     else if (result != Z_OK)
         source->error = damage(source, stream->msg ? stream->msg : GUNZIP_CUT_OFF);
+}
+
+static bool exceeds(const struct gunzip *gunzip, uint64_t allowance)
+{
+    return gunzip->unpacked > allowance + gunzip->source.inner->offset * GUNZIP_RATIO_LIMIT;
+}
+
+/* Parsing takes far longer than unpacking, so what looks like a bomb is held back until we know. */
+static void fill(struct source *source)
+{
+    struct gunzip *gunzip = (struct gunzip *)source;
+    size_t size_before = source->window.size;
+    do
+        unpack_step(gunzip);
+    while (!source->error && !source->is_drained && exceeds(gunzip, 0) &&
+           !exceeds(gunzip, GUNZIP_ALLOWANCE));
+    if (source->error || !exceeds(gunzip, GUNZIP_ALLOWANCE))
+        return;
+    source->window.size = size_before;
+    source->error = error_with_fix(
+        error_new("'%s' unpacks to over %d times its size", source->name, GUNZIP_RATIO_LIMIT),
+        "If you trust it, unpack it with gunzip first.");
 }
 
 static void close_stream(struct source *source)

@@ -101,16 +101,18 @@ struct error *json_document_read(struct source *source, struct json_document *do
     struct parser parser = {.document = document};
     yajl_handle handle = yajl_alloc(&callbacks, NULL, &parser);
     yajl_config(handle, yajl_dont_validate_strings, 1);
+    bool is_too_long = source_is_known_too_long(source);
     yajl_status status = yajl_status_ok;
     /* The parser reads a long text anew with each part, so the parts grow. */
-    for (struct cursor part; status == yajl_status_ok && source->offset <= SOURCE_WHOLE_LIMIT &&
+    for (struct cursor part; status == yajl_status_ok && !is_too_long &&
                              (part = source_peek(source, 1 + source->offset / 8)).left;) {
         status = yajl_parse(handle, part.at, part.left);
         source_skip(source, status == yajl_status_ok
                                 ? part.left
                                 : MIN(yajl_get_bytes_consumed(handle), part.left));
+        is_too_long = source->offset > SOURCE_WHOLE_LIMIT;
     }
-    if (source->offset > SOURCE_WHOLE_LIMIT)
+    if (is_too_long)
         parser.excess = "it is longer than 1 GiB";
     else if (status == yajl_status_ok)
         status = yajl_complete_parse(handle);

@@ -7,6 +7,17 @@
 #include "trace/chunk.h"
 #include "trace/decoder.h"
 
+/*
+ * A file may unpack to an allowance, and so much more for each of its bytes so far. Records are
+ * limited apart from bytes, since one may take a single byte here and a hundred in a profile.
+ */
+#define FREE_PLAIN_BYTES (64 * MIB)
+#define PLAIN_BYTES_PER_BYTE 1000
+#define FREE_RECORDS 2000000
+#define RECORDS_PER_BYTE 250
+/* A deep recursion packs to nearly nothing. */
+#define IDS_PER_RECORD 8
+
 struct trace_reader {
     struct source *source;
     bool owns_source;
@@ -18,6 +29,9 @@ struct trace_reader {
     uint32_t segment;
     bool segment_lost;
     struct trace_health health;
+    uint64_t plain_bytes;
+    uint64_t records; /* with what their lists count for */
+    bool is_bomb;
 };
 
 /* The next `size` bytes, or NULL if the input ends before. */
@@ -89,6 +103,7 @@ static bool unpack(struct trace_reader *reader, const struct chunk_header *heade
 {
     if (!chunk_body_is_sound(header, body))
         return false;
+    reader->plain_bytes += header->plain_size;
     uint8_t *plain = buffer_room(&reader->plain, header->plain_size);
     if (ZSTD_decompress(plain, header->plain_size, body, header->stored_size) != header->plain_size)
         return false;
@@ -109,12 +124,22 @@ static void leave_bad_chunk(struct trace_reader *reader, size_t size)
     source_skip(reader->source, nested ? size : 1);
 }
 
+static bool stays_within_limits(struct trace_reader *reader)
+{
+    uint64_t read = reader->source->offset;
+    reader->is_bomb = reader->plain_bytes > FREE_PLAIN_BYTES + read * PLAIN_BYTES_PER_BYTE ||
+                      reader->records > FREE_RECORDS + read * RECORDS_PER_BYTE;
+    return !reader->is_bomb;
+}
+
 static bool next_chunk(struct trace_reader *reader)
 {
     uint64_t start = reader->source->offset;
     bool cut_in_chunk = false;
     struct chunk_header header;
     for (const uint8_t *bytes; (bytes = peek(reader, sizeof header));) {
+        if (!stays_within_limits(reader))
+            return false;
         memcpy(&header, bytes, sizeof header);
         if (!chunk_header_is_sound(&header)) {
             source_skip(reader->source, 1);
@@ -140,6 +165,13 @@ static bool next_chunk(struct trace_reader *reader)
     return false;
 }
 
+static void count_record(struct trace_reader *reader)
+{
+    struct decoder *decoder = &reader->decoder;
+    reader->records += 1 + decoder->scopes.count + decoder->ids.count / IDS_PER_RECORD;
+    decoder->scopes.count = decoder->ids.count = 0;
+}
+
 bool trace_reader_next(struct trace_reader *reader, struct record *record)
 {
     while (!decoder_next(&reader->decoder, record)) {
@@ -157,13 +189,21 @@ bool trace_reader_next(struct trace_reader *reader, struct record *record)
     reader->segment += record->type == RECORD_SEGMENT;
     if (record->type == RECORD_END)
         reader->health.cut_off = false;
-    return true;
+    count_record(reader);
+    return stays_within_limits(reader);
 }
 
 struct error *trace_reader_finish(const struct trace_reader *reader, struct trace_health *health)
 {
     *health = reader->health;
-    return source_check(reader->source);
+    TRY(source_check(reader->source));
+    if (!reader->is_bomb)
+        return NULL;
+    return error_with_fix(error_new("'%s' unpacks to far more than a recording of its size holds",
+                                    reader->source->name),
+                          "If jitsight wrote it, report that; `head -c %" PRIu64 "` gives a part "
+                          "that opens.",
+                          reader->chunk_offset);
 }
 
 void trace_reader_free(struct trace_reader *reader)

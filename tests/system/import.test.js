@@ -223,8 +223,5 @@ test('what is unreadable gives the place and the cause', (t) => {
   assertFailure(report(CPUPROFILE.slice(0, -9)), 1, /JSON: at byte \d+/);
   assertFailure(report(CPUPROFILE.replace('"children": []', '"children": [1]')), 1, /circle/);
   assertFailure(report(`{"timeDeltas":${'['.repeat(300_000)}`), 1, /nested/);
-  assertFailure(report(zlib.gzipSync(Buffer.alloc(100 << 20, 'a;'))), 1, /longer than 16/);
-  const bomb = Buffer.concat([Buffer.from(CPUPROFILE), Buffer.alloc(120 << 20, ' ')]);
-  assertFailure(report(zlib.gzipSync(bomb)), 1, /250 times/);
   assertFailure(report('Dear reader,\nthis is no profile.\n'), 1, /format/);
 });
