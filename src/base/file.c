@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #define READ_BYTES (16 * KIB)
+#define RESOLVE_TRIES 16
 
 struct error *file_read(const char *path, size_t limit, struct buffer *contents)
 {
@@ -68,10 +69,15 @@ int file_open_handle(int root, const char *path, int flags)
     flags |= O_PATH | O_CLOEXEC;
     if (root < 0)
         return open(path, flags);
-    struct open_how how = {.flags = flags, .resolve = RESOLVE_IN_ROOT};
-    int handle = (int)syscall(SYS_openat2, root, path, &how, sizeof how);
+    struct open_how how = {.flags = flags, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
+    int handle;
+    /* Any rename during a step through ".." gives EAGAIN, so anyone can bring that about. */
+    int tries = RESOLVE_TRIES;
+    do
+        handle = (int)syscall(SYS_openat2, root, path, &how, sizeof how);
+    while (handle < 0 && errno == EAGAIN && --tries);
     /* Before Linux 5.6, and under seccomp filters that old, absolute links resolve in our root. */
-    if (handle < 0 && (errno == ENOSYS || errno == EPERM || errno == EAGAIN))
+    if (handle < 0 && (errno == ENOSYS || errno == EPERM))
         handle = openat(root, path + (path[0] == '/'), flags);
     return handle;
 }

@@ -1,6 +1,7 @@
 #include "record/graft.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -97,7 +98,9 @@ static struct error *graft_onto(const char *recording, const struct launch_impor
         return error_from_errno(errno, "cannot find it");
     TRY(graft_stock_read(path, &graft.stock));
     graft.scion = graft_scion_new(&graft.stock, pauses);
-    struct error *failure = access(import->path, F_OK) == 0
+    /* The program may have left a link or a FIFO there. */
+    struct stat status;
+    struct error *failure = lstat(import->path, &status) == 0 && S_ISREG(status.st_mode)
                                 ? graft_scion_import(graft.scion, import->path)
                                 : error_new("it was not written");
     if (failure) {

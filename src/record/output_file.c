@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
 
 #define PRIVATE_MODE 0600
@@ -53,6 +54,29 @@ bool output_file_is_stream(const char *path)
     return names_a_descriptor(path) || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
 }
 
+/* Root often records in the folder of the target's user, who could leave a link to a disk there. */
+static struct error *open_stream(struct output_file *file)
+{
+    AUTO_CLOSE int entry = file_open_handle(-1, file->path, O_NOFOLLOW);
+    struct stat status;
+    if (entry < 0 || fstat(entry, &status) != 0)
+        return cannot_write(file->path, errno);
+    bool is_link = S_ISLNK(status.st_mode);
+    if (geteuid() == 0 && status.st_uid != 0 && !names_a_descriptor(file->path) &&
+        !S_ISCHR(status.st_mode) && !S_ISDIR(status.st_mode))
+        return error_with_fix(
+            error_new("will not write to '%s', another user's link or special file", file->path),
+            "Remove it, or choose another file with -o.");
+    AUTO_FREE char *same_entry = text_format("/proc/self/fd/%d", entry);
+    /* Opening a pipe that nobody reads must fail, not wait. */
+    file->descriptor =
+        open(is_link ? file->path : same_entry, O_WRONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    if (file->descriptor < 0)
+        return cannot_write(file->path, errno);
+    fcntl(file->descriptor, F_SETFL, O_APPEND);
+    return NULL;
+}
+
 struct error *output_file_open(const char *path, struct output_file *file)
 {
     *file = (struct output_file){.descriptor = -1, .path = path};
@@ -60,14 +84,8 @@ struct error *output_file_open(const char *path, struct output_file *file)
     if (strcmp(path, "-") == 0)
         return error_with_fix(error_new("cannot record to standard output, which is the program's"),
                               "Name a file or a named pipe with -o.");
-    if (output_file_is_stream(path)) {
-        /* Opening a pipe that nobody reads must fail, not wait. */
-        file->descriptor = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-        if (file->descriptor < 0)
-            return cannot_write(path, errno);
-        fcntl(file->descriptor, F_SETFL, O_APPEND);
-        return NULL;
-    }
+    if (output_file_is_stream(path))
+        return open_stream(file);
     if (lstat(path, &status) == 0)
         TRY(set_aside(file));
     file->descriptor = create(path);

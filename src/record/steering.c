@@ -49,7 +49,8 @@ static bool may_choose_path(struct subject *subject, const char *path)
         return false;
     process_refresh(&subject->process);
     return subject->process.uid == geteuid() && subject->process.root < 0 &&
-           (geteuid() != 0 || text_ends_with(path, RECORDING_EXTENSION));
+           (geteuid() != 0 ||
+            (!subject->process.first_user && text_ends_with(path, RECORDING_EXTENSION)));
 }
 
 /* A program that has ended has no working directory; it most likely had ours. */

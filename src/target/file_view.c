@@ -20,6 +20,9 @@ struct file_view file_view_of(const struct process *process)
     struct file_view view = {process->pid, NO_USER, .has_own_root = process->root >= 0};
     struct task_rights rights;
     bool is_known = task_rights_read(process->pid, &rights);
+    uid_t first_user = process->first_user || !is_known ? process->first_user : rights.uids[0];
+    if (is_known && first_user && first_user != rights.file_uid)
+        return view;
     if (is_known)
         view.user = rights.file_uid;
     /* Only root's capabilities count: in a user namespace, anyone has them. */
@@ -61,15 +64,20 @@ static int open_step_by_step(int root, const char *path, uid_t user)
     return -1;
 }
 
-int file_view_open(const struct file_view *view, const char *path)
+int file_view_open_below(const struct file_view *view, int root, const char *path)
 {
-    AUTO_CLOSE int root = -1;
-    if (path[0] != '/' || (view->has_own_root && !procfs_open_root(view->pid, &root)))
-        return -1;
     if (view->has_our_rights)
         return file_open_regular(root, path, 0);
     int descriptor = open_step_by_step(root < 0 ? AT_FDCWD : root, path, view->user);
     if (!is_allowed(descriptor, view->user, S_IRUSR, S_IRGRP | S_IROTH))
         close_descriptor_at(&descriptor);
     return descriptor;
+}
+
+int file_view_open(const struct file_view *view, const char *path)
+{
+    AUTO_CLOSE int root = -1;
+    if (path[0] != '/' || (view->has_own_root && !procfs_open_root(view->pid, &root)))
+        return -1;
+    return file_view_open_below(view, root, path);
 }

@@ -6,7 +6,7 @@
 
 #include "target/process.h"
 
-/* Takes the rights that the process has now. If it has gone, they are those of nobody. */
+/* Takes the rights that it has now. If it has gone or has gained some, they are those of nobody. */
 struct file_view file_view_of(const struct process *process);
 
 /*
@@ -14,3 +14,6 @@ struct file_view file_view_of(const struct process *process);
  * ours, it errs towards refusing: it follows no link, and trusts no membership of a group.
  */
 int file_view_open(const struct file_view *view, const char *path);
+
+/* The same, below a root that is open already; -1 is ours. */
+int file_view_open_below(const struct file_view *view, int root, const char *path);

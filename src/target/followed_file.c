@@ -135,9 +135,7 @@ void followed_file_remove(struct followed_file *file, const struct process *proc
         return;
     const char *name = path_basename(file->path);
     AUTO_FREE char *folder = text_copy_n(file->path, name - file->path);
-    const int flags = O_PATH | O_DIRECTORY | O_CLOEXEC;
-    AUTO_CLOSE int directory =
-        process->root < 0 ? open(folder, flags) : openat(process->root, folder + 1, flags);
+    AUTO_CLOSE int directory = file_open_handle(process->root, folder, O_DIRECTORY);
     struct stat ours;
     struct stat there;
     if (directory >= 0 && fstat(file->descriptor, &ours) == 0 &&

@@ -52,10 +52,9 @@ static struct image *find_vdso(struct images *images, struct process *process,
     return image;
 }
 
-/* Device numbers differ between a mapping and its file on overlayfs and btrfs; inodes do not. */
-static int open_if_mapped(int root, const char *path, const struct raw_mapping *raw)
+/* Takes the descriptor. */
+static int keep_if_mapped(int descriptor, const struct raw_mapping *raw)
 {
-    int descriptor = file_open_regular(root, path, 0);
     struct stat status;
     if (descriptor >= 0 && (fstat(descriptor, &status) != 0 || status.st_ino != raw->inode)) {
         close_descriptor_at(&descriptor);
@@ -64,10 +63,28 @@ static int open_if_mapped(int root, const char *path, const struct raw_mapping *
     return descriptor;
 }
 
+/*
+ * Device numbers differ between a mapping and its file on overlayfs and btrfs. But a process can
+ * choose the inode of a file of its own, so that alone opens only what the process could read.
+ */
+static int open_by_path(const struct process *process, int root, const struct raw_mapping *raw)
+{
+    int descriptor = keep_if_mapped(file_open_regular(root, raw->path, 0), raw);
+    struct stat status;
+    if (descriptor < 0 || !process->first_user || process->first_user == geteuid() ||
+        (fstat(descriptor, &status) == 0 && status.st_dev == raw->device))
+        return descriptor;
+    close(descriptor);
+    struct file_view view = file_view_of(process);
+    descriptor = keep_if_mapped(file_view_open_below(&view, root, raw->path), raw);
+    errno = EACCES;
+    return descriptor;
+}
+
 /* Keeps the errno of the first try, which is the one that a user can act on. */
 static int open_mapped_file(struct process *process, const struct raw_mapping *raw)
 {
-    int descriptor = open_if_mapped(process->root, raw->path, raw);
+    int descriptor = open_by_path(process, process->root, raw);
     if (descriptor >= 0)
         return descriptor;
     int first_errno = errno;
@@ -75,10 +92,12 @@ static int open_mapped_file(struct process *process, const struct raw_mapping *r
     AUTO_FREE char *by_range = text_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, process->pid,
                                            raw->start, raw->start + raw->size);
     AUTO_FREE char *program = text_format("/proc/%d/exe", process->pid);
-    const char *ours[] = {raw->path, by_range, program};
-    descriptor = open_if_mapped(process->root, raw->path, raw);
-    for (size_t i = 0; descriptor < 0 && i < COUNT_OF(ours); i++)
-        descriptor = open_if_mapped(-1, ours[i], raw);
+    const char *links[] = {by_range, program};
+    descriptor = open_by_path(process, process->root, raw);
+    if (descriptor < 0)
+        descriptor = open_by_path(process, -1, raw);
+    for (size_t i = 0; descriptor < 0 && i < COUNT_OF(links); i++)
+        descriptor = keep_if_mapped(file_open_regular(-1, links[i], 0), raw);
     errno = first_errno;
     return descriptor;
 }

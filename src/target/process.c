@@ -16,6 +16,7 @@ void process_init(struct process *process, pid_t pid, const struct process *earl
         .pid = pid,
         .inner_pid = earlier && earlier->pid == pid ? earlier->inner_pid : pid,
         .uid = earlier ? earlier->uid : geteuid(),
+        .first_user = earlier ? earlier->first_user : 0,
         .root = earlier && earlier->root >= 0 ? fcntl(earlier->root, F_DUPFD_CLOEXEC, 0) : -1,
         .word_size = earlier ? earlier->word_size : sizeof(void *),
         .memory = memory_of_process(pid),
@@ -38,6 +39,8 @@ void process_refresh(struct process *process)
     if (task_rights_read(process->pid, &status) && status.inner_id > 0) {
         process->inner_pid = status.inner_id;
         process->uid = status.file_uid;
+        if (!process->first_user)
+            process->first_user = status.uids[0];
     }
     int root;
     if (procfs_open_root(process->pid, &root)) {

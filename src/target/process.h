@@ -42,8 +42,13 @@ struct mapping {
 
 struct process {
     pid_t pid;
-    pid_t inner_pid;     /* in its own pid namespace */
-    uid_t uid;           /* the owner of the files that it makes */
+    pid_t inner_pid; /* in its own pid namespace */
+    uid_t uid;       /* the owner of the files that it makes */
+    /*
+     * The first real user other than root that it or a forebear was seen as; or 0. We look late, so
+     * the rights that we find may be those of a set-user-ID program that it has started since.
+     */
+    uid_t first_user;
     int root;            /* its root directory, or -1 if that is ours */
     unsigned word_size;  /* 8 or 4 */
     uint64_t start_time; /* of the fork that made the pid; an exec keeps it */

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -43,7 +44,12 @@ static struct error *find_socket(const struct process *process, int *place)
     AUTO_FREE char *path = text_format("%s/dotnet-diagnostic-%d-%llu-socket", folder,
                                        process->inner_pid, field ? strtoull(field, NULL, 10) : 0);
     *place = file_open_handle(is_relative ? -1 : process->root, path, O_NOFOLLOW);
-    return *place < 0 ? error_from_errno(errno, "cannot find its diagnostics socket") : NULL;
+    struct stat status;
+    if (*place < 0 || fstat(*place, &status) != 0)
+        return error_from_errno(errno, "cannot find its diagnostics socket");
+    /* Merely connecting, with our rights, may start a service or use up its one client. */
+    return status.st_uid == process->uid ? NULL
+                                         : error_new("another user has its diagnostics socket");
 }
 
 struct error *diagnostics_check(const struct process *process)

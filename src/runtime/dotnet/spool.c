@@ -77,8 +77,10 @@ static int say(const struct farewell *farewell)
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d", farewell->place);
     int connection = socket(AF_UNIX, SOCK_STREAM, 0);
+    struct timeval patience = {.tv_sec = SILENCE_MILLISECONDS * MILLISECOND / SECOND};
     if (connection >= 0 &&
-        (connect(connection, (const struct sockaddr *)&address, sizeof address) != 0 ||
+        (setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience) != 0 ||
+         connect(connection, (const struct sockaddr *)&address, sizeof address) != 0 ||
          send(connection, farewell->bytes, farewell->size, MSG_NOSIGNAL) < 0))
         close_descriptor_at(&connection);
     return connection;

@@ -23,13 +23,23 @@
 #define LENGTH_IN_TWO_BYTES 126
 #define LENGTH_IN_EIGHT_BYTES 127
 
+/* Anyone may listen on another machine's address, with IP_FREEBIND. We cannot bind to that. */
+static bool bind_beside(int socket, struct listener listener)
+{
+    if (listener.address.any.sa_family == AF_INET)
+        listener.address.four.sin_port = 0;
+    else
+        listener.address.six.sin6_port = 0;
+    return bind(socket, &listener.address.any, sizeof listener.address) == 0;
+}
+
 static struct error *open_socket(struct inspector *inspector, const struct listener *listener)
 {
     close_descriptor_at(&inspector->socket);
     inspector->received.size = 0;
     inspector->socket = socket(listener->address.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
     struct timeval patience = {.tv_sec = PATIENCE_SECONDS};
-    if (inspector->socket < 0 ||
+    if (inspector->socket < 0 || !bind_beside(inspector->socket, *listener) ||
         setsockopt(inspector->socket, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience) != 0 ||
         connect(inspector->socket, &listener->address.any, sizeof listener->address) != 0)
         return error_from_errno(errno, "cannot connect to its inspector");

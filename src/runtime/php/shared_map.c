@@ -1,7 +1,9 @@
 #include "runtime/php/shared_map.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -13,6 +15,8 @@
 #define LINK_BYTES 64
 #define PIECE_BYTES (64 * KIB)
 #define POLL_LIMIT (2 * MIB)
+#define FLAGS_LABEL "\nflags:"
+#define OCTAL 8
 
 struct filter {
     const struct process *process;
@@ -31,9 +35,31 @@ static long owner_of_map(const char *link)
     return pid && text_starts_with(end, ".map") ? pid : 0;
 }
 
+/*
+ * A worker may have its map from a master that is root. But it could also hold any file by O_PATH,
+ * which takes no rights, so the kernel must say in one breath that it may write this very file.
+ */
+static bool may_be_read(int descriptor, const struct process *process, int number)
+{
+    struct stat status;
+    if (fstat(descriptor, &status) != 0)
+        return false;
+    if (status.st_uid == process->uid)
+        return true;
+    AUTO_FREE char *path = text_format("/proc/%d/fdinfo/%d", process->pid, number);
+    AUTO_FREE char *inode = text_format("\nino:\t%ju\n", (uintmax_t)status.st_ino);
+    CLEANUP(buffer_free) struct buffer facts = {0};
+    error_free(file_read(path, PIECE_BYTES, &facts));
+    const char *text = buffer_text(&facts);
+    const char *flags = strstr(text, FLAGS_LABEL);
+    /* Before Linux 5.14 it gives no inode. */
+    return flags && (strtoul(flags + strlen(FLAGS_LABEL), NULL, OCTAL) & O_ACCMODE) != O_RDONLY &&
+           (strstr(text, inode) || !strstr(text, "\nino:"));
+}
+
 void php_shared_map_open(struct php_shared_map *map, const struct process *process)
 {
-    char found[LINK_BYTES] = "";
+    int found = -1;
     *map = (struct php_shared_map){.descriptor = -1, .reader.time = process->exec_time};
     for (int number = 0; number < DESCRIPTOR_LIMIT; number++) {
         char link[LINK_BYTES];
@@ -42,10 +68,14 @@ void php_shared_map_open(struct php_shared_map *map, const struct process *proce
         if (owner == process->inner_pid)
             return;
         if (owner)
-            memcpy(found, link, sizeof found);
+            found = number;
     }
-    if (*found)
-        map->descriptor = file_open_regular(-1, found, 0);
+    if (found < 0)
+        return;
+    AUTO_FREE char *link = text_format("/proc/%d/fd/%d", process->pid, found);
+    map->descriptor = file_open_regular(-1, link, 0);
+    if (!may_be_read(map->descriptor, process, found))
+        close_descriptor_at(&map->descriptor);
 }
 
 /* A program that PHP has started holds the map too, but not the memory. The owner counts the code.
