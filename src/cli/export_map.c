@@ -146,7 +146,8 @@ struct error *map_export_live(const struct map_export *request, struct naming na
     map.profile.naming = naming;
     /* Also without --follow, so that Ctrl-C leaves no half-written file behind. */
     struct signals *signals = NULL;
-    struct error *error = is_standard_output(request->output) ? NULL : signals_open(NULL, &signals);
+    struct error *error =
+        is_standard_output(request->output) ? NULL : signals_open(NULL, NULL, &signals);
     if (!error)
         error = keep_map(&map, signals);
     signals_close(signals);

@@ -100,7 +100,7 @@ static struct error *start(struct recorder *recorder, int *exit_status)
     else
         TRY(prepare_attach(recorder));
 
-    TRY(signals_open(recorder->launch, &recorder->signals));
+    TRY(signals_open(recorder->launch, recorder->scratch_directory, &recorder->signals));
     struct sampler_options sampling = {
         .kind = options->sampler,
         .event = options->event,

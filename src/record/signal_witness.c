@@ -8,10 +8,12 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "record/scratch_directory.h"
 
 #define WITNESS_NAME "signal-witness"
 #define PATIENCE_MILLISECONDS 1000
@@ -45,10 +47,8 @@ static void close_all_but(int kept)
 }
 
 /* Answers each signal number with who sent that signal, if it is pending. */
-static _Noreturn void testify(int socket)
+static void testify(int socket)
 {
-    close_all_but(socket);
-    take_own_name();
     for (int number; recv(socket, &number, sizeof number, 0) == sizeof number;) {
         sigset_t asked;
         sigemptyset(&asked);
@@ -58,10 +58,28 @@ static _Noreturn void testify(int socket)
             sigtimedwait(&asked, &seen, &(struct timespec){0}) == number ? seen.si_pid : NO_SENDER;
         send(socket, &sender, sizeof sender, MSG_NOSIGNAL);
     }
+}
+
+/* The program's VM may still make files in the folder, so that stays for as long as it runs. */
+static void tidy_after(pid_t program, const char *scratch_directory)
+{
+    AUTO_CLOSE int end = (int)syscall(SYS_pidfd_open, program, 0);
+    if (end < 0 ? errno == ESRCH : poll(&(struct pollfd){end, POLLIN, 0}, 1, -1) == 1)
+        scratch_directory_remove(text_copy(scratch_directory));
+}
+
+static _Noreturn void become_witness(int socket, pid_t program, const char *scratch_directory)
+{
+    close_all_but(socket);
+    take_own_name();
+    testify(socket);
+    /* A recorder that ends in good order kills us first. */
+    if (scratch_directory)
+        tidy_after(program, scratch_directory);
     _exit(EXIT_SUCCESS);
 }
 
-struct signal_witness signal_witness_start(void)
+struct signal_witness signal_witness_start(pid_t program, const char *scratch_directory)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
@@ -73,7 +91,7 @@ struct signal_witness signal_witness_start(void)
     /* The kernel signals a group's newest member first: the witness knows before we can ask. */
     pid_t pid = fork();
     if (pid == 0)
-        testify(ends[1]);
+        become_witness(ends[1], program, scratch_directory);
     sigprocmask(SIG_SETMASK, &before, NULL);
     close(ends[1]);
     if (pid < 0)

@@ -19,8 +19,11 @@ enum testimony {
     WITNESS_DID_NOT,
 };
 
-/* It ends by itself if we do. Call it before any thread starts. */
-struct signal_witness signal_witness_start(void);
+/*
+ * If we are killed, it waits for the program's end, deletes the folder, which may be NULL, and
+ * ends. Call it before any thread starts.
+ */
+struct signal_witness signal_witness_start(pid_t program, const char *scratch_directory);
 
 /* `sender` is 0 for the kernel. */
 enum testimony signal_witness_ask(struct signal_witness *witness, int number, pid_t sender);

@@ -51,7 +51,8 @@ static sigset_t signals_to_take(bool launched)
     return set;
 }
 
-struct error *signals_open(struct launch *launch, struct signals **signals)
+struct error *signals_open(struct launch *launch, const char *scratch_directory,
+                           struct signals **signals)
 {
     sigset_t taken = signals_to_take(launch);
     int descriptor = signalfd(-1, &taken, SFD_NONBLOCK | SFD_CLOEXEC);
@@ -63,7 +64,7 @@ struct error *signals_open(struct launch *launch, struct signals **signals)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     if (launch)
-        opened->witness = signal_witness_start();
+        opened->witness = signal_witness_start(launch_pid(launch), scratch_directory);
     *signals = opened;
     return NULL;
 }
@@ -136,13 +137,15 @@ void signals_follow_stop(struct signals *signals)
     if (!signals->asked_to_stop && !(by_job_control && has_terminal()))
         return;
     int number = by_job_control ? cause : SIGTSTP;
-    signals->has_followed = true;
     sigset_t stop;
     sigemptyset(&stop);
     sigaddset(&stop, number);
     raise(is_ignored(number) ? SIGSTOP : number);
     pthread_sigmask(SIG_UNBLOCK, &stop, NULL);
     pthread_sigmask(SIG_BLOCK, &stop, NULL);
+    /* If the shell did not continue us, a sampler did, to let go of a thread: we stop again. */
+    sigset_t pending;
+    signals->has_followed = sigpending(&pending) == 0 && sigismember(&pending, SIGCONT) == 1;
 }
 
 bool signals_handle(struct signals *signals)

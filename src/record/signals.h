@@ -12,9 +12,11 @@ struct signals;
 
 /*
  * `launch` is NULL after an attach. Call it after `launch_start`, and before any thread starts.
+ * `scratch_directory`, or NULL, is to be deleted if we are killed: see signal_witness.h.
  * From here on, SIGPIPE and SIGXFSZ show only as failed writes.
  */
-struct error *signals_open(struct launch *launch, struct signals **signals);
+struct error *signals_open(struct launch *launch, const char *scratch_directory,
+                           struct signals **signals);
 
 /* Readable when a signal waits, SIGCHLD included. */
 int signals_descriptor(const struct signals *signals);

@@ -23,8 +23,7 @@ struct error *suspend_alarm_open(struct suspend_alarm *alarm)
                              .sigev_value.sival_ptr = alarm};
     event._sigev_un._tid = gettid();
     if (timer_create(CLOCK_MONOTONIC, &event, &alarm->timer) != 0)
-        return error_with_fix(error_from_errno(errno, "cannot make a timer"),
-                              "Raise the limit on pending signals (ulimit -i).");
+        return error_with_fix(error_from_errno(errno, "cannot make a timer"), TIMER_LIMIT_FIX);
     return NULL;
 }
 

@@ -12,6 +12,8 @@
 /* The recorder ignores this one, and never passes it on. */
 #define ALARM_SIGNAL SIGXFSZ
 
+#define TIMER_LIMIT_FIX "Raise the limit on pending signals (ulimit -i)."
+
 struct suspend_alarm {
     timer_t timer;
     uint64_t time; /* 0 if it is not set */

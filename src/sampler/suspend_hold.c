@@ -42,7 +42,12 @@ struct hold {
 struct error *holds_open(struct holds *holds)
 {
     *holds = (struct holds){0};
-    return suspend_alarm_open(&holds->alarm);
+    TRY(suspend_alarm_open(&holds->alarm));
+    if (suspend_waker_open(&holds->waker))
+        return NULL;
+    struct error *error = error_from_errno(errno, "cannot make a timer");
+    suspend_alarm_close(&holds->alarm);
+    return error_with_fix(error, TIMER_LIMIT_FIX);
 }
 
 /*
@@ -65,6 +70,7 @@ int holds_ask(struct holds *holds, pid_t pid, pid_t tid, uint64_t deadline)
 {
     if (holds->by_tid.count)
         suspend_alarm_set(&holds->alarm, deadline);
+    suspend_waker_expect(&holds->waker, clock_now());
     int number = seize(&holds->alarm, tid);
     /* The alarm may have come just after the attach. */
     if (ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) != 0 && number)
@@ -260,6 +266,7 @@ bool holds_wait(struct holds *holds, uint64_t deadline, struct held_thread *held
 {
     while (holds->by_tid.count) {
         uint64_t now = clock_now();
+        suspend_waker_expect(&holds->waker, MAX(now, deadline));
         uint64_t recall = recall_overdue(holds, now);
         bool is_late = now >= deadline;
         if (!is_late)
@@ -272,10 +279,11 @@ bool holds_wait(struct holds *holds, uint64_t deadline, struct held_thread *held
             take_end(holds, event.si_pid);
         else if (event.si_pid && take_stop(holds, &event, held))
             return true;
-        if (is_late && event.si_code != CLD_TRAPPED)
+        if (is_late && event.si_code != CLD_TRAPPED && holds->by_tid.count)
             return false;
     }
     suspend_alarm_set(&holds->alarm, 0);
+    suspend_waker_clear(&holds->waker);
     return false;
 }
 
@@ -293,4 +301,5 @@ void holds_close(struct holds *holds)
     holds_leave(holds);
     forget_all(holds);
     suspend_alarm_close(&holds->alarm);
+    suspend_waker_close(&holds->waker);
 }

@@ -12,10 +12,12 @@
 #include "base/map.h"
 #include "sampler/suspend_alarm.h"
 #include "sampler/suspend_stop.h"
+#include "sampler/suspend_waker.h"
 
 struct holds {
     struct map by_tid;
     struct suspend_alarm alarm;
+    struct suspend_waker waker;
     bool leaving; /* every escort ends as soon as it can */
 };
 

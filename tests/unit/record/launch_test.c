@@ -108,7 +108,7 @@ static char *output_of(char *const *command, bool launched)
         struct signals *signals;
         if (!launched)
             execvp(command[0], command);
-        _exit(launch_start(command, environ, &launch) || signals_open(launch, &signals) ||
+        _exit(launch_start(command, environ, &launch) || signals_open(launch, NULL, &signals) ||
               finish(launch));
     }
     int status;

@@ -57,7 +57,7 @@ static _Noreturn void be_recorder(char *habit)
     struct signals *signals;
     enum launch_status status;
     if (launch_start((char *[]){"/proc/self/exe", habit, NULL}, environ, &launch) ||
-        signals_open(launch, &signals) || launch_release(launch, &status))
+        signals_open(launch, NULL, &signals) || launch_release(launch, &status))
         _exit(LAUNCH_FAILED);
     launch_leave_streams();
     while (!launch_reap(launch)) {
@@ -240,7 +240,7 @@ static void after_an_attach_an_interrupt_means_stop_and_a_resize_does_not(void *
 {
     (void)state;
     struct signals *signals;
-    assert_ok(signals_open(NULL, &signals));
+    assert_ok(signals_open(NULL, NULL, &signals));
     raise(SIGWINCH);
     raise(SIGPIPE);
     assert_false(signals_handle(signals));
