@@ -106,12 +106,6 @@ struct runtime {
      */
     bool (*drops_unwritten)(pid_t pid, int descriptor);
 
-    /*
-     * Whether the process is this VM, and would take a partial write to the descriptor for a whole
-     * one. Asked of any process, recognised or not, from another thread.
-     */
-    bool (*drops_unwritten)(pid_t pid, int descriptor);
-
     /* Programs that start such a VM without being it, by their base names up to a NULL; or NULL. */
     const char *const *launchers;
 
