@@ -4,7 +4,6 @@
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const net = require('node:net');
-const os = require('node:os');
 const path = require('node:path');
 const { once } = require('node:events');
 const { test } = require('node:test');
@@ -119,10 +118,11 @@ nodeTest(vm('node20'), '99% of the stacks of tsc are named', async (box) => {
     '--lib', 'esnext,dom,dom.iterable', `${folder}/typescript.d.ts`]);
   await letWork(job.pid, 0.2);
   const options = ['-p', `${job.pid}`];
-  const stacks = (await attachWhileWorking(box, options, job.pid, 1.5)).stacks();
+  const profile = await attachWhileWorking(box, options, job.pid, 1.5);
+  const stacks = profile.stacks();
   assertAtLeast(stacks.under(/^(parse|bind|check)SourceFile/).total, 20, stacks);
-  // A recorder that falls behind finds more of them moved.
-  const keepsUp = !IS_SANITIZED && os.loadavg()[0] < 3 * os.availableParallelism();
+  // A recorder so far behind that it loses samples finds more of the functions moved.
+  const keepsUp = !IS_SANITIZED && profile.json().quality.lost === 0;
   assertAtLeast(stacks.shareOf(stacks.named()), keepsUp ? 99 : 90, stacks);
 });
 
