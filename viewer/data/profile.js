@@ -1,6 +1,7 @@
-// A profile in the browser: the tables of src/profile/profile.h, with the same indices. Item 0 of
-// each table that others refer to is blank. Small tables are arrays of objects, and large ones
-// are columns. Times are nanoseconds from the start.
+// A profile in the browser: the tables of src/profile/profile.h, with the same indices but for
+// stacks. Item 0 of each table that others refer to is blank. Small tables are arrays of objects,
+// and large ones are columns. Times are nanoseconds from the start.
+import { renumberStacks } from '#viewer/data/depth_first.js';
 import { readTables, toObjects } from '#viewer/data/tables.js';
 
 /** By `enum tier`. */
@@ -73,11 +74,12 @@ export const NEVER = Number.MAX_SAFE_INTEGER;
  */
 
 /**
- * A parent comes before its children.
+ * Depth first.
  * @typedef {object} Stacks
  * @property {number} count
  * @property {Uint32Array} parent
  * @property {Uint32Array} frame
+ * @property {Uint32Array} ordinal  its index for `report`, which settles ties
  */
 
 /**
@@ -171,7 +173,7 @@ export const NEVER = Number.MAX_SAFE_INTEGER;
  */
 
 /**
- * @param {ArrayBuffer} part  "profile" or "before"; the result keeps it
+ * @param {ArrayBuffer} part  "profile" or "before"; the result keeps it, changed
  * @returns {Profile}
  */
 export function decodeProfile(part) {
@@ -182,7 +184,7 @@ export function decodeProfile(part) {
     functions: toObjects(tables.functions),
     code: toObjects(tables.code),
     frames: tables.frames,
-    stacks: tables.stacks,
+    stacks: { ...tables.stacks, ordinal: renumberStacks(tables.stacks, tables.samples.stack) },
     samples: { ...tables.samples, period: tables.periods.value, repeats: tables.repeats.value },
     contexts: toObjects(tables.contexts),
     processes: toObjects(tables.processes),

@@ -16,22 +16,22 @@ import { MixedTree } from '#viewer/query/frame_mix.js';
 
 /** A Tree: see view.js. */
 export class BottomUpTree extends MixedTree {
-  #topDown;
+  #weights;
   /** @type {Node[]} */
   #nodes;
   /** Groups. */
   #climbers;
-  /** By group: the top-down node that it has reached, and the stack that ends there. */
+  /** By group: the node of the shape that it has reached, and the stack that ends there. */
   #reached;
   #stack;
   /** By row, while a node's children are made. */
   #sums;
 
-  /** @param {import('#viewer/query/top_down.js').TopDownTree} topDown */
-  constructor(topDown) {
+  /** @param {import('#viewer/query/weights.js').Weights} weights */
+  constructor(weights) {
     super((node, mix) => this.#mix(node, mix));
-    const { groups, rows, nodeOfGroup } = topDown;
-    this.#topDown = topDown;
+    const { groups, rows, nodeOfGroup } = weights;
+    this.#weights = weights;
     this.#climbers = new Uint32Array(groups.count);
     this.#reached = nodeOfGroup.slice();
     this.#stack = groups.stack.slice();
@@ -45,7 +45,7 @@ export class BottomUpTree extends MixedTree {
     for (let group = 0; group < groups.count; group++) {
       if (groups.weight[group]) this.#climbers[end++] = group;
     }
-    const total = topDown.total(0);
+    const total = weights.totals[0];
     this.#nodes = [{ parent: 0, row: 0, self: 0, total, start: 0, end, children: null }];
   }
 
@@ -54,7 +54,7 @@ export class BottomUpTree extends MixedTree {
    * @param {import('#viewer/query/frame_mix.js').FrameMix} mix
    */
   #mix(node, mix) {
-    const { profile, shape, groups, rows } = this.#topDown;
+    const { profile, shape, groups, rows } = this.#weights;
     const { start, end, row, total } = this.#nodes[node];
     if (node && !shape.grouping.ofFrame) {
       mix.tiers[rows[row].tier] = total;
@@ -70,7 +70,7 @@ export class BottomUpTree extends MixedTree {
 
   /** @param {Uint32Array} climbers */
   #climb(climbers) {
-    const { parent, nodeOfStack, stacks } = this.#topDown.shape;
+    const { parent, nodeOfStack, stacks } = this.#weights.shape;
     for (let i = 0; i < climbers.length; i++) {
       const group = climbers[i];
       const reached = this.#reached[group] = parent[this.#reached[group]];
@@ -86,7 +86,7 @@ export class BottomUpTree extends MixedTree {
    * @returns {Uint32Array} beside them: the row that each has reached, or 0 beyond the root
    */
   #sumByRow(climbers) {
-    const { shape: { row, parent }, groups: { weight } } = this.#topDown;
+    const { shape: { row, parent }, groups: { weight } } = this.#weights;
     const { count, total, self } = this.#sums;
     const rows = new Uint32Array(climbers.length);
     for (let i = 0; i < climbers.length; i++) {

@@ -2,7 +2,7 @@
 // src/query. It is a view of that kind's event, so all of the selection applies to it.
 import { ACTIVITY } from '#viewer/data/activities.js';
 import { groupBy, sumOf } from '#viewer/query/activities.js';
-import { makeShape } from '#viewer/query/shape.js';
+import { byArrival } from '#viewer/query/tally.js';
 import { makeView } from '#viewer/query/view.js';
 
 /**
@@ -43,10 +43,10 @@ export function makeBreakdown({ profile, query }, kind) {
     { ...query, event: event.name, weight: 'period', noIdle: false, states: [] });
   const { groups } = view;
   const depth = kind === ACTIVITY.call ? CALLEE_AND_CALLER : SITE_DEPTH;
-  const shape = groups.count > 0 ? makeShape(profile, view.stacks, query.by) : undefined;
   /** @type {Site[]} */
   const sites = [];
-  for (let i = 0; shape && i < groups.count; i++) {
+  for (const i of byArrival(groups)) {
+    const { shape } = view;
     const rows = [];
     for (let node = shape.nodeOfPair[groups.pair[i]]; node && rows.length < depth;) {
       rows.push(view.rows[shape.row[node]]);

@@ -4,6 +4,7 @@ import { countLeading } from '#viewer/data/machine.js';
 import { CODE_FLAG, FUNCTION_FLAG, TIER, TIER_COUNT } from '#viewer/data/profile.js';
 import { cached } from '#viewer/query/cache.js';
 import { eachRun } from '#viewer/query/group_runs.js';
+import { byArrival } from '#viewer/query/tally.js';
 
 /**
  * @import { Placements } from '#viewer/data/placements.js'
@@ -184,7 +185,7 @@ function eachSite(view, placements, use) {
     return place;
   };
   const isTimed = new Uint8Array(groups.count);
-  for (let group = 0; group < groups.count; group++) {
+  for (const group of byArrival(groups)) {
     const place = placeOf(group);
     if (typeof place.site !== 'string' && place.site.varies) isTimed[group] = 1;
     else place.weight += groups.weight[group];

@@ -1,3 +1,6 @@
+import { orderDepthFirst } from '#viewer/data/depth_first.js';
+import { cached } from '#viewer/query/cache.js';
+
 /** @import { Neighbours } from '#viewer/query/view.js' */
 
 /** Weights by row, in which a subtree counts once however often the row comes up inside it. */
@@ -26,12 +29,13 @@ class Side {
 }
 
 /**
- * @param {import('#viewer/query/top_down.js').TopDownTree} tree
+ * @param {import('#viewer/query/weights.js').Weights} weights
  * @param {number} wanted  a row
  * @returns {Neighbours}
  */
 export function findNeighbours({ shape, totals }, wanted) {
-  const { count, depthFirst, size, parent, row } = shape;
+  const { count, parent, row } = shape;
+  const { depthFirst, size } = cached(shape, 'order', '', () => orderDepthFirst(count, parent));
   const [callers, callees] = [new Side(), new Side()];
   for (let at = 1; at < count; at++) {
     const node = depthFirst[at];

@@ -1,4 +1,5 @@
 // The single samples behind a view's groups, for whatever needs their times.
+import { pick } from '#viewer/data/depth_first.js';
 import { sampleCount, sampleSpacing } from '#viewer/data/profile.js';
 import { cached } from '#viewer/query/cache.js';
 import { pairsOf } from '#viewer/query/selection.js';
@@ -6,6 +7,7 @@ import { pairsOf } from '#viewer/query/selection.js';
 /**
  * @import { Profile } from '#viewer/data/profile.js'
  * @import { View } from '#viewer/query/view.js'
+ * @typedef {{sample: Uint32Array, time: Float64Array, pair: Uint32Array}} ThreadSamples
  */
 
 /**
@@ -15,6 +17,7 @@ import { pairsOf } from '#viewer/query/selection.js';
  * @property {Uint32Array} first  by thread, and one more: where its samples start in `order`
  * @property {Float64Array} reach  by thread: the longest time that a sample and its repeats cover
  * @property {number} end  after the last
+ * @property {ThreadSamples[]} ofThread  those that have been asked for
  */
 
 /**
@@ -61,7 +64,7 @@ function sortRuns({ samples, contexts, threads, events }, event) {
     order.subarray(first[thread], first[thread + 1])
       .sort((a, b) => samples.time[a] - samples.time[b] || a - b);
   }
-  return { order, first, reach, end: latest.reduce((a, b) => Math.max(a, b)) + 1 };
+  return { order, first, reach, end: latest.reduce((a, b) => Math.max(a, b)) + 1, ofThread: [] };
 }
 
 /**
@@ -73,29 +76,54 @@ export function runsOf({ profile, choice: { event } }) {
 }
 
 /**
+ * A thread's samples by time, in columns of their own, since they lie far apart among the rest.
+ * @param {View} view
+ * @param {number} thread
+ */
+function samplesOf(view, thread) {
+  const runs = runsOf(view);
+  return runs.ofThread[thread] ??= copyOut(view.profile,
+    runs.order.subarray(runs.first[thread], runs.first[thread + 1]));
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Uint32Array} sample
+ * @returns {ThreadSamples}
+ */
+function copyOut(profile, sample) {
+  const time = new Float64Array(sample.length);
+  for (let at = 0; at < sample.length; at++) time[at] = profile.samples.time[sample[at]];
+  return { sample, time, pair: pick(pairsOf(profile).ofSample, sample, sample.length) };
+}
+
+/**
  * By time: a thread's samples that may reach into a range.
  * @param {View} view
  * @param {number} thread
  * @param {[number, number]} range
+ * @returns {ThreadSamples}
  */
 export function samplesNear(view, thread, [start, end]) {
-  const { order, first, reach } = runsOf(view);
-  const { time } = view.profile.samples;
-  const [low, high] = [start - reach[thread], end].map((limit) =>
-    bisect(first[thread], first[thread + 1], (at) => time[order[at]] < limit));
-  return order.subarray(low, high);
+  const { sample, time, pair } = samplesOf(view, thread);
+  const [low, high] = [start - runsOf(view).reach[thread], end].map((limit) =>
+    bisect(0, time.length, (at) => time[at] < limit));
+  return {
+    sample: sample.subarray(low, high),
+    time: time.subarray(low, high),
+    pair: pair.subarray(low, high),
+  };
 }
 
 /**
- * Gives a sample's group, or -1 if the view has none with its stack and context.
+ * By pair: its group, or -1 if the view has none.
  * @param {View} view
- * @returns {(sample: number) => number}
  */
-export function groupFinder(view) {
+export function groupsOfPairs(view) {
   return cached(view, 'groups', '', () => {
-    const { count, ofSample } = pairsOf(view.profile);
-    const ofPair = new Int32Array(count).fill(-1);
-    for (let group = 0; group < view.groups.count; group++) ofPair[view.groups.pair[group]] = group;
-    return (sample) => ofPair[ofSample[sample]];
+    const { count, pair } = view.groups;
+    const ofPair = new Int32Array(pairsOf(view.profile).count).fill(-1);
+    for (let group = 0; group < count; group++) ofPair[pair[group]] = group;
+    return ofPair;
   });
 }

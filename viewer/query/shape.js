@@ -1,7 +1,11 @@
-// The top-down tree of every stack, without weights, so that one shape serves every selection.
-// Node 0 is the root, and a parent comes before its children.
+// Where every stack stands among the rows, without weights, so that one shape serves every
+// selection. It is a tree whose siblings may have one row: merging them all would cost more than
+// the rest of a transform, so top_down.js and slices.js merge only those that they show.
+//
+// A node has the number of the stack that enters it, and a parent comes before its children.
+import { pick } from '#viewer/data/depth_first.js';
 import { cached } from '#viewer/query/cache.js';
-import { PairIndex } from '#viewer/query/pair_index.js';
+import { columnsOf } from '#viewer/query/columns.js';
 import { groupingOf } from '#viewer/query/rows.js';
 import { pairsOf } from '#viewer/query/selection.js';
 import { tierServing } from '#viewer/query/transforms.js';
@@ -16,88 +20,110 @@ import { tierServing } from '#viewer/query/transforms.js';
  * @typedef {object} Shape
  * @property {Grouping} grouping
  * @property {Reshaped} stacks
- * @property {number} count  of nodes
+ * @property {number} count  of nodes, some of which nothing reaches
  * @property {Uint32Array} parent
  * @property {Uint32Array} row
- * @property {Uint32Array} size  of its subtree, with itself
- * @property {Uint32Array} place  in `depthFirst`
- * @property {Uint32Array} depthFirst  the nodes, so that a subtree is a stretch
+ * @property {Uint32Array} firstChild  or 0
+ * @property {Uint32Array} nextSibling  or 0
+ * @property {Uint8Array} isRepeated  1 if an ancestor has its row
  * @property {Uint32Array} nodeOfStack
  * @property {Uint32Array} nodeOfPair  see selection.js
- * @property {Uint32Array} firstStack  by node: a list of the stacks that enter it
- * @property {Uint32Array} nextStack  by stack
  */
 
-/**
- * @param {PairIndex} nodes
- * @param {Grouping} grouping
- * @param {Reshaped} stacks
- */
-function placeStacks(nodes, { ofFrame, ofContext, isCoarse }, { count, parent, frame, tier }) {
-  const nodeOfStack = new Uint32Array(count);
-  if (ofContext) return nodeOfStack;
-  for (let stack = 1; stack < count; stack++) {
-    const row = ofFrame ? ofFrame[frame[stack]] : tier[stack] + 1;
-    const above = nodeOfStack[parent[stack]];
-    nodeOfStack[stack] = isCoarse && nodes.second[above] === row ? above : nodes.add(above, row);
-  }
-  return nodeOfStack;
+/** @param {number} count */
+function countUpTo(count) {
+  const numbers = new Uint32Array(count);
+  for (let i = 0; i < count; i++) numbers[i] = i;
+  return numbers;
 }
 
 /**
  * @param {Profile} profile
- * @param {PairIndex} nodes
+ * @param {Uint32Array} ofFrame
+ * @param {Reshaped} stacks
+ */
+function placeEachStack(profile, ofFrame, { count, parent, frame }) {
+  const row = pick(ofFrame, frame, count);
+  row[0] = 0;
+  const nodeOfStack = cached(profile, 'stack numbers', '', () => countUpTo(count));
+  return { count, parent, row, nodeOfStack, nodeOfPair: pairsOf(profile).stack };
+}
+
+/**
+ * A stack with its parent's row stays in its parent's node.
  * @param {Grouping} grouping
  * @param {Reshaped} stacks
- * @param {Uint32Array} nodeOfStack
+ * @param {number} count  of nodes
  */
-function placePairs(profile, nodes, { ofFrame, ofContext }, stacks, nodeOfStack) {
-  const pairs = pairsOf(profile);
-  const nodeOfPair = new Uint32Array(pairs.count);
-  for (let pair = 1; pair < pairs.count; pair++) {
-    const node = nodeOfPair[pair] = nodeOfStack[pairs.stack[pair]];
-    if (ofFrame) continue;
-    // A thread's role may give the sample a tier that no frame has.
-    const { role } = profile.threads[profile.contexts[pairs.context[pair]].thread];
-    const row = ofContext
-      ? ofContext[pairs.context[pair]] : tierServing(stacks.tier[pairs.stack[pair]], role) + 1;
-    if (nodes.second[node] !== row) nodeOfPair[pair] = nodes.add(node, row);
+function placeRuns({ ofFrame, ofContext }, stacks, count) {
+  const [parent, row] = [0, 0].map(() => new Uint32Array(count));
+  const nodeOfStack = new Uint32Array(stacks.count);
+  for (let stack = 1; !ofContext && stack < stacks.count; stack++) {
+    const above = parent[stack] = nodeOfStack[stacks.parent[stack]];
+    row[stack] = ofFrame ? ofFrame[stacks.frame[stack]] : stacks.tier[stack] + 1;
+    nodeOfStack[stack] = row[above] === row[stack] ? above : stack;
   }
-  return nodeOfPair;
+  return { parent, row, nodeOfStack };
+}
+
+/**
+ * A context, or the role of its thread, may give a sample a row that no frame has. Its pair then
+ * has a node of its own, after those of the stacks.
+ * @param {Profile} profile
+ * @param {Grouping} grouping
+ * @param {Reshaped} stacks
+ */
+function placeCoarsely(profile, grouping, stacks) {
+  const { ofFrame, ofContext } = grouping;
+  const pairs = pairsOf(profile);
+  const { role } = columnsOf(profile);
+  const { parent, row, nodeOfStack } = placeRuns(grouping, stacks, stacks.count + pairs.count);
+  const nodeOfPair = pick(nodeOfStack, pairs.stack, pairs.count);
+  let { count } = stacks;
+  for (let pair = 1; !ofFrame && pair < pairs.count; pair++) {
+    const context = pairs.context[pair];
+    const own = ofContext
+      ? ofContext[context] : tierServing(stacks.tier[pairs.stack[pair]], role[context]) + 1;
+    if (row[nodeOfPair[pair]] === own) continue;
+    parent[count] = nodeOfPair[pair];
+    row[count] = own;
+    nodeOfPair[pair] = count++;
+  }
+  return { count, parent, row, nodeOfStack, nodeOfPair };
 }
 
 /**
  * @param {number} count
  * @param {Uint32Array} parent
  */
-function orderDepthFirst(count, parent) {
-  const size = new Uint32Array(count).fill(1);
-  const place = new Uint32Array(count);
-  const depthFirst = new Uint32Array(count);
+function listChildren(count, parent) {
+  const firstChild = new Uint32Array(count);
+  const nextSibling = new Uint32Array(count);
   for (let node = count - 1; node > 0; node--) {
-    place[node] = size[parent[node]];
-    size[parent[node]] += size[node];
+    nextSibling[node] = firstChild[parent[node]];
+    firstChild[parent[node]] = node;
   }
-  for (let node = 1; node < count; node++) depthFirst[place[node] += place[parent[node]]] = node;
-  return { size, place, depthFirst };
+  return { firstChild, nextSibling };
 }
 
 /**
- * @param {number} count
- * @param {Grouping} grouping
- * @param {Reshaped} stacks
- * @param {Uint32Array} nodeOfStack
+ * @param {Pick<Shape, 'count' | 'parent' | 'row'>} nodes
+ * @param {Pick<Shape, 'firstChild' | 'nextSibling'>} lists
+ * @param {number} rows
  */
-function listStacks(count, { isCoarse }, stacks, nodeOfStack) {
-  const firstStack = new Uint32Array(count);
-  const nextStack = new Uint32Array(stacks.count);
-  for (let stack = 1; stack < stacks.count; stack++) {
-    const node = nodeOfStack[stack];
-    if (isCoarse && node === nodeOfStack[stacks.parent[stack]]) continue;
-    nextStack[stack] = firstStack[node];
-    firstStack[node] = stack;
+function findRepeated({ count, parent, row }, { firstChild, nextSibling }, rows) {
+  const isRepeated = new Uint8Array(count);
+  const entered = new Uint32Array(rows);
+  for (let node = firstChild[0]; node;) {
+    if (entered[row[node]]++) isRepeated[node] = 1;
+    let next = firstChild[node];
+    for (; node && !next; node = parent[node]) {
+      entered[row[node]]--;
+      next = nextSibling[node];
+    }
+    node = next;
   }
-  return { firstStack, nextStack };
+  return isRepeated;
 }
 
 /**
@@ -110,13 +136,11 @@ export function makeShape(profile, stacks, by) {
   // Dropping stacks leaves their frames, and so the shape.
   return cached(stacks.frame, 'shape', by, () => {
     const grouping = groupingOf(profile, by);
-    const nodes = new PairIndex(stacks.count);
-    const nodeOfStack = placeStacks(nodes, grouping, stacks);
-    const nodeOfPair = placePairs(profile, nodes, grouping, stacks, nodeOfStack);
-    const { count, first: parent, second: row } = nodes;
-    return {
-      grouping, stacks, count, parent, row, nodeOfStack, nodeOfPair,
-      ...orderDepthFirst(count, parent), ...listStacks(count, grouping, stacks, nodeOfStack),
-    };
+    const nodes = grouping.ofFrame && !grouping.isCoarse
+      ? placeEachStack(profile, grouping.ofFrame, stacks)
+      : placeCoarsely(profile, grouping, stacks);
+    const lists = listChildren(nodes.count, nodes.parent);
+    const isRepeated = findRepeated(nodes, lists, grouping.count);
+    return { grouping, stacks, ...nodes, ...lists, isRepeated };
   });
 }

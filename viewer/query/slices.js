@@ -1,10 +1,12 @@
 // One thread's stacks over time. Neighbouring samples that share a node of the top-down tree make
 // a slice, which may therefore stand for several calls.
+import { orderDepthFirst, pick } from '#viewer/data/depth_first.js';
 import {
   CONTEXT_FLAG, sampleCount, samplePeriod, sampleSpacing,
 } from '#viewer/data/profile.js';
 import { cached } from '#viewer/query/cache.js';
-import { bisect, groupFinder, samplesNear } from '#viewer/query/runs.js';
+import { PairIndex } from '#viewer/query/pair_index.js';
+import { bisect, groupsOfPairs, samplesNear } from '#viewer/query/runs.js';
 import { countBefore } from '#viewer/query/selection.js';
 import { tierServing } from '#viewer/query/transforms.js';
 
@@ -18,13 +20,15 @@ import { tierServing } from '#viewer/query/transforms.js';
  * @property {Float64Array} end
  * @property {Float64Array} weight
  * @property {Uint32Array} group
- * @property {Uint32Array} node
+ * @property {Uint32Array} node  in `tree`
+ * @property {ReturnType<typeof mergePaths>} tree
  * @property {Uint8Array} isCutOff  from the one before, by what is not chosen
  */
 
 /**
  * @typedef {object} Slice
  * @property {number} node
+ * @property {number} row
  * @property {number} depth
  * @property {number} start
  * @property {number} end
@@ -39,28 +43,46 @@ const GAP_STEPS = 2;
 const BRIDGED_PERIODS = 50;
 
 /**
+ * The part of a shape that leads to some of its nodes, with the siblings of one row made one.
+ * @param {import('#viewer/query/shape.js').Shape} shape
+ * @param {Uint32Array} ends
+ */
+function mergePaths({ count, parent, row }, ends) {
+  const nodes = new PairIndex(ends.length);
+  const merged = new Uint32Array(count);
+  const way = [];
+  for (let i = 0; i < ends.length; i++) {
+    for (let node = ends[i]; node && !merged[node]; node = parent[node]) way.push(node);
+    for (let node; (node = way.pop());) merged[node] = nodes.add(merged[parent[node]], row[node]);
+  }
+  const { place, size } = orderDepthFirst(nodes.count, nodes.first);
+  return { merged, parent: nodes.first, row: nodes.second, place, size };
+}
+
+/**
  * @param {View} view
  * @param {number} thread
  * @returns {Trail}
  */
 function makeTrail(view, thread) {
-  const { event, groups, shape, choice, weighsByPeriod, profile: { samples, contexts } } = view;
-  const groupOf = groupFinder(view);
+  const { event, shape, choice, weighsByPeriod, profile: { samples, contexts } } = view;
+  const groupOf = groupsOfPairs(view);
   const parts = choice.times.map((range) => ({ range, near: samplesNear(view, thread, range) }));
-  const room = parts.reduce((sum, { near }) => sum + near.length, 0);
+  const room = parts.reduce((sum, { near }) => sum + near.time.length, 0);
   const [start, end, weight] = [0, 0, 0].map(() => new Float64Array(room));
   const [group, node] = [0, 0].map(() => new Uint32Array(room));
   const isCutOff = new Uint8Array(room + 1);
   let count = 0;
   for (const { range, near } of parts) {
     isCutOff[count] = 1;
-    for (let at = 0; at < near.length; at++) {
-      const sample = near[at];
-      const [time, repeated] = [samples.time[sample], sampleCount(samples, sample)];
+    for (let at = 0; at < near.time.length; at++) {
+      const sample = near.sample[at];
+      const time = near.time[at];
+      const repeated = sampleCount(samples, sample);
       const spacing = sampleSpacing(samples, sample, event);
       const skipped = countBefore(range[0], time, spacing, repeated);
       const chosen = countBefore(range[1], time, spacing, repeated) - skipped;
-      if (!chosen || groupOf(sample) < 0) {
+      if (!chosen || groupOf[near.pair[at]] < 0) {
         isCutOff[count] = 1;
         continue;
       }
@@ -69,12 +91,13 @@ function makeTrail(view, thread) {
       end[count] = start[count] + chosen * spacing;
       const each = weighsByPeriod ? samplePeriod(samples, sample, event) : Number(isCounted);
       weight[count] = chosen * each;
-      group[count] = groupOf(sample);
-      node[count] = shape.nodeOfPair[groups.pair[group[count]]];
+      group[count] = groupOf[near.pair[at]];
+      node[count] = shape.nodeOfPair[near.pair[at]];
       count++;
     }
   }
-  return { count, start, end, weight, group, node, isCutOff };
+  const tree = mergePaths(shape, node.subarray(0, count));
+  return { count, start, end, weight, group, node: pick(tree.merged, node, count), tree, isCutOff };
 }
 
 /**
@@ -87,7 +110,6 @@ export class Slices {
   /** @type {Slice[]} by depth */
   #open = [];
   #view;
-  #shape;
   #trail;
   #step;
   #gap;
@@ -100,7 +122,6 @@ export class Slices {
    */
   constructor(view, thread, [from, to], steps) {
     this.#view = view;
-    this.#shape = view.shape;
     const trail = this.#trail = cached(view, 'trail', `${thread}`, () => makeTrail(view, thread));
     const step = this.#step = (to - from) / steps;
     this.#gap = GAP_STEPS * step;
@@ -145,7 +166,7 @@ export class Slices {
    * @param {number} node
    */
   #passes(run, node) {
-    const { place, size } = this.#shape;
+    const { place, size } = this.#trail.tree;
     const offset = place[this.#trail.node[run]] - place[node];
     return offset >= 0 && offset < size[node];
   }
@@ -165,20 +186,24 @@ export class Slices {
    * @param {number} run
    */
   #enter(run) {
-    const { groups, rows, profile: { frames } } = this.#view;
-    const { parent, row, nodeOfStack, stacks, grouping } = this.#shape;
+    const { groups, rows, shape, profile: { frames } } = this.#view;
+    const { nodeOfStack, stacks, grouping } = shape;
+    const { parent, row, merged } = this.#trail.tree;
     const [start, group] = [this.#trail.start[run], this.#trail.group[run]];
     const path = [];
     for (let node = this.#trail.node[run]; node; node = parent[node]) path.push(node);
     for (let depth = this.#open.length; depth < path.length; depth++) {
       const node = path[path.length - 1 - depth];
-      const slice = this.#open[depth] = { node, depth, start, end: start, run, phases: [] };
+      const slice = { node, row: row[node], depth, start, end: start, run, phases: [] };
+      this.#open[depth] = slice;
       (this.levels[depth] ??= []).push(slice);
     }
     let stack = groups.stack[group];
     for (let depth = path.length - 1; depth >= 0; depth--) {
       const { node, phases } = this.#open[depth];
-      while (stack && grouping.ofFrame && nodeOfStack[stack] !== node) stack = stacks.parent[stack];
+      while (stack && grouping.ofFrame && merged[nodeOfStack[stack]] !== node) {
+        stack = stacks.parent[stack];
+      }
       const tier = grouping.by === 'tier'
         ? rows[row[node]].tier : tierServing(stacks.tier[stack], groups.role[group]);
       const isInlined = !grouping.names && frames.inlineDepth[stacks.frame[stack]] > 0;

@@ -1,5 +1,6 @@
 // A selection, less what the transforms dropped, and its totals.
 import { CONTEXT_FLAG, FUNCTION_FLAG, TIER_COUNT } from '#viewer/data/profile.js';
+import { cached } from '#viewer/query/cache.js';
 import { columnsOf } from '#viewer/query/columns.js';
 import { pairsOf } from '#viewer/query/selection.js';
 import { FATE, asRecorded, tierServing } from '#viewer/query/transforms.js';
@@ -9,6 +10,7 @@ import { FATE, asRecorded, tierServing } from '#viewer/query/transforms.js';
  * @typedef {object} Groups
  * @property {number} count
  * @property {Uint32Array} pair  see selection.js
+ * @property {Uint32Array} arrival  `report` meets the groups in this order, which settles ties
  * @property {Uint32Array} stack
  * @property {Uint32Array} context
  * @property {Uint8Array} role  of its thread
@@ -43,45 +45,42 @@ const KIND = { unresolved: 1, managed: 2, unnamed: 4, truncated: 8 };
 const KINDS_OF_FATE = 16;
 
 /**
- * @param {number} room
- * @returns {Groups}
+ * @param {Profile} profile
+ * @param {Selection} selection
+ * @param {Uint8Array} fate  by stack
+ * @returns {Omit<Groups, 'tier'>}
  */
-function allocateGroups(room) {
-  return {
-    count: 0,
-    pair: new Uint32Array(room),
-    stack: new Uint32Array(room),
-    context: new Uint32Array(room),
-    role: new Uint8Array(room),
-    tier: new Uint8Array(room),
-    samples: new Float64Array(room),
-    weight: new Float64Array(room),
-  };
+function keepGroups(profile, selection, fate) {
+  const { order } = selection;
+  const pairs = pairsOf(profile);
+  const roleOf = columnsOf(profile).role;
+  const [pair, arrival, stack, context] = [0, 0, 0, 0].map(() => new Uint32Array(order.length));
+  const role = new Uint8Array(order.length);
+  const samples = new Float64Array(order.length);
+  const weight = selection.weight === selection.samples ? samples : new Float64Array(order.length);
+  let count = 0;
+  for (let i = 0; i < order.length; i++) {
+    const own = order[i];
+    if (fate[pairs.stack[own]]) continue;
+    pair[count] = own;
+    arrival[count] = selection.arrival[own];
+    stack[count] = pairs.stack[own];
+    context[count] = pairs.context[own];
+    role[count] = roleOf[context[count]];
+    samples[count] = selection.samples[own];
+    weight[count++] = selection.weight[own];
+  }
+  return { count, pair, arrival, stack, context, role, samples, weight };
 }
 
 /**
- * @param {Profile} profile
- * @param {Selection} selection
- * @param {Reshaped} stacks
+ * @param {Omit<Groups, 'tier'>} groups
+ * @param {Uint8Array} ofStack
  */
-function keepGroups(profile, { order, samples, weight }, { fate, tier }) {
-  const { stack, context } = pairsOf(profile);
-  const { role } = columnsOf(profile);
-  const groups = allocateGroups(order.length);
-  let count = 0;
-  for (let i = 0; i < order.length; i++) {
-    const pair = order[i];
-    if (fate[stack[pair]]) continue;
-    groups.pair[count] = pair;
-    groups.stack[count] = stack[pair];
-    groups.context[count] = context[pair];
-    groups.role[count] = role[context[pair]];
-    groups.tier[count] = tierServing(tier[stack[pair]], role[context[pair]]);
-    groups.samples[count] = samples[pair];
-    groups.weight[count++] = weight[pair];
-  }
-  groups.count = count;
-  return groups;
+function findTiers({ count, stack, role }, ofStack) {
+  const tier = new Uint8Array(count);
+  for (let i = 0; i < count; i++) tier[i] = tierServing(ofStack[stack[i]], role[i]);
+  return tier;
 }
 
 /**
@@ -117,13 +116,26 @@ function sumByTier({ count, tier }, amounts) {
 }
 
 /**
+ * Their indices, as `report` meets them.
+ * @param {Groups} groups
+ */
+export function byArrival({ count, arrival }) {
+  const groups = new Int32Array(arrival.reduce((a, b) => Math.max(a, b), 0) + 1).fill(-1);
+  for (let i = 0; i < count; i++) groups[arrival[i]] = i;
+  return groups.filter((group) => group >= 0);
+}
+
+/**
  * @param {Profile} profile
  * @param {Selection} selection
  * @param {Reshaped} stacks
  * @returns {{groups: Groups, totals: Totals}}
  */
 export function makeTally(profile, selection, stacks) {
-  const groups = keepGroups(profile, selection, stacks);
+  const keep = () => keepGroups(profile, selection, stacks.fate);
+  const kept = stacks.fate === asRecorded(profile).fate
+    ? cached(selection, 'groups', '', keep) : keep();
+  const groups = { ...kept, tier: findTiers(kept, stacks.tier) };
   const byKind = sumByKind(profile, selection, stacks);
   const sum = (/** @type {number} */ fate, having = 0) => byKind
     .subarray(fate * KINDS_OF_FATE, (fate + 1) * KINDS_OF_FATE)

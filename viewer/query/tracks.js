@@ -4,7 +4,8 @@ import {
 } from '#viewer/data/profile.js';
 import { cached } from '#viewer/query/cache.js';
 import { columnsOf } from '#viewer/query/columns.js';
-import { groupFinder, runsOf, samplesNear } from '#viewer/query/runs.js';
+import { runsOf, samplesNear } from '#viewer/query/runs.js';
+import { pairsOf } from '#viewer/query/selection.js';
 import { makeView } from '#viewer/query/view.js';
 
 /** @import { View } from '#viewer/query/view.js' */
@@ -114,6 +115,22 @@ function cover(bins, series, from, to) {
 }
 
 /**
+ * By pair: -1 if the view has no group for it.
+ * @param {View} view
+ */
+function seriesOfPairs(view) {
+  return cached(view, 'series', '', () => {
+    const { count, pair, context, tier } = view.groups;
+    const { state } = columnsOf(view.profile);
+    const series = new Int8Array(pairsOf(view.profile).count).fill(-1);
+    for (let i = 0; i < count; i++) {
+      series[pair[i]] = state[context[i]] ? TIER_COUNT + state[context[i]] - 1 : tier[i];
+    }
+    return series;
+  });
+}
+
+/**
  * Cuts a range into `count` bins, each with SERIES_COUNT amounts. If the event is sampled by time,
  * 1 is a thread that did so all the while; otherwise they are weights. A process leaves out its
  * blocked threads, which would dwarf the rest.
@@ -123,29 +140,25 @@ function cover(bins, series, from, to) {
  * @param {number} count
  */
 export function binTrack(view, track, range, count) {
-  const { event, groups, profile: { samples } } = view;
+  const { event, profile: { samples } } = view;
   const columns = columnsOf(view.profile);
   const bins = new Float32Array(count * SERIES_COUNT);
   const perTime = count / (range[1] - range[0]);
-  const groupOf = groupFinder(view);
+  const seriesOf = seriesOfPairs(view);
   const lasts = isSampledByTime(event);
   for (const thread of track.threads) {
     const near = samplesNear(view, thread, range);
-    for (let at = 0; at < near.length; at++) {
-      const sample = near[at];
-      const group = groupOf(sample);
-      if (group < 0) continue;
-      const context = samples.context[sample];
-      const state = columns.state[context];
-      if (state === STATE_BLOCKED && !track.thread) continue;
-      const series = state ? TIER_COUNT + state - 1 : groups.tier[group];
-      const from = (samples.time[sample] - range[0]) * perTime;
+    for (let at = 0; at < near.time.length; at++) {
+      const series = seriesOf[near.pair[at]];
+      if (series < 0 || (series === SERIES.blocked && !track.thread)) continue;
+      const sample = near.sample[at];
+      const from = (near.time[at] - range[0]) * perTime;
       const period = samplePeriod(samples, sample, event);
       const repeated = sampleCount(samples, sample);
       if (lasts && period) {
         cover(bins, series, from, from + repeated * period * perTime);
       } else if (from >= 0) {
-        const isCounted = !(columns.flags[context] & CONTEXT_FLAG.uncounted);
+        const isCounted = !(columns.flags[samples.context[sample]] & CONTEXT_FLAG.uncounted);
         const each = view.weighsByPeriod ? period : Number(isCounted);
         bins[Math.floor(from) * SERIES_COUNT + series] += repeated * each;
       }

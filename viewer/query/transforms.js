@@ -8,6 +8,7 @@ import { markFunctions } from '#viewer/query/pattern.js';
 /**
  * @import { Profile } from '#viewer/data/profile.js'
  * @import { Transform } from '#viewer/types.js'
+ * @typedef {Uint8Array | Uint32Array} Depths
  */
 
 /**
@@ -16,13 +17,28 @@ import { markFunctions } from '#viewer/query/pattern.js';
  * @property {number} count
  * @property {Uint32Array} parent
  * @property {Uint32Array} frame  that of `[hidden]` if it has none left
- * @property {Uint32Array} inlineDepth  less than its frame's, if frames above that are gone
+ * @property {Depths} inlineDepth  less than its frame's, if frames above that are gone
  * @property {Uint8Array} tier  of its frame, or of the collector or compiler that that works for
  * @property {Uint8Array} fate  FATE
  * @property {Uint8Array} lostInnermost  1 if it now ends with a frame of a caller
  */
 
 export const FATE = { kept: 0, outOfFocus: 1, excluded: 2 };
+
+const MOST_IN_BYTE = 0xff;
+/** The stack loses its innermost frame, or that frame takes the place of its caller's. */
+const CHANGE = { none: 0, goes: 1, replaces: 2 };
+
+/**
+ * By stack. New memory is much of what a transform costs, so they are bytes if they can be.
+ * @param {Profile} profile
+ * @returns {Depths}
+ */
+function allocateDepths(profile) {
+  const deepest = cached(profile, 'deepest inlining', '', () =>
+    profile.frames.inlineDepth.reduce((a, b) => Math.max(a, b)));
+  return new (deepest < MOST_IN_BYTE ? Uint8Array : Uint32Array)(profile.stacks.count);
+}
 
 /**
  * Such code does whatever its caller or its thread is for.
@@ -42,7 +58,7 @@ export function asRecorded(profile) {
     const { frames, stacks: { count, parent, frame } } = profile;
     const { functionFlags } = columnsOf(profile);
     const [tier, worker, isUnnamed, fate] = [0, 0, 0, 0].map(() => new Uint8Array(count));
-    const inlineDepth = new Uint32Array(count);
+    const inlineDepth = allocateDepths(profile);
     const lostInnermost = new Uint8Array(count);
     for (let stack = 1; stack < count; stack++) {
       const own = frames.tier[frame[stack]];
@@ -58,65 +74,104 @@ export function asRecorded(profile) {
 }
 
 /**
- * By function: whether the transform is about it.
+ * By frame: what is said of its function.
  * @param {Profile} profile
- * @param {Transform} transform
+ * @param {Uint8Array} ofFunction
  */
-function findMatches(profile, { kind, pattern = '' }) {
-  if (kind === 'no-inline') return new Uint8Array(profile.functions.length);
-  // Frames that share only their lack of a name are not known to be one function.
-  if (kind === 'collapse-recursion') {
-    return Uint8Array.from(profile.functions, ({ flags }) =>
-      Number(!(flags & FUNCTION_FLAG.unknown)));
-  }
-  return markFunctions(profile, pattern, kind === 'flatten' ? 'module' : 'function');
+function byFrame({ frames: { count, function: functionOf } }, ofFunction) {
+  const ofFrame = new Uint8Array(count);
+  for (let frame = 0; frame < count; frame++) ofFrame[frame] = ofFunction[functionOf[frame]];
+  return ofFrame;
+}
+
+/**
+ * By stack: whether its innermost frame matches.
+ * @param {Reshaped} stacks
+ * @param {Uint8Array} matched  by frame
+ */
+function findEnding({ count, frame }, matched) {
+  const ends = new Uint8Array(count);
+  for (let stack = 1; stack < count; stack++) ends[stack] = matched[frame[stack]];
+  return ends;
 }
 
 /**
  * By stack: whether some frame of it matches.
- * @param {Profile} profile
  * @param {Reshaped} stacks
- * @param {Uint8Array} matched  by function
+ * @param {Uint8Array} matched  by frame
  */
-function findPassing({ frames: { function: functionOf } }, { count, parent, frame }, matched) {
+function findPassing({ count, parent, frame }, matched) {
   const passes = new Uint8Array(count);
   for (let stack = 1; stack < count; stack++) {
-    passes[stack] = passes[parent[stack]] || matched[functionOf[frame[stack]]];
+    passes[stack] = passes[parent[stack]] | matched[frame[stack]];
   }
   return passes;
 }
 
 /**
+ * By stack: whether its innermost frame and that of its caller both match.
+ * @param {Reshaped} stacks
+ * @param {Uint8Array} matched  by frame
+ */
+function findWithin({ count, parent, frame }, matched) {
+  const within = new Uint8Array(count);
+  for (let stack = 1; stack < count; stack++) {
+    within[stack] = matched[frame[stack]] & matched[frame[parent[stack]]];
+  }
+  return within;
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Reshaped} stacks
+ * @returns {Uint8Array} CHANGE, by stack
+ */
+function findRecursive(profile, { count, parent, frame }) {
+  const { functionFlags } = columnsOf(profile);
+  const functionOf = profile.frames.function;
+  const changes = new Uint8Array(count);
+  for (let stack = 1; stack < count; stack++) {
+    if (functionOf[frame[stack]] !== functionOf[frame[parent[stack]]]) continue;
+    // Frames that share only their lack of a name are not known to be one function.
+    if (!(functionFlags[frame[stack]] & FUNCTION_FLAG.unknown)) changes[stack] = CHANGE.replaces;
+  }
+  return changes;
+}
+
+/**
+ * By stack: whether its innermost frame was never on the machine's stack.
+ * @param {Profile} profile
+ * @param {Reshaped} stacks
+ */
+function findInlined({ frames: { flags } }, { count, frame, inlineDepth }) {
+  const inlined = new Uint8Array(count);
+  for (let stack = 1; stack < count; stack++) {
+    if (inlineDepth[stack] || flags[frame[stack]] & FRAME_FLAG.restored) inlined[stack] = 1;
+  }
+  return inlined;
+}
+
+/**
  * @param {Profile} profile
  * @param {Reshaped} old
- * @param {Transform['kind']} kind
- * @param {Uint8Array} matched  by function; for a focus, by stack
+ * @param {Uint8Array} changes  CHANGE, by stack
  * @returns {Reshaped}
  */
-function removeFrames(profile, old, kind, matched) {
-  const { function: functionOfFrame, flags, count: frameCount } = profile.frames;
-  const { count, parent: oldParent, frame: oldFrame, inlineDepth: oldDepth } = old;
+function removeFrames(profile, old, changes) {
+  const hidden = profile.frames.count - 1;
   const recordedTier = asRecorded(profile).tier;
-  const hidden = frameCount - 1;
-  const [focuses, hides, flattens, collapses, outlines] =
-    ['focus', 'hide', 'flatten', 'collapse-recursion', 'no-inline'].map((name) => name === kind);
-  const parent = new Uint32Array(count);
-  const frame = new Uint32Array(count);
-  const inlineDepth = new Uint32Array(count);
-  const tier = old.tier.slice();
-  const lostInnermost = old.lostInnermost.slice();
+  const { count, inlineDepth: oldDepth } = old;
+  const [parent, frame] = [old.parent.slice(), old.frame.slice()];
+  const [tier, lostInnermost] = [old.tier.slice(), old.lostInnermost.slice()];
+  const inlineDepth = allocateDepths(profile);
   // How many frames are left of the stack's innermost physical one.
-  const nested = new Uint32Array(count);
+  const nested = allocateDepths(profile);
   for (let stack = 1; stack < count; stack++) {
-    const own = frame[stack] = oldFrame[stack];
-    if (own === hidden) continue;
-    const above = oldParent[stack];
+    if (frame[stack] === hidden) continue;
+    const above = parent[stack];
     const isRoot = !above || frame[above] === hidden;
-    const depth = oldDepth[stack] ? nested[above] : 0;
-    const goes = (focuses && !matched[stack]) || (hides && matched[functionOfFrame[own]]) ||
-      (flattens && matched[functionOfFrame[own]] && matched[functionOfFrame[frame[above]]]) ||
-      (outlines && (oldDepth[stack] || flags[own] & FRAME_FLAG.restored));
-    if (goes) {
+    let depth = oldDepth[stack] ? nested[above] : 0;
+    if (changes[stack] === CHANGE.goes) {
       parent[stack] = parent[above];
       frame[stack] = isRoot ? hidden : frame[above];
       inlineDepth[stack] = inlineDepth[above];
@@ -125,13 +180,47 @@ function removeFrames(profile, old, kind, matched) {
       nested[stack] = depth;
       continue;
     }
-    const replaces = collapses && functionOfFrame[frame[above]] === functionOfFrame[own] &&
-      matched[functionOfFrame[own]];
-    parent[stack] = isRoot ? 0 : replaces ? parent[above] : above;
-    inlineDepth[stack] = replaces && depth ? depth - 1 : depth;
-    nested[stack] = inlineDepth[stack] + 1;
+    if (changes[stack] === CHANGE.replaces) {
+      parent[stack] = parent[above];
+      depth = Math.max(0, depth - 1);
+    }
+    if (isRoot) parent[stack] = 0;
+    inlineDepth[stack] = depth;
+    nested[stack] = depth + 1;
   }
   return { count, parent, frame, inlineDepth, tier, fate: old.fate, lostInnermost };
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Reshaped} old
+ * @param {Uint8Array} matched  by frame
+ * @returns {Reshaped}
+ */
+function focus(profile, old, matched) {
+  const passes = findPassing(old, matched);
+  const changes = new Uint8Array(old.count);
+  const fate = old.fate.slice();
+  for (let stack = 1; stack < fate.length; stack++) {
+    if (passes[stack]) continue;
+    fate[stack] ||= FATE.outOfFocus;
+    changes[stack] = CHANGE.goes;
+  }
+  return { ...removeFrames(profile, old, changes), fate };
+}
+
+/**
+ * @param {Reshaped} old
+ * @param {Uint8Array} matched  by frame
+ * @returns {Reshaped}
+ */
+function exclude(old, matched) {
+  const passes = findPassing(old, matched);
+  const fate = old.fate.slice();
+  for (let stack = 1; stack < fate.length; stack++) {
+    if (passes[stack]) fate[stack] = FATE.excluded;
+  }
+  return { ...old, fate };
 }
 
 /**
@@ -140,18 +229,14 @@ function removeFrames(profile, old, kind, matched) {
  * @param {Transform} transform
  * @returns {Reshaped}
  */
-function applyTransform(profile, old, transform) {
-  const { kind } = transform;
-  const matched = findMatches(profile, transform);
-  if (kind !== 'focus' && kind !== 'exclude') return removeFrames(profile, old, kind, matched);
-  const passes = findPassing(profile, old, matched);
-  const fate = old.fate.slice();
-  const excludes = kind === 'exclude';
-  for (let stack = 1; stack < fate.length; stack++) {
-    if (excludes && passes[stack]) fate[stack] = FATE.excluded;
-    if (!excludes && !passes[stack]) fate[stack] ||= FATE.outOfFocus;
-  }
-  return { ...(excludes ? old : removeFrames(profile, old, kind, passes)), fate };
+function applyTransform(profile, old, { kind, pattern = '' }) {
+  if (kind === 'no-inline') return removeFrames(profile, old, findInlined(profile, old));
+  if (kind === 'collapse-recursion') return removeFrames(profile, old, findRecursive(profile, old));
+  const subject = kind === 'flatten' ? 'module' : 'function';
+  const matched = byFrame(profile, markFunctions(profile, pattern, subject));
+  if (kind === 'focus') return focus(profile, old, matched);
+  if (kind === 'exclude') return exclude(old, matched);
+  return removeFrames(profile, old, (kind === 'hide' ? findEnding : findWithin)(old, matched));
 }
 
 /**

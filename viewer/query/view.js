@@ -4,7 +4,7 @@
 //   choice.js, selection.js   which samples, gathered into groups of one stack and one context
 //   transforms.js             the stacks as they are now
 //   rows.js, shape.js         the row and the node of every stack, whatever its weight
-//   tally.js, top_down.js     the weights; and from them bottom_up.js, neighbours.js, quality.js
+//   tally.js, weights.js      the weights; and from them the trees, neighbours.js and quality.js
 import { isSampled } from '#viewer/data/profile.js';
 import { BottomUpTree } from '#viewer/query/bottom_up.js';
 import { cached, once } from '#viewer/query/cache.js';
@@ -18,6 +18,7 @@ import { makeShape } from '#viewer/query/shape.js';
 import { makeTally } from '#viewer/query/tally.js';
 import { TopDownTree } from '#viewer/query/top_down.js';
 import { reshape } from '#viewer/query/transforms.js';
+import { Weights } from '#viewer/query/weights.js';
 
 /**
  * @import { Profile, ProfileEvent } from '#viewer/data/profile.js'
@@ -58,7 +59,7 @@ export const EMPTY_QUERY = {
  * have weight are reached. Stacks may be thousands of frames deep: do not recurse.
  * @typedef {object} Tree
  * @property {(node: number) => readonly number[]} children  the heaviest first; made when asked
- * @property {(node: number) => boolean} hasChildren  without making them
+ * @property {(node: number) => boolean} hasChildren  cheaper than `children`, bottom-up
  * @property {(node: number) => number} parent
  * @property {(node: number) => number} row  an index into `view.rows`
  * @property {(node: number) => number} self  bottom-up: of the stacks that start at the node
@@ -111,12 +112,14 @@ export class View {
     this.message = refusal ?? (totals.samples || totals.weight ? null : nothingSelected(totals));
   }
 
-  #topDown = once(() => {
+  #weights = once(() => {
     const by = isGrouping(this.query.by) ? this.query.by : 'function';
-    return new TopDownTree(this.profile, makeShape(this.profile, this.stacks, by), this.groups);
+    return new Weights(this.profile, makeShape(this.profile, this.stacks, by), this.groups);
   });
 
-  #bottomUp = once(() => new BottomUpTree(this.#topDown()));
+  #topDown = once(() => new TopDownTree(this.#weights()));
+
+  #bottomUp = once(() => new BottomUpTree(this.#weights()));
 
   #ranked = once(() => this.rows.filter((row) => row.total > 0).sort(hottestFirst));
 
@@ -124,7 +127,7 @@ export class View {
 
   /** @returns {Row[]} by index. Row 0 is none, and others may have no weight. */
   get rows() {
-    return this.#topDown().rows;
+    return this.#weights().rows;
   }
 
   /** @returns {Row[]} those that have weight, by self and then total */
@@ -153,7 +156,7 @@ export class View {
    * @returns {Neighbours}
    */
   neighbours(row) {
-    return findNeighbours(this.#topDown(), row);
+    return findNeighbours(this.#weights(), row);
   }
 
   /**
@@ -161,7 +164,7 @@ export class View {
    * @param {number} row
    */
   tiersOfRow(row) {
-    return this.#topDown().tiersOfRow(row);
+    return this.#weights().tiersOfRow(row);
   }
 
   /**
@@ -173,9 +176,9 @@ export class View {
     return functionIndex ? this.ranked.find((row) => row.function === functionIndex) : undefined;
   }
 
-  /** The nodes of `topDown`, as columns. */
+  /** Where its stacks stand among the rows. */
   get shape() {
-    return this.#topDown().shape;
+    return this.#weights().shape;
   }
 
   /**

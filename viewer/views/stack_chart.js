@@ -165,9 +165,8 @@ class StackChart {
   }
 
   /** @param {Slice} slice */
-  #rowOf({ node }) {
-    const { rows, shape } = this.#context.view;
-    return rows[shape.row[node]];
+  #rowOf({ row }) {
+    return this.#context.view.rows[row];
   }
 
   /**

@@ -46,7 +46,7 @@ export function tierShares(slice, range) {
 function lookOf({ view, state: { chosen, query: { search } } }, slices, range) {
   const found = searchRows(view, search).rows;
   const colours = TIER_NAMES.map(tierColour);
-  const rowOf = (/** @type {number} */ box) => view.rows[view.shape.row[slices[box].node]];
+  const rowOf = (/** @type {number} */ box) => view.rows[slices[box].row];
   return {
     name: (box) => rowOf(box).name,
     colour(box) {

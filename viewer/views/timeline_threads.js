@@ -180,8 +180,9 @@ export class ThreadTracks {
     const scales = heights.map((sum) =>
       Math.max(1 / sum, (floor - HEADROOM) / Math.max(full, sum)));
     const reached = new Float32Array(heights.length);
+    const ratio = devicePixelRatio;
     const edge = (/** @type {number} */ bin) =>
-      Math.round((left + (bin * width) / heights.length) * devicePixelRatio) / devicePixelRatio;
+      Math.round((left + (bin * width) / heights.length) * ratio) / ratio;
     const layers = STACKING.map((series) => {
       const outline = new Path2D();
       for (let bin = 0; bin < heights.length; bin++) {
