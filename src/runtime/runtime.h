@@ -55,11 +55,12 @@ struct thread_identity {
     enum tier role;   /* as from `classify_thread`, which it overrules */
 };
 
-/* How the viewer's run box runs a few lines of source: as `program FILE`. */
+/* How the viewer's run box runs a few lines of source: as `program OPTIONS FILE`. */
 struct snippet_recipe {
     const char *program; /* NULL if there is no such way */
     const char *extension;
     const char *example;
+    const char *const *options; /* up to a NULL; or NULL */
 };
 
 struct runtime {

@@ -95,8 +95,17 @@ static struct error *start_snippet(struct stage *stage, const char *scratch,
         text_format("%s/snippet%zu%s", scratch, stage->takes.count + 1, recipe->extension);
     TRY(save_snippet(source, text));
     AUTO_FREE char *title = text_format("%s snippet", recipe->program);
-    return start(stage, title,
-                 (const char *const[]){"--embed-source", "--", recipe->program, source, NULL});
+    VECTOR(const char *) words = {0};
+    vector_push(&words, "--embed-source");
+    vector_push(&words, "--");
+    vector_push(&words, recipe->program);
+    for (const char *const *option = recipe->options; option && *option; option++)
+        vector_push(&words, *option);
+    vector_push(&words, source);
+    vector_push(&words, NULL);
+    struct error *error = start(stage, title, words.items);
+    vector_free(&words);
+    return error;
 }
 
 struct error *run_box_start(struct stage *stage, const char *scratch, const char *vm,

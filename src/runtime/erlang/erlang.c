@@ -198,13 +198,14 @@ static void close_erlang(void *state)
 const struct runtime erlang_runtime = {
     .name = "erlang",
     .title = "Erlang",
-    .snippet = {"escript", ".escript",
-                "#!/usr/bin/env escript\n"
-                "-module(snippet).\n"
-                "-mode(compile).\n"
-                "fib(N) when N < 2 -> N;\n"
-                "fib(N) -> fib(N - 1) + fib(N - 2).\n"
-                "main(_) -> io:format(\"~p~n\", [fib(40)]).\n"},
+    .snippet = {.program = "escript",
+                .extension = ".escript",
+                .example = "#!/usr/bin/env escript\n"
+                           "-module(snippet).\n"
+                           "-mode(compile).\n"
+                           "fib(N) when N < 2 -> N;\n"
+                           "fib(N) -> fib(N - 1) + fib(N - 2).\n"
+                           "main(_) -> io:format(\"~p~n\", [fib(40)]).\n"},
     .recognise = recognise,
     .name_code = name_code,
     .poll = poll_erlang,

@@ -318,11 +318,13 @@ static void close_jvm(void *state)
 const struct runtime hotspot_runtime = {
     .name = "hotspot",
     .title = "HotSpot",
-    .snippet = {"java", ".java",
-                "class Snippet {\n"
-                "    static int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }\n"
-                "    public static void main(String[] args) { System.out.println(fib(44)); }\n"
-                "}\n"},
+    .snippet = {.program = "java",
+                .extension = ".java",
+                .example =
+                    "class Snippet {\n"
+                    "    static int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }\n"
+                    "    public static void main(String[] args) { System.out.println(fib(44)); }\n"
+                    "}\n"},
 
     .offer = {.launched = AGENT_KINDS, .injected = AGENT_INJECTED_KINDS},
     .prepare_launch = agent_prepare_launch,

@@ -151,9 +151,10 @@ static void close_jsc(void *state)
 const struct runtime jsc_runtime = {
     .name = "jsc",
     .title = "JavaScriptCore",
-    .snippet = {"jsc", ".js",
-                "function fib(n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }\n"
-                "print(fib(40));\n"},
+    .snippet = {.program = "jsc",
+                .extension = ".js",
+                .example = "function fib(n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }\n"
+                           "print(fib(40));\n"},
     .prepare_launch = jsc_prepare_launch,
     .stack_size = stack_size,
     .recognise = recognise,

@@ -127,9 +127,11 @@ static void close_luajit(void *state)
 const struct runtime luajit_runtime = {
     .name = "luajit",
     .title = "LuaJIT",
-    .snippet = {"luajit", ".lua",
-                "local function fib(n) return n < 2 and n or fib(n - 1) + fib(n - 2) end\n"
-                "print(fib(40))\n"},
+    .snippet = {.program = "luajit",
+                .extension = ".lua",
+                .example =
+                    "local function fib(n) return n < 2 and n or fib(n - 1) + fib(n - 2) end\n"
+                    "print(fib(40))\n"},
     .recognise = recognise,
     .poll = poll_luajit,
     .step = step,

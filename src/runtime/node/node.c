@@ -113,9 +113,10 @@ static void close_node(void *state)
 const struct runtime node_runtime = {
     .name = "node",
     .title = "Node",
-    .snippet = {"node", ".js",
-                "function fib(n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }\n"
-                "console.log(fib(40));\n"},
+    .snippet = {.program = "node",
+                .extension = ".js",
+                .example = "function fib(n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }\n"
+                           "console.log(fib(40));\n"},
 
     .prepare_launch = node_prepare_launch,
     .stack_size = stack_size,

@@ -156,9 +156,20 @@ static void close_php(void *state)
     free(php);
 }
 
+/* Without its JIT, a snippet would show no PHP function. Opcache passes over a file so new. */
+static const char *const snippet_options[] = {"-dopcache.enable_cli=1", "-dopcache.jit=function",
+                                              "-dopcache.jit_buffer_size=64M",
+                                              "-dopcache.file_update_protection=0", NULL};
+
 const struct runtime php_runtime = {
     .name = "php",
     .title = "PHP",
+    .snippet = {.program = "php",
+                .extension = ".php",
+                .example = "<?php\n"
+                           "function fib($n) { return $n < 2 ? $n : fib($n - 1) + fib($n - 2); }\n"
+                           "echo fib(38), \"\\n\";\n",
+                .options = snippet_options},
     .prepare_launch = php_prepare_launch,
     .stack_size = stack_size,
     .recognise = recognise,

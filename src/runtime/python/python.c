@@ -305,9 +305,10 @@ static void close_python(void *state)
 const struct runtime python_runtime = {
     .name = "python",
     .title = "Python",
-    .snippet = {"python3", ".py",
-                "def fib(n):\n    return n if n < 2 else fib(n - 1) + fib(n - 2)\n\n"
-                "print(fib(34))\n"},
+    .snippet = {.program = "python3",
+                .extension = ".py",
+                .example = "def fib(n):\n    return n if n < 2 else fib(n - 1) + fib(n - 2)\n\n"
+                           "print(fib(34))\n"},
 
     .prepare_launch = python_launch_prepare,
     .stack_size = stack_size,
