@@ -12,6 +12,7 @@
 #include "runtime/hotspot/census.h"
 #include "runtime/hotspot/classify.h"
 #include "runtime/hotspot/compiled.h"
+#include "runtime/hotspot/flag_table.h"
 #include "runtime/hotspot/flags.h"
 #include "runtime/hotspot/interpreter.h"
 #include "runtime/hotspot/methods.h"
@@ -287,6 +288,11 @@ static void foresee(void *state, const struct circumstances *given, struct outlo
         return;
     }
     read_version(jvm);
+    if (!flag_table_is_on(jvm, "DebugNonSafepoints"))
+        outlook_limit(outlook, FEATURE_BIT(INLINING) | FEATURE_BIT(LINES),
+                      "compiled code has records only at its calls and safepoints",
+                      "Start it under `jitsight record`, or with -XX:+UnlockDiagnosticVMOptions "
+                      "-XX:+DebugNonSafepoints.");
     perf_data_find(&jvm->counters, &jvm->tables, &jvm->remote);
     if (!jvm->counters.address)
         outlook_deny(outlook, FEATURE_BIT(EVENTS), "the JVM keeps no counters",

@@ -92,10 +92,6 @@ void node_attach_foresee(struct node_frames *frames, const struct circumstances 
         outlook_limit(outlook, FEATURE_BIT(LINES),
                       "the names in its own perf map or jitdump come first, and have no lines",
                       "Start Node without --perf-basic-prof and --perf-prof.");
-    outlook_limit(outlook, FEATURE_BIT(LINES),
-                  "V8 has tables of lines only for functions that it has optimised or shown in a "
-                  "stack trace",
-                  OUTLOOK_LAUNCH_FIX);
     outlook_deny(outlook, FEATURE_BIT(EVENTS),
                  "V8 tells of collections and compilations only to the hook of a launch",
                  OUTLOOK_LAUNCH_FIX);
