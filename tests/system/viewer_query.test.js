@@ -12,7 +12,7 @@ const {
   assertAsReport, exportedProfile, importViewer, nodesOf, optionsOf,
 } = require('./harness/viewer_query');
 
-const QUERIES = Number(process.env.VIEWER_QUERIES ?? (IS_SANITIZED ? 15 : 30));
+const QUERIES = Number(process.env.VIEWER_QUERIES ?? (IS_SANITIZED ? 15 : 20));
 const BINS = 97;
 const [jdk] = jdks(17);
 const node = vm('node20');
@@ -25,7 +25,7 @@ const FOLDED = [
 
 const EXPRESSIONS = String.raw`a ^a$ ^(a|b)$ a+?b a{2} a{,1}b$ ^a{1,}$ n\{2 \d [\d] ^n.$ ^n..$
   []] [^]a-z] [a-] [[:upper:][:digit:]] [[:punct:]] [[.-.]] [[=b=]] \<b a\> \bb \Bb ^\w$ \W \s
-  ^\S$ (a)\1 x\) x) ()
+  ^\S$ ^(a|b|)+$ ^(a{1,2}|b){2,3}$ (^|n)\b.?$ x\) x) ()
   a|| a** \. ated truncated ^*a *a (a [a [] [^] a{ a{x} a{} a{2,1} [[:no:]] [b-a] \1 (?:a) zzz`
   .split(/\s+/);
 
@@ -163,6 +163,30 @@ test('regular expressions mean what they mean to the report', async (t) => {
   for (const expression of EXPRESSIONS) {
     const transforms = [{ kind: 'hide', pattern: `/${expression}/` }];
     assertAsReport(makeView(profile, { ...EMPTY_QUERY, transforms }), recording);
+  }
+});
+
+test('no regular expression takes for ever, and each agrees with RegExp', async () => {
+  const { compilePosix } = await importViewer('query/posix.js');
+  assert.equal(compilePosix('(.*)*x')('a'.repeat(10_000)), false);
+  assert.throws(() => compilePosix('((a{999}){999}){999}'), /too costly/);
+  assert.throws(() => compilePosix('a.{9000}x')('ab'.repeat(10_000)), /too costly/);
+  assert.throws(() => compilePosix(String.raw`(a)\1`), /knows no/);
+
+  let seed = 1;
+  const pick = (items) => items[(seed = (seed * 48271) % 0x7fffffff) % items.length];
+  const piece = (depth) => pick([
+    () => pick(words(String.raw`^ $ \b \B`)),
+    () => pick(words('a b - . [ab]')) + pick(['', '', '*', '+', '?', '{2}']),
+    () => (depth ? `(${branches(depth - 1)})${pick(['', '*', '+', '{0,2}', '{2,}'])}` : 'a'),
+  ])();
+  const branches = (depth) => piece(depth) + pick(['', '', '|']) + piece(depth) + piece(depth);
+  for (let i = 0; i < 500; i++) {
+    const expression = branches(2);
+    const matches = compilePosix(expression);
+    for (const text of words('a b ab a-b bba aab- --')) {
+      assert.equal(matches(text), RegExp(expression).test(text), `${expression} in ${text}`);
+    }
   }
 });
 

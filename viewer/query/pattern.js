@@ -14,7 +14,15 @@ const TRUNCATED_NAME = '[truncated]';
 const SPECIAL = /[\\^$.*+?()[{|]/g;
 /** What cannot be typed, and what stands for bytes that were not UTF-8. */
 const UNTYPABLE = /[\p{Cc}\ufffd]+/gu;
-const EXACT = /^\/\^((?:[^\\^$.*+?()[{|]|\\\W)*)\$\/$/;
+const EXACT = /^\/\^((?:[^\\^$.*+?()[{|]|\\[\\^$.*+?()[{|])*)\$\/$/;
+
+/**
+ * The one name that a pattern can match, if it is as `exactly` writes them.
+ * @param {string} pattern
+ */
+function exactName(pattern) {
+  return EXACT.exec(pattern)?.[1].replace(/\\(.)/g, '$1');
+}
 
 /**
  * @param {string} pattern
@@ -26,7 +34,9 @@ function compile(pattern) {
       'Give a part of a name, or a regular expression between slashes.');
   }
   const isRegex = pattern.length > 2 && pattern.startsWith('/') && pattern.endsWith('/');
-  return isRegex ? compilePosix(pattern.slice(1, -1)) : (name) => name.includes(pattern);
+  if (!isRegex) return (name) => name.includes(pattern);
+  const exact = exactName(pattern);
+  return exact === undefined ? compilePosix(pattern.slice(1, -1)) : (name) => name === exact;
 }
 
 /**
@@ -39,7 +49,11 @@ export function nameTest(pattern) {
   attempt(() => {
     test = compile(pattern);
   });
-  return test;
+  return (/** @type {string} */ name) => {
+    let passes = false;
+    if (attempt(() => { passes = test(name); })) test = () => false;
+    return passes;
+  };
 }
 
 /** @param {ProfileFunction} item */
@@ -154,5 +168,5 @@ export function modulePattern({ functions }, functionIndex) {
  * @param {string} pattern
  */
 export function patternLabel(pattern) {
-  return EXACT.exec(pattern)?.[1].replace(/\\(.)/g, '$1') ?? pattern;
+  return exactName(pattern) ?? pattern;
 }

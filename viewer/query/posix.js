@@ -1,8 +1,12 @@
 // POSIX extended regular expressions, as glibc reads them in the C locale: over bytes, with GNU's
-// escapes, and with a backslash in brackets standing for itself.
+// escapes, and with a backslash in brackets standing for itself. There are no back-references.
+import { anyOf, Automaton, checkLength, repeated, TooCostly } from '#viewer/query/automaton.js';
 import { Refusal } from '#viewer/query/refusal.js';
 
+/** @import { Side, Step } from '#viewer/query/automaton.js' */
+
 const MOST_REPEATS = 32767;
+const LONGEST = 32768;
 
 /** @type {Record<string, string>} */
 const CLASSES = {
@@ -10,11 +14,19 @@ const CLASSES = {
   space: '\\t-\\r ', blank: '\\t ', punct: '!-/:-@[-`{-~', print: ' -~', graph: '!-~',
   cntrl: '\\0-\\x1f\\x7f', xdigit: '0-9A-Fa-f',
 };
-/** @type {Record<string, string>} */
+/** @type {Record<string, (before: Side, after: Side) => boolean>} */
 const ANCHORS = {
-  '^': '^', $: '$', '\\`': '^', "\\'": '$', '\\b': '\\b', '\\B': '\\B', '\\<': '\\b(?=\\w)',
-  '\\>': '\\b(?<=\\w)',
+  '^': (before) => before === 'edge',
+  '\\`': (before) => before === 'edge',
+  $: (_, after) => after === 'edge',
+  "\\'": (_, after) => after === 'edge',
+  '\\b': (before, after) => (before === 'word') !== (after === 'word'),
+  '\\B': (before, after) => (before === 'word') === (after === 'word'),
+  '\\<': (before, after) => before !== 'word' && after === 'word',
+  '\\>': (before, after) => before === 'word' && after !== 'word',
 };
+/** @type {Record<string, [number, number]>} */
+const REPEATS = { '*': [0, Infinity], '+': [1, Infinity], '?': [0, 1] };
 /** @type {Record<string, string>} */
 const SETS = {
   '.': '[^]', '\\w': '\\w', '\\W': '\\W', '\\s': `[${CLASSES.space}]`,
@@ -59,14 +71,19 @@ function translateBrackets(token) {
   return `[${negation}${translated}]`;
 }
 
-/** @param {string} token */
-function translateRepeat(token) {
-  if (token[0] !== '{') return token;
-  const [, least, rest = '', most] = /^\{(\d*)(,(\d*))?\}$/.exec(token) ?? [];
-  if ((!least && !rest) || Math.max(Number(least), Number(most ?? 0)) > MOST_REPEATS) {
+/**
+ * @param {string} token
+ * @returns {[least: number, most: number]}
+ */
+function readRepeat(token) {
+  if (token[0] !== '{') return REPEATS[token];
+  const [, from = '', comma, to] = /^\{(\d*)(?:(,)(\d*))?\}$/.exec(token) ?? [];
+  const least = Number(from);
+  const most = comma ? Number(to || Infinity) : least;
+  if ((!from && !comma) || least > most || (to ? most : least) > MOST_REPEATS) {
     throw new SyntaxError(`${token} is no count`);
   }
-  return `{${least || 0}${rest}}`;
+  return [least, most];
 }
 
 /** @param {string} token */
@@ -75,54 +92,84 @@ function translateAtom(token) {
   if (token === '[') throw new SyntaxError('a [ is not closed');
   if (token === '\\') throw new SyntaxError('it ends with a backslash');
   if (token[0] === '[') return translateBrackets(token);
-  return /^\\[1-9]$/.test(token) ? token : literal(token[token.length - 1]);
+  if (/^\\[1-9]$/.test(token)) throw new SyntaxError(`the viewer knows no ${token}`);
+  return literal(token[token.length - 1]);
+}
+
+/**
+ * A group is its branches, each of which is its pieces.
+ * @param {Step[][][]} group
+ */
+function stepsOf(group) {
+  return anyOf(group.map((pieces) => pieces.flat()));
 }
 
 /** @param {string} expression */
 function translate(expression) {
-  /** @type {number[]} where the open groups start in `out` */
-  const groups = [];
-  let out = '';
-  let closed = 0;
-  let repeatable = -1;
+  if (expression.length > LONGEST) throw new TooCostly();
+  /** @type {Step[][][][]} the groups around this one */
+  const outer = [];
+  /** @type {Step[][][]} */
+  let group = [[]];
+  let length = 0;
+  let isRepeatable = false;
   for (const [token] of expression.matchAll(TOKEN)) {
+    const pieces = group[group.length - 1];
+    const isAnchor = Object.hasOwn(ANCHORS, token);
     if ('*+?{'.includes(token[0])) {
-      if (repeatable < 0) throw new SyntaxError(`nothing comes before ${token}`);
+      if (!isRepeatable) throw new SyntaxError(`nothing comes before ${token}`);
       // `a+?` repeats a repetition: it is not lazy.
-      out = `${out.slice(0, repeatable)}(?:${out.slice(repeatable)})${translateRepeat(token)}`;
-    } else if (token === ')' && groups.length) {
-      repeatable = groups.pop() ?? 0;
-      closed++;
-      out += token;
-    } else if (token === '(' || token === '|' || Object.hasOwn(ANCHORS, token)) {
-      if (token === '(') groups.push(out.length);
-      repeatable = -1;
-      out += ANCHORS[token] ?? token;
+      const steps = repeated(pieces.pop() ?? [], ...readRepeat(token));
+      checkLength(length += steps.length);
+      pieces.push(steps);
+    } else if (token === ')' && outer.length) {
+      const steps = stepsOf(group);
+      group = outer.pop() ?? [];
+      group[group.length - 1].push(steps);
+    } else if (token === '(') {
+      outer.push(group);
+      group = [[]];
+    } else if (token === '|') {
+      group.push([]);
     } else {
-      if (/^\\[1-9]$/.test(token) && Number(token[1]) > closed + groups.length) {
-        throw new SyntaxError(`${token} names no group`);
-      }
-      repeatable = out.length;
-      out += translateAtom(token);
+      const step = isAnchor ? { holds: ANCHORS[token] } : { takes: RegExp(translateAtom(token)) };
+      pieces.push([step]);
     }
+    isRepeatable = token !== '(' && token !== '|' && !isAnchor;
   }
-  if (groups.length) throw new SyntaxError('a ( is not closed');
-  return out;
+  if (outer.length) throw new SyntaxError('a ( is not closed');
+  return stepsOf(group);
 }
 
 /**
+ * @param {string} expression
+ * @param {unknown} error
+ */
+function refusalFor(expression, error) {
+  if (error instanceof TooCostly) {
+    return new Refusal('the regular expression is too costly to match', 'Give a simpler one.');
+  }
+  if (!(error instanceof SyntaxError)) return error;
+  // The browser's own message starts with the translation.
+  const why = error.message.replace(/^Invalid regular expression: .*: /s, '');
+  return new Refusal(`'/${expression}/' is not a regular expression: ${why}`,
+    'The syntax is that of `grep -E`. Without slashes, it is plain text.');
+}
+
+/**
+ * Both it and its result may refuse.
  * @param {string} expression  without its slashes
  * @returns {(name: string) => boolean}
  */
 export function compilePosix(expression) {
-  try {
-    const compiled = new RegExp(translate(toBytes(expression)));
-    return (name) => compiled.test(toBytes(name));
-  } catch (error) {
-    if (!(error instanceof SyntaxError)) throw error;
-    // The browser's own message starts with the translation.
-    const why = error.message.replace(/^Invalid regular expression: .*: /s, '');
-    throw new Refusal(`'/${expression}/' is not a regular expression: ${why}`,
-      'The syntax is that of `grep -E`. Without slashes, it is plain text.');
-  }
+  /** @type {<T>(action: () => T) => T} */
+  const refusing = (action) => {
+    try {
+      return action();
+    } catch (error) {
+      throw refusalFor(expression, error);
+    }
+  };
+  const automaton = refusing(() => new Automaton(translate(toBytes(expression))));
+  return (name) => refusing(() => automaton.finds(toBytes(name)));
 }
