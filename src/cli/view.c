@@ -16,7 +16,6 @@ struct view_settings {
     const char *pids; /* the first -p */
     char **command;   /* or NULL */
     const char *before;
-
     VECTOR(const char *) source_paths;
 };
 

@@ -43,11 +43,9 @@ static struct error *get_part(const struct call *call)
     bool is_profile = strcmp(name, PROFILE_PART) == 0;
     bool is_stale = !is_profile && *edition && strtoull(edition, NULL, 10) != stage->edition;
     if (is_profile)
-
         TRY(stage_refresh(stage));
     if (is_stale || !viewer_part_write(&stage->subject, name, call->response->out))
         call->response->status = HTTP_NO_CONTENT;
-
     call->response->type = "application/octet-stream";
     call->response->edition = stage->edition;
     return NULL;

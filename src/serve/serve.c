@@ -7,6 +7,7 @@
 
 #include "record/launch.h"
 #include "record/scratch_directory.h"
+#include "record/signal_witness.h"
 #include "serve/browser.h"
 #include "serve/routes.h"
 
@@ -17,6 +18,7 @@ struct server {
     struct site site;
     struct http *http;
     int signals;
+    struct signal_witness witness; /* while a launched program shares our process group */
     bool is_announced;
     bool has_told_end;
     bool is_closing;
@@ -27,6 +29,7 @@ static void server_free(struct server *server)
     http_close(server->http);
     scratch_directory_remove(server->site.scratch);
     close_descriptor_at(&server->signals);
+    signal_witness_stop(&server->witness);
     stage_free(&server->site.stage);
 }
 
@@ -39,7 +42,7 @@ static const struct take *main_take(const struct server *server)
 /* They stay blocked: one that comes while we finish must not cut that short. */
 static struct error *watch_signals(struct server *server)
 {
-    static const int watched[] = {SIGINT, SIGTERM, SIGHUP, SIGCHLD};
+    static const int watched[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGCHLD};
     sigset_t set;
     sigemptyset(&set);
     for (size_t i = 0; i < COUNT_OF(watched); i++) {
@@ -54,15 +57,43 @@ static struct error *watch_signals(struct server *server)
     return server->signals < 0 ? error_from_errno(errno, "cannot watch for signals") : NULL;
 }
 
-/* Ctrl-C is first for the recording, whose result the user then wants to see. */
+static bool has_key(int number)
+{
+    return number == SIGINT || number == SIGQUIT;
+}
+
+/* The recorder and its program then have it already, and must not get it twice. */
+static bool was_sent_to_group(struct server *server, const struct signalfd_siginfo *info)
+{
+    int number = (int)info->ssi_signo;
+    enum testimony testimony = signal_witness_ask(&server->witness, number, (pid_t)info->ssi_pid);
+    if (testimony != WITNESS_SILENT)
+        return testimony == WITNESS_SAW_IT;
+    return has_key(number) && info->ssi_code == SI_KERNEL;
+}
+
+/* A program that ignores its signal would otherwise look like a viewer that hangs. */
+static void tell_of_wait(const struct server *server)
+{
+    vector_each (take, &server->site.stage.takes) {
+        if (take->recorder)
+            warn_user("waiting for the recording '%s', which ends with its program", take->path);
+    }
+}
+
+/*
+ * Ctrl-C is first for the recording, whose result the user then wants to see. So is SIGQUIT, at
+ * which a JVM only prints its threads.
+ */
 static void obey_signal(struct server *server, const struct signalfd_siginfo *info)
 {
     int number = (int)info->ssi_signo;
     const struct take *first = main_take(server);
-    bool is_for_recording = number == SIGINT && first && first->recorder;
+    bool is_for_recording = has_key(number) && first && first->recorder;
+    if (server->is_closing)
+        tell_of_wait(server);
     server->is_closing |= !is_for_recording;
-    /* The terminal has sent it to our whole group. */
-    if (first && !(number == SIGINT && info->ssi_code == SI_KERNEL))
+    if (first && !was_sent_to_group(server, info))
         take_signal(first, number);
     vector_each (take, &server->site.stage.takes) {
         if (take != first && server->is_closing)
@@ -142,10 +173,14 @@ static int run_loop(struct server *server)
 struct error *serve_run(const struct serve_options *options, int *exit_status)
 {
     CLEANUP(server_free)
-    struct server server = {
-        .options = options, .site.allows_run = options->allows_run, .signals = -1};
+    struct server server = {.options = options,
+                            .site.allows_run = options->allows_run,
+                            .signals = -1,
+                            .witness.socket = -1};
     stage_init(&server.site.stage, &options->given);
     TRY(watch_signals(&server));
+    if (options->live && options->live->kind == TAKE_LAUNCH)
+        server.witness = signal_witness_start(0, NULL);
     TRY(http_open(options->port, routes_answer, &server.site, &server.http));
     server.site.scratch = scratch_directory_make();
     if (options->live)

@@ -14,6 +14,8 @@
 
 #define OUTPUT_TAIL_SIZE (16 * KIB)
 #define OUTPUT_READS_AT_ONCE 64
+/* So that a program need not wait to print while we load its recording. */
+#define OUTPUT_PIPE_SIZE ((int)MIB)
 
 static void leave_terminal(int output)
 {
@@ -62,8 +64,10 @@ struct error *take_start(const struct take_plan *plan, const sigset_t *mask, str
         return error_from_errno(errno, "cannot start the recorder");
     AUTO_CLOSE int written_end = ends[1];
     take->output = ends[0];
-    if (take->output >= 0)
+    if (take->output >= 0) {
         fcntl(take->output, F_SETFL, O_NONBLOCK);
+        fcntl(take->output, F_SETPIPE_SZ, OUTPUT_PIPE_SIZE);
+    }
     pid_t child = fork();
     if (child < 0)
         return error_from_errno(errno, "cannot start the recorder");

@@ -152,6 +152,20 @@ test('Ctrl-C ends the recording first, and then the viewer', async (t) => {
   assert.deepEqual(box.files(), ['profile.jitsight']);
 });
 
+test('a signal to the whole group reaches the program once, and spares the viewer', async (t) => {
+  const script = `trap 'echo got' INT QUIT; trap 'echo end; exit' TERM; echo ready
+    while :; do :; done`;
+  const server = await startServer(sandbox(t), ['--', 'sh', '-c', script]);
+  await server.printed(/ready/);
+  server.signalGroup('SIGINT');
+  await server.printed(/got/);
+  await statusWhen(server, ({ state }) => state === 'sampling');
+  server.signalGroup('SIGQUIT');
+  await server.printed(/got\ngot/);
+  await statusWhen(server, ({ state }) => state === 'sampling');
+  assert.match((await stop(server)).stdout, /(?<!got\n)(?<=\n)got\ngot\nend\n$/);
+});
+
 test('a viewer that is killed leaves the process running and the recording whole', async (t) => {
   const box = sandbox(t);
   const target = box.start([buildNative('tasks.c'), 'first', '100']);
