@@ -4,7 +4,8 @@
 
 /**
  * Where the data comes from: the page itself, or the server. Parts are those of
- * src/output/viewer/parts.h.
+ * src/output/viewer/parts.h. A source has the parts of one profile: once a server has a newer one,
+ * `part` throws Outdated.
  * @typedef {object} Source
  * @property {(name: string, progress?: (done: number, total: number) => void) =>
  *   Promise<ArrayBuffer | null>} part  null if there is no such part
@@ -45,7 +46,7 @@
 /**
  * What a panel is given, and how it changes the state.
  * @typedef {object} Context
- * @property {Source} source
+ * @property {Source} source  replaced together with `profile`
  * @property {import('#viewer/data/profile.js').Profile} profile  replaced as a recording grows
  * @property {State} state
  * @property {import('#viewer/query/view.js').View} view  `state.query` applied to `profile`
@@ -64,9 +65,9 @@
  * @property {string} title
  * @property {(profile: import('#viewer/data/profile.js').Profile) => boolean} [isOffered]
  * @property {[string, string][]} [keys]  its own keys and what they do, for the help
- * @property {(context: Context) => string[]} [command]  the words after `jitsight` that show the
- *   same in a terminal, less the query and the files; by default ['report']
-  * @property {(context: Context) => Query} [commandQuery]  if that command needs another
+ * @property {(context: Context) => string[] | Promise<string[]>} [command]  the words after
+ *   `jitsight` that show the same in a terminal, less the query and the files; or ['report']
+ * @property {(context: Context) => Query} [commandQuery]  if that command needs another
  * @property {(root: HTMLElement, context: Context) => () => void | Promise<void>} create
  */
 

@@ -6,7 +6,7 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { test } = require('node:test');
 const {
-  buildMono, buildNative, needsProgram, program, sandbox, vm, words,
+  buildMono, buildNative, jitsightPath, program, sandbox, testsOnlyPage, vm, words,
 } = require('./harness');
 const { launchBrowser } = require('./harness/browser');
 const { exportPage, openViewer } = require('./harness/viewer');
@@ -35,6 +35,17 @@ async function eventually(check) {
       await new Promise((resolve) => { setTimeout(resolve, 30); });
     }
   }
+}
+
+// Gives it without its file, once it has run.
+async function copiedCommand({ page }, { box }) {
+  await page.getByRole('button', { name: 'Copy as command' }).click();
+  const command = await page.locator('.toast code').textContent();
+  await page.locator('.toast button').dispatchEvent('click');
+  const env = { PATH: `${path.dirname(jitsightPath())}:/usr/bin:/bin` };
+  const run = box.run(['sh', '-c', command], { env });
+  assert.equal(run.status, 0, `${command}\n${run.stderr}`);
+  return command.replace(/ \S+$/, '');
 }
 
 async function assertAsAnnotate(viewer, recording, ...options) {
@@ -88,6 +99,8 @@ async function checkCode(t, browser) {
   const time = `time=${(duration / 2e9).toFixed(3)}s-`;
   await viewer.goTo(`view=code&${time}&no-inline=`);
   await assertAsAnnotate(viewer, recording, `--${time}`, '--no-inline');
+  assert.match(await copiedCommand(viewer, recording),
+    /^jitsight annotate --function '\/\^\w+\$\/' --time \S+ --no-inline$/);
   viewer.assertClean();
 
   const bare = await openViewer(browser, `${exportPage(recording, 'b.html')}#view=code`, TALL);
@@ -167,6 +180,8 @@ async function checkHistogram(t, browser) {
   await page.getByLabel('High address').fill(hex(Number(loop.start) + loop.size));
   await page.keyboard.press('Enter');
   await assertAsHistogram(rangeOf(loop), '--symbols=modules,externs,jit');
+  assert.equal(await copiedCommand(viewer, recording),
+    `jitsight histogram --bins 50 --range ${rangeOf(loop)} --symbols modules,externs,jit`);
   viewer.assertClean();
 }
 
@@ -178,7 +193,8 @@ async function checkSections(t, browser) {
   const buttons = page.getByRole('group', { name: 'Section' }).getByRole('button');
   const titles = await buttons.allTextContents();
   assert.deepEqual(titles.join(' '),
-    'GC Allocations Exceptions Locks Heap Calls JIT Loaded Threads Markers Counters Overhead');
+    'GC Allocations Exceptions Locks Heap Calls Tiers JIT Loaded Threads Markers Counters ' +
+    'Overhead');
   const open = async (title) => {
     await buttons.filter({ hasText: title }).click();
     await buttons.and(page.locator('[aria-pressed=true]')).filter({ hasText: title }).waitFor();
@@ -199,6 +215,8 @@ async function checkSections(t, browser) {
   await assertTypes();
   await viewer.goTo('view=sections&sections.shown=alloc&exclude=First');
   await assertTypes('--exclude=First');
+  assert.equal(await copiedCommand(viewer, recording),
+    'jitsight report --sections alloc --exclude First');
   assert.equal(await page.locator('.notice.warning').count(), 0);
   await open('GC');
   assert.equal(await page.locator('.notice.warning').textContent(),
@@ -210,6 +228,9 @@ async function checkSections(t, browser) {
   await page.getByRole('tab', { name: 'Flame graph', selected: true }).waitFor();
   const state = new URLSearchParams(new URL(page.url()).hash);
   assert.deepEqual([state.get('event'), state.get('label')], ['alloc', 'type=Small']);
+  await viewer.goTo('view=code&event=alloc&by=line');
+  assert.match(await copiedCommand(viewer, recording),
+    /^jitsight annotate --function .* --event alloc --weight period$/);
   viewer.assertClean();
 }
 
@@ -237,7 +258,7 @@ async function checkNames(t, browser) {
   viewer.assertClean();
 }
 
-test('the detail views', needsProgram('chromium'), async (t) => {
+test('the detail views', testsOnlyPage(), async (t) => {
   const browser = await launchBrowser(t);
   await t.test('source and machine code have the hits of annotate, and are linked',
     (u) => checkCode(u, browser));

@@ -125,7 +125,8 @@ test('Mono with everything traced', { skip: mono.skip }, async (t) => {
   const { sections } =
     await compareAtRandom(recording, { transforms: [{ kind: 'hide', pattern: 'Cleanup' }] });
   const wanted =
-    words('gc alloc exception monitor heapshot call jit metadata thread marker counter overhead');
+    words('gc alloc exception monitor heapshot call tier jit metadata thread marker counter ' +
+      'overhead');
   assert.deepEqual(wanted.filter((id) => !sections.has(id)), []);
 });
 

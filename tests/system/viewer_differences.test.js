@@ -6,8 +6,8 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { test } = require('node:test');
 const {
-  SOURCE, assertFailure, buildNative, exportPage, launchBrowser, needsProgram, openViewer, sandbox,
-  startServer, words,
+  SOURCE, assertFailure, buildNative, exportPage, launchBrowser, openViewer, sandbox, startServer,
+  testsOnlyPage, words,
 } = require('./harness');
 
 const HOSTILE = '</script><img src=x onerror=alert(1)>';
@@ -87,7 +87,7 @@ test('changes, noise and pace equal those of diff, under each selection', async 
   ]);
 });
 
-test('the page opens on the changes, and follows the selection', needsProgram('chromium'),
+test('the page opens on the changes, and follows the selection', testsOnlyPage(),
   async (t) => {
     const box = sandbox(t);
     writeRuns(box);
@@ -111,6 +111,7 @@ test('the page opens on the changes, and follows the selection', needsProgram('c
     viewer.assertClean();
 
     fs.rmSync(box.path('page.html'));
-    const cut = words('export --to html -o page.html --before before.txt --event samples after.txt');
+    const cut =
+      words('export --to html -o page.html --before before.txt --event samples after.txt');
     assertFailure(box.jitsight(cut), 1, /whole/);
   });

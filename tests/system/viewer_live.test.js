@@ -7,6 +7,7 @@ const { test } = require('node:test');
 const {
   launchBrowser, needsProgram, openViewer, program, sandbox, startServer, vm,
 } = require('./harness');
+const { importViewer } = require('./harness/viewer_query');
 
 const node = vm('node20');
 const NEEDS = { skip: needsProgram('chromium').skip || node.skip };
@@ -34,6 +35,35 @@ async function showsSameAs(viewer, profile) {
   await viewer.showTab('Overview');
 }
 
+// The detail views must have let go of the parts of every earlier edition.
+async function showsSameDetails(viewer, profile) {
+  const { page } = viewer;
+  await viewer.showTab('Code');
+  await page.locator('table[aria-label="Machine code"] tr[aria-selected=true]').waitFor();
+  const shown = await page.locator('select[aria-label=Function] option:checked').textContent();
+  const name = shown.split(' · ')[0].replace(/[$.()[]/g, '\\$&');
+  const { functions: [{ code: [code] }] } =
+    JSON.parse(profile.read('annotate', '--format=json', `--function=/^${name}$/`));
+  const texts = new Map(code.instructions.map(({ offset, text }) => [offset.toString(16), text]));
+  const rows = (await viewer.tableRows('Machine code')).filter((row) => row.Total && row.Offset);
+  assert.notEqual(rows.length, 0);
+  for (const { Offset, Instruction } of rows) {
+    assert(Instruction.replace(/ +/g, ' ').startsWith(texts.get(Offset) || '('), Instruction);
+  }
+  await viewer.showTab('Addresses');
+  const { total } = JSON.parse(profile.read('histogram', '--format=json'));
+  await page.getByText(`Total ${total.toLocaleString('en-GB')}`, { exact: true }).waitFor();
+}
+
+// While the recording grows.
+async function visitDetails(viewer) {
+  for (const title of ['Code', 'Addresses', 'Sections']) {
+    await viewer.showTab(title);
+    await viewer.page.locator('main tr[aria-rowindex]:visible').first().waitFor();
+  }
+  await viewer.showTab('Overview');
+}
+
 test('start, stop, clear and save steer a live recording', NEEDS, async (t) => {
   const box = sandbox(t);
   const server = await startServer(box,
@@ -47,6 +77,7 @@ test('start, stop, clear and save steer a live recording', NEEDS, async (t) => {
   await press('Start');
   await reaches('Recording');
   await lists('caller50');
+  await visitDetails(viewer);
   await press('Stop');
   await reaches('Stopped');
   const first = box.profile();
@@ -74,8 +105,29 @@ test('start, stop, clear and save steer a live recording', NEEDS, async (t) => {
   assert(last.json().header.start_unix_ms > before);
   assert.deepEqual(last.problems(/gc-first/), []);
   await showsSameAs(viewer, last);
+  await showsSameDetails(viewer, last);
   assert.equal(await page.getByRole('button', { name: 'Run…' }).count(), 0);
   viewer.assertClean();
+});
+
+test("a profile's source never gives the parts of a later one", async (t) => {
+  const box = sandbox(t);
+  box.write('stacks.txt', 'main;work 3\n');
+  const server = await startServer(box, ['stacks.txt']);
+  const { fetch } = globalThis;
+  t.mock.method(globalThis, 'fetch', (to, options) => fetch(new URL(to, server.url), options));
+  globalThis.location = new URL(server.url);
+  const { onStale, openServerSource, order } = await importViewer('live/server.js');
+  const { Outdated } = await importViewer('data/outdated.js');
+  const whenStale = t.mock.fn();
+  onStale(whenStale);
+  const [older, newer] = [openServerSource(), openServerSource()];
+  await older.part('profile');
+  await order('show', { number: '0' });
+  await newer.part('profile');
+  assert(await newer.part('placements'));
+  await assert.rejects(older.part('placements'), Outdated);
+  assert.equal(whenStale.mock.callCount(), 1);
 });
 
 test('the run box profiles snippets and commands, whose output stays text', NEEDS, async (t) => {

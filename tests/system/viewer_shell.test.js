@@ -8,7 +8,7 @@ const path = require('node:path');
 const { test } = require('node:test');
 const { pathToFileURL } = require('node:url');
 const {
-  SOURCE, exportPage, jitsightPath, launchBrowser, needsProgram, openViewer, sandbox, words,
+  SOURCE, exportPage, jitsightPath, launchBrowser, openViewer, sandbox, testsOnlyPage, words,
 } = require('./harness');
 
 const HOSTILE = [
@@ -25,8 +25,9 @@ const importApp = (name) => import(pathToFileURL(path.join(SOURCE, 'viewer/app',
 
 test('any word comes back from the shell as it was quoted', async (t) => {
   const { quoteForShell } = await importApp('command.js');
-  const printable = [...HOSTILE, '', ' ', "''", '~', '=a', '{a,b}', 'é;|&<>()', '/^a\\.b$/'];
-  const controls = ['a\nb', "\x1b[2J'; touch made; '\\", '\x031\x85!'];
+  const printable = [...HOSTILE, '', ' ', "''", '~', '=a', '{a,b}', 'é;|&<>()', '/^a\\.b$/',
+    "\\'; touch made #\\", '\\\\'];
+  const controls = ['a\nb', "\x1b[2J'; touch made; '\\", '\x031\x85!', 'a\u202eb'];
   const box = sandbox(t);
   const echo = (shell, given) => {
     const quoted = given.map(quoteForShell).join(' ');
@@ -37,6 +38,8 @@ test('any word comes back from the shell as it was quoted', async (t) => {
   assert.deepEqual(echo('sh', printable), printable);
   assert.equal(echo('sh', controls).length, controls.length);
   assert.deepEqual(box.files(), []);
+  // In fish, a backslash between quotes would take the closing one.
+  assert.equal(quoteForShell("\\'"), String.raw`''\\''\'''`);
 });
 
 test('a state comes back from its fragment, and any fragment gives a state', async () => {
@@ -60,7 +63,7 @@ test('a state comes back from its fragment, and any fragment gives a state', asy
     stateOfFragment(''));
 });
 
-test('the shell', needsProgram('chromium'), async (t) => {
+test('the shell', testsOnlyPage(), async (t) => {
   const box = sandbox(t);
   box.write(FILE, `${STACKS}\n`);
   const url = exportPage(box.profile(`./${FILE}`));

@@ -4,7 +4,7 @@
 const assert = require('node:assert/strict');
 const { test } = require('node:test');
 const {
-  buildWithLibrary, exportPage, launchBrowser, needsProgram, openViewer, sandbox,
+  buildWithLibrary, exportPage, launchBrowser, openViewer, sandbox, testsOnlyPage,
 } = require('./harness');
 
 const HOSTILE = '</script><img src=x onerror=alert(1)>"\'\x1b';
@@ -225,7 +225,7 @@ async function checkCrowd(t, browser) {
   viewer.assertClean();
 }
 
-test('the timeline and the stack chart', needsProgram('chromium'), async (t) => {
+test('the timeline and the stack chart', testsOnlyPage(), async (t) => {
   const browser = await launchBrowser(t);
   await checkProgram(t, browser);
   await checkCrowd(t, browser);

@@ -7,7 +7,7 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { test } = require('node:test');
 const {
-  SOURCE, buildWithLibrary, exportPage, launchBrowser, needsProgram, openViewer, sandbox, words,
+  SOURCE, buildWithLibrary, exportPage, launchBrowser, openViewer, sandbox, testsOnlyPage, words,
 } = require('./harness');
 
 const RECORDING = fs.readFileSync(path.join(SOURCE, 'tests/recordings/version-1.jitsight'));
@@ -96,7 +96,7 @@ function probe(page, depth, across) {
   }, [(depth + 0.5) * LEVEL_HEIGHT, across]);
 }
 
-test("the views show the report's numbers", needsProgram('chromium'), async (t) => {
+test("the views show the report's numbers", testsOnlyPage(), async (t) => {
   const box = sandbox(t);
   box.write('profile.jitsight', RECORDING);
   const profile = box.profile();

@@ -16,7 +16,7 @@ const MOST_WAITS = 40;
  * @property {Context} context
  * @property {HTMLElement} liveBar  under the header; it takes no room while it is empty
  * @property {(isAnother?: boolean) => Promise<void>} reload  fetches the profile again and shows
- *   it in the same state. After a clear or a new run, pass true: threads, times and zooms are then
+ *   it in the same state. For another recording, pass true: threads, times and zooms are then
  *   dropped. If it fails, it throws, and the last profile stays.
  */
 
@@ -27,7 +27,7 @@ const MOST_WAITS = 40;
 async function loadProfile(source, progress) {
   const part = await source.part('profile', progress);
   if (!part) throw new Error('there is no profile here');
-  return decodeProfile(part);
+  return { source, profile: decodeProfile(part) };
 }
 
 /**
@@ -39,11 +39,11 @@ async function loadFirstProfile(source) {
   const screen = element('div.whole-page', {}, emptyState('Loading the profile…', bar));
   document.body.append(screen);
   try {
-    const profile = await loadProfile(source, (done, total) => {
+    const loaded = await loadProfile(source, (done, total) => {
       if (total > 0) bar.value = done / total;
     });
     screen.remove();
-    return profile;
+    return loaded;
   } catch (error) {
     fill(screen, emptyState('The profile cannot be opened',
       `${error instanceof Error ? error.message : error}\n\n`,
@@ -66,17 +66,17 @@ function setBusy(isBusy) {
 }
 
 /**
- * @param {Source} source
+ * @param {() => Source} openSource  called for each loading
  * @returns {Promise<App | null>} null if the page shows an error
  */
-export async function startApp(source) {
+export async function startApp(openSource) {
   let changes = 0;
   let drawn = Promise.resolve();
   let redraw = () => {};
   setBusy(true);
   followTheme(() => redraw());
-  const profile = await loadFirstProfile(source);
-  if (!profile) {
+  const first = await loadFirstProfile(openSource());
+  if (!first) {
     setBusy(false);
     return null;
   }
@@ -90,8 +90,8 @@ export async function startApp(source) {
       if (change === changes) setBusy(false);
     });
   };
-  const store = new Store(profile, redraw);
-  const shell = createShell(store, source);
+  const store = new Store(first, redraw);
+  const shell = createShell(store);
   redraw();
 
   let reloads = 0;
@@ -101,7 +101,7 @@ export async function startApp(source) {
     liveBar: shell.liveBar,
     async reload(isAnother = false) {
       const ticket = ++reloads;
-      const loaded = await loadProfile(source);
+      const loaded = await loadProfile(openSource());
       await pointerReleased();
       if (ticket < shownTicket) return;
       shownTicket = ticket;

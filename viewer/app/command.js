@@ -3,8 +3,10 @@
 import { optionsOfQuery } from '#viewer/app/options.js';
 
 const PLAIN_WORD = /^[\w@%+:,./-][\w@%+:,./=-]*$/;
-const CONTROL = /\p{Cc}/u;
-const ESCAPED = /[\p{Cc}'\\!]/gu;
+const CONTROL = /[\p{Cc}\p{Bidi_Control}]/u;
+const ESCAPED = /[\p{Cc}\p{Bidi_Control}'\\!]/gu;
+/** Even between single quotes, fish reads some backslashes, and csh reads `!`. */
+const UNQUOTABLE = /['!]|\\(?=['!\\]|$)/g;
 
 /** @param {string} character */
 function asBytes(character) {
@@ -20,7 +22,7 @@ function asBytes(character) {
 export function quoteForShell(word) {
   if (PLAIN_WORD.test(word)) return word;
   if (CONTROL.test(word)) return `$'${word.replace(ESCAPED, asBytes)}'`;
-  return `'${word.replaceAll("'", "'\\''")}'`;
+  return `'${word.replace(UNQUOTABLE, "'\\$&'")}'`;
 }
 
 /**

@@ -1,6 +1,7 @@
 // A place that shows one panel at a time. Panels keep their elements while they are hidden, and one
 // that fails takes no other with it.
 
+import { Outdated } from '#viewer/data/outdated.js';
 import { element, emptyState, fill } from '#viewer/widgets/dom.js';
 import { hideTooltip } from '#viewer/widgets/tooltip.js';
 
@@ -46,6 +47,7 @@ export function createHost(place, context) {
       await entry.update();
       if (takesFocus) focusWithin(entry.root);
     } catch (error) {
+      if (error instanceof Outdated) return;
       console.error(error);
       entry.update = undefined;
       fill(entry.root, emptyState(`${panel.title} cannot be shown`,

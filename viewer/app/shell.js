@@ -18,17 +18,16 @@ import { element } from '#viewer/widgets/dom.js';
 
 /**
  * @import { Store } from '#viewer/app/store.js'
- * @import { Context, Source } from '#viewer/types.js'
+ * @import { Context } from '#viewer/types.js'
  */
 
-/**
- * @param {Store} store
- * @param {Source} source
- */
-function createContext(store, source) {
+/** @param {Store} store */
+function createContext(store) {
   /** @type {Context} */
   const context = {
-    source,
+    get source() {
+      return store.source;
+    },
     get profile() {
       return store.profile;
     },
@@ -49,12 +48,9 @@ function createContext(store, source) {
   return context;
 }
 
-/**
- * @param {Store} store
- * @param {Source} source
- */
-export function createShell(store, source) {
-  const context = createContext(store, source);
+/** @param {Store} store */
+export function createShell(store) {
+  const context = createContext(store);
   const shownPanel = () => {
     const offered = offeredPanels(store.profile);
     return offered.find(({ id }) => id === store.state.view) ?? offered[0];
@@ -67,10 +63,11 @@ export function createShell(store, source) {
     search: search.focus,
     back: () => store.travel(-1),
     forward: () => store.travel(1),
-        copy() {
+    async copy() {
       const { command, commandQuery } = shownPanel();
       const query = commandQuery?.(context) ?? store.view.query;
-      copyCommand(commandLine(command?.(context) ?? ['report'], { query, profile: store.profile }));
+      const { profile } = store;
+      await copyCommand(commandLine(await command?.(context) ?? ['report'], { query, profile }));
     },
     timeline() {
       const options = { ...store.state.options, 'shell.timeline': isStripHidden() ? '' : 'hidden' };

@@ -5,6 +5,7 @@ import { fragmentOfState, stateOfFragment } from '#viewer/app/fragment.js';
 import { makeView } from '#viewer/query/view.js';
 
 /**
+ * @import { Origin } from '#viewer/data/json_part.js'
  * @import { Profile } from '#viewer/data/profile.js'
  * @import { State } from '#viewer/types.js'
  */
@@ -21,10 +22,11 @@ export class Store {
   #isUrlStale = false;
 
   /**
-   * @param {Profile} profile
+   * @param {Origin} origin
    * @param {() => void} onChange
    */
-  constructor(profile, onChange) {
+  constructor({ source, profile }, onChange) {
+    this.source = source;
     this.profile = profile;
     this.state = this.#stateOfUrl();
     this.#onChange = onChange;
@@ -69,14 +71,16 @@ export class Store {
   }
 
   /**
-   * @param {Profile} profile
+   * @param {Origin} origin
    * @param {boolean} isAnother  not the same recording grown, so its threads and times are others
    */
-  setProfile(profile, isAnother) {
+  setProfile({ source, profile }, isAnother) {
     const chosen = sameFunction(this.profile, this.state.chosen, profile);
     const { query } = this.state;
+    const hasRestarted = profile.header.start_unix_ms !== this.profile.header.start_unix_ms;
+    this.source = source;
     this.profile = profile;
-    this.go({ chosen }, true);
+    this.go({ chosen, query: hasRestarted ? { ...query, times: [] } : query }, true);
     if (isAnother) {
       this.go({ query: { ...query, processes: [], threads: [], times: [] }, options: {} }, true);
     }

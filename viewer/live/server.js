@@ -1,9 +1,9 @@
 // The way to `jitsight view`. Every request carries the token that the page's own URL has.
 
+import { Outdated } from '#viewer/data/outdated.js';
+
 const NO_CONTENT = 204;
 
-/** That of the profile which the page has: see src/serve/stage.h. */
-let edition = '';
 let whenStale = () => {};
 
 /**
@@ -42,19 +42,25 @@ async function readWithProgress(response, progress) {
   }
 }
 
-/** @type {import('#viewer/types.js').Source} */
-export const serverSource = {
-  async part(name, progress = () => {}) {
-        const response = await checked(await request(`/parts/${name}?edition=${edition}`));
-    const newest = response.headers.get('Jitsight-Edition') ?? '';
-    if (name !== 'profile' && newest !== edition) whenStale();
-    if (response.status === NO_CONTENT) return null;
-    const bytes = await readWithProgress(response, progress);
-    if (name === 'profile') edition = newest;
-    return bytes;
-
-  },
-};
+/**
+ * It keeps to the edition of its first part, the profile: see src/serve/stage.h.
+ * @returns {import('#viewer/types.js').Source}
+ */
+export function openServerSource() {
+  let edition = '';
+  return {
+    async part(name, progress = () => {}) {
+      const response = await checked(await request(`/parts/${name}?edition=${edition}`));
+      const newest = response.headers.get('Jitsight-Edition') ?? '';
+      edition ||= newest;
+      if (newest !== edition) {
+        whenStale();
+        throw new Outdated();
+      }
+      return response.status === NO_CONTENT ? null : readWithProgress(response, progress);
+    },
+  };
+}
 
 /** @param {() => void} listener  called when the server has a newer profile than the page */
 export function onStale(listener) {

@@ -3,10 +3,11 @@ import { loadMachine } from '#viewer/data/machine.js';
 import { CODE_FLAG, TIER_NAMES } from '#viewer/data/profile.js';
 import { loadSources } from '#viewer/data/source.js';
 import { annotate } from '#viewer/query/annotation.js';
-import { searchRows } from '#viewer/query/pattern.js';
+import { functionPattern, searchRows } from '#viewer/query/pattern.js';
 import { makeView } from '#viewer/query/view.js';
 import { createMachinePane } from '#viewer/views/code_machine.js';
 import { createSourcePane } from '#viewer/views/code_source.js';
+import { detailQuery, setOptions } from '#viewer/views/panel_parts.js';
 import { tierSwatch } from '#viewer/widgets/colours.js';
 import { createChooser } from '#viewer/widgets/controls.js';
 import { element, emptyState, fill } from '#viewer/widgets/dom.js';
@@ -24,6 +25,16 @@ import { shortName } from '#viewer/widgets/names.js';
 
 const COMPILATION = 'code.compilation';
 const FUNCTIONS_OFFERED = 200;
+
+/**
+ * Until one is chosen, the program's own hottest function tells more than its runtime's.
+ * @param {Context} context
+ */
+function findShown({ profile, state: { query, chosen } }) {
+  const view = makeView(profile, { ...query, by: 'function' });
+  const row = view.ranked.find(({ managed, self }) => managed && self) ?? view.ranked.at(0);
+  return { view, shown: chosen || (row?.function ?? 0) };
+}
 
 /**
  * The hottest functions that the search finds, and the one that is shown.
@@ -84,8 +95,8 @@ function create(root, context) {
   /** @param {number} chosen */
   const open = (chosen) => context.go({ chosen });
   const functions = createChooser('Function', (value) => open(Number(value)));
-  const compilations = createChooser('Code', (value) =>
-    context.go({ options: { ...context.state.options, [COMPILATION]: value } }));
+  const compilations =
+    createChooser('Code', (value) => setOptions(context, { [COMPILATION]: value }));
   const swatch = element('span.code-tier');
   const count = element('span.muted.cut.code-count');
   const cost = element('span.code-cost');
@@ -117,18 +128,19 @@ function create(root, context) {
   return async () => {
     const myTurn = ++turn;
     const { profile, state } = context;
-    const view = makeView(profile, { ...state.query, by: 'function' });
+    const origin = { profile, source: context.source };
+    const { view, shown } = findShown(context);
     if (view.message) {
       shownKey = '';
       return fill(root, emptyState(`No code to show: ${view.message.cause}`, view.message.fix));
     }
-    const annotation = annotate(view, state.chosen || (view.ranked[0]?.function ?? 0));
+    const annotation = annotate(view, shown);
     const { listings } = annotation;
     const listing = listings.find(({ code }) => `${code}` === state.options[COMPILATION]) ??
       listings.at(0);
     const [sources, code] = await Promise.all([
-      loadSources(context, annotation.function),
-      listing ? loadMachine(context, listing.code) : null,
+      loadSources(origin, annotation.function),
+      listing ? loadMachine(origin, listing.code) : null,
     ]);
     if (myTurn !== turn) return;
     if (!content[0].isConnected) fill(root, ...content);
@@ -152,5 +164,10 @@ export const codePanel = {
   id: 'code',
   title: 'Code',
   keys: [['Enter', 'Follow a jump, a call or an inlined function']],
+  command(context) {
+    const { shown } = findShown(context);
+    return ['annotate', ...(shown ? ['--function', functionPattern(context.profile, shown)] : [])];
+  },
+  commandQuery: detailQuery,
   create,
 };

@@ -1,5 +1,4 @@
 // The columns and words that the listings of source and of machine code share.
-import { isServed } from '#viewer/data/embedded.js';
 import { element } from '#viewer/widgets/dom.js';
 import { formatAmount, formatPercent, printable } from '#viewer/widgets/format.js';
 
@@ -57,14 +56,6 @@ export function bringIntoSight(table, row) {
     table.element.scrollTop = top - clientHeight / 2 + ROW_HEIGHT;
     table.draw();
   }
-}
-
-/**
- * Why a part is missing. A server lacks one only while the page is behind a growing recording.
- * @param {string} ofExport
- */
-export function whyNoPart(ofExport) {
-  return isServed() ? 'The recording has grown. This comes with its next loading.' : ofExport;
 }
 
 /**

@@ -2,9 +2,7 @@
 import { JUMP } from '#viewer/data/machine.js';
 import { baseName } from '#viewer/data/profile.js';
 import { listingRows } from '#viewer/query/annotation.js';
-import {
-  bringIntoSight, costColumns, hottestFirst, notice, whyNoPart,
-} from '#viewer/views/code_columns.js';
+import { bringIntoSight, costColumns, hottestFirst, notice } from '#viewer/views/code_columns.js';
 import { Arrows, GUTTER_WIDTH } from '#viewer/views/code_jumps.js';
 import { doubtAbout, placeKey } from '#viewer/views/code_source.js';
 import { element, fill } from '#viewer/widgets/dom.js';
@@ -57,8 +55,8 @@ function explain({ listing, machine }) {
   if (!listing) return 'The profile tells of no machine code for this function.';
   if (machine) return CONTENT_NOTES[machine.content];
   if (!listing.total) return 'No sample of the selection is in this code.';
-  return whyNoPart('This page holds the instructions of hotter code only. ' +
-    'Open the recording with “jitsight view” for all.');
+  return 'This page holds the instructions of hotter code only. ' +
+    'Open the recording with “jitsight view” for all.';
 }
 
 /** @param {Scope[]} scopes */

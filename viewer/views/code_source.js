@@ -1,8 +1,6 @@
 // The left half of the code view: a function's lines.
 import { baseName } from '#viewer/data/profile.js';
-import {
-  bringIntoSight, costColumns, hottestFirst, notice, whyNoPart,
-} from '#viewer/views/code_columns.js';
+import { bringIntoSight, costColumns, hottestFirst, notice } from '#viewer/views/code_columns.js';
 import { element, fill } from '#viewer/widgets/dom.js';
 import { printable } from '#viewer/widgets/format.js';
 import { Table } from '#viewer/widgets/table.js';
@@ -97,7 +95,7 @@ function explain(paths, annotation, sources) {
   const notices = annotation.lines.length > 0 || !annotation.total ? [] : [notice('No sample has ' +
     'a line. Compile with debug information (-g), if the runtime gives lines at all.')];
   if (!paths.some(Boolean)) return notices;
-  if (!sources) return [...notices, notice(whyNoPart('This page was exported with --no-source.'))];
+  if (!sources) return [...notices, notice('This page was exported with --no-source.')];
   if (!sources.extents.has(annotation.function)) {
     return [...notices, notice('This page holds the source of hotter functions only. ' +
       'Open the recording with “jitsight view” for all.')];

@@ -1,5 +1,6 @@
 // What changed since the profile of --before, and whether by more than noise.
 
+import { loadJsonPart } from '#viewer/data/json_part.js';
 import { decodeProfile } from '#viewer/data/profile.js';
 import { cached } from '#viewer/query/cache.js';
 import { comparableQuery, compare } from '#viewer/query/comparison.js';
@@ -14,6 +15,7 @@ import { nameElement } from '#viewer/widgets/names.js';
 import { Table } from '#viewer/widgets/table.js';
 
 /**
+ * @import { Profile } from '#viewer/data/profile.js'
  * @import { Change, Comparison } from '#viewer/query/comparison.js'
  * @import { Estimate } from '#viewer/query/noise.js'
  * @import { Context, Panel } from '#viewer/types.js'
@@ -107,13 +109,13 @@ function summaryOf({ changes: [{ total }], pace, view: { unit, query } }, asked)
 }
 
 /** @param {Context} context */
-async function loadComparison({ source, profile, view, state }) {
-  const before = await cached(source, 'before', '', async () =>
-    decodeProfile(/** @type {ArrayBuffer} */ (await source.part('before'))));
-  const pairs = await cached(profile, 'pairs', `${view.choice.event}`, async () => {
-    const part = await source.part(`pairs/${view.choice.event}`);
-    return part && JSON.parse(new TextDecoder().decode(part));
-  });
+async function loadComparison(context) {
+  const { source, view, state } = context;
+  const pairs = await loadJsonPart(context, `pairs/${view.choice.event}`, (json) => json);
+  // The earlier profile outlasts the editions of a growing one.
+  const kept = cached(context, 'before', '', () => ({ profile: /** @type {Profile?} */ (null) }));
+  const before = kept.profile ??=
+    decodeProfile(/** @type {ArrayBuffer} */ (await source.part('before')));
   if (!pairs) return view.message ?? { cause: 'there is nothing to compare yet', fix: '' };
   const pace = state.options[PACE] ?? '';
   return cached(view, 'comparison', pace, () => compare(before, view, pairs, pace));
@@ -184,7 +186,8 @@ export const differencesPanel = {
   title: 'Differences',
   keys: FLAME_KEYS,
   isOffered: (profile) => profile.beforeFile !== '',
-  command: ({ state: { options } }) => ['diff', ...(options[PACE] ? ['--pace', options[PACE]] : [])],
+  command: ({ state: { options: { [PACE]: pace } } }) =>
+    ['diff', ...(pace ? ['--pace', pace] : [])],
   commandQuery: ({ view }) => comparableQuery(view),
   create: createDifferences,
 };

@@ -6,6 +6,7 @@ import { hullOf, makeHistogram } from '#viewer/query/histogram.js';
 import { findHits } from '#viewer/query/hits.js';
 import { briefName, createPlot, formatAddress } from '#viewer/views/histogram_plot.js';
 import { createSymbolList, KIND_TITLES } from '#viewer/views/histogram_symbols.js';
+import { detailQuery, setOptions } from '#viewer/views/panel_parts.js';
 import { createChooser } from '#viewer/widgets/controls.js';
 import { element, emptyState, fill } from '#viewer/widgets/dom.js';
 import {
@@ -56,6 +57,15 @@ function readRequest(options) {
   };
 }
 
+/** @param {Context} context */
+function commandOf({ state }) {
+  const { range, kinds, bins } = readRequest(state.options);
+  const words = kinds.map((kind) => (kind === 'jit' ? kind : `${kind}s`));
+  const isSome = kinds.length > 0 && kinds.length < KIND_TITLES.length;
+  return ['histogram', '--bins', `${bins}`, ...(range ? ['--range', rangeText(range)] : []),
+    ...(isSome ? ['--symbols', words.join()] : [])];
+}
+
 /** @param {Bin[]} bins */
 function rangeOf(bins) {
   return hullOf(bins.map(({ start, end }) => ({ low: start, high: end })));
@@ -83,7 +93,7 @@ function summarise({ profile, unit, totals }, { process, weight, bins, binSize, 
 
 /**
  * What the heaviest hit of each bin of one byte lies in.
- * @param {Context} context
+ * @param {import('#viewer/data/json_part.js').Origin} origin
  * @param {Histogram} histogram
  */
 async function findInstructions({ source, profile }, { bins, binSize }) {
@@ -168,11 +178,7 @@ function createRangeInputs(onChange) {
  */
 function create(root, context) {
   /** @type {(name: string, value: string) => void} */
-  const setOption = (name, value) => {
-    const options = { ...context.state.options, [`histogram.${name}`]: value };
-    if (!value) delete options[`histogram.${name}`];
-    context.go({ options });
-  };
+  const setOption = (name, value) => setOptions(context, { [`histogram.${name}`]: value });
   const setRange = (/** @type {Range | null} */ range) =>
     setOption('range', range ? rangeText(range) : '');
   const open = (/** @type {number} */ chosen) => context.go({ view: 'code', chosen });
@@ -214,10 +220,10 @@ function create(root, context) {
 
   return async () => {
     const myTurn = ++turn;
-    const { view, state } = context;
+    const { view, state, source, profile } = context;
     const request = readRequest(state.options);
     const histogram = makeHistogram(findHits(view, await loadPlacements(context)), request);
-    const instructions = await findInstructions(context, histogram);
+    const instructions = await findInstructions({ source, profile }, histogram);
     if (myTurn !== turn) return;
     if (!histogram.process) {
       return fill(root, view.message
@@ -247,5 +253,7 @@ export const histogramPanel = {
     ['Enter', 'Zoom in on a bin, or show the code of a symbol'],
     ['Space', 'Add a symbol to those that set the range'],
   ],
+  command: commandOf,
+  commandQuery: detailQuery,
   create,
 };

@@ -54,6 +54,14 @@ export function setOptions(context, change) {
 }
 
 /**
+ * For `annotate` and `histogram`, which have rows of their own, and count samples unless told.
+ * @type {Panel['commandQuery']}
+ */
+export function detailQuery({ view: { query, weighsByPeriod } }) {
+  return { ...query, by: 'function', weight: weighsByPeriod ? 'period' : query.weight };
+}
+
+/**
  * Its source position, or failing that its module.
  * @param {Row} row
  */

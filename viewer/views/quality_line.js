@@ -70,7 +70,8 @@ export function createQualityLine() {
       shown = view;
       const findings = findingsOf(view);
       fill(summary, element('span.muted', {}, 'Quality'), ...figuresOf(view),
-        element('span.remarks', {}, formatCounted(findings.length, 'remark')));
+        element('span.remarks', {},
+          findings.length > 0 ? formatCounted(findings.length, 'remark') : 'no remarks'));
       fill(list, findings.length === 0 && element('li', {}, 'No problem touches these samples.'),
         ...findings.map(({ what, cause, fix }) => element('li', {},
           element('b', {}, what), `: ${printable(cause)}`,

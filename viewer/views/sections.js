@@ -1,6 +1,7 @@
 // The other sections of a report, one at a time, as sortable tables.
 import { loadActivities } from '#viewer/data/activities.js';
 import { notice } from '#viewer/views/code_columns.js';
+import { setOptions } from '#viewer/views/panel_parts.js';
 import { refusalOf } from '#viewer/views/sections_columns.js';
 import {
   counterSection, markerSection, overheadSection, threadSection,
@@ -8,6 +9,7 @@ import {
 import {
   gcSection, heapSection, jitSection, loadSection,
 } from '#viewer/views/sections_runtime.js';
+import { tierSection } from '#viewer/views/sections_tiers.js';
 import {
   allocSection, callSection, exceptionSection, mallocSection, monitorSection,
 } from '#viewer/views/sections_traced.js';
@@ -26,8 +28,8 @@ import { Table } from '#viewer/widgets/table.js';
 
 const SECTIONS = [
   gcSection, allocSection, exceptionSection, monitorSection, heapSection, callSection,
-  mallocSection, jitSection, loadSection, threadSection, markerSection, counterSection,
-  overheadSection,
+  mallocSection, tierSection, jitSection, loadSection, threadSection, markerSection,
+  counterSection, overheadSection,
 ];
 const SHOWN = 'sections.shown';
 const PARTS_OF_QUERY = {
@@ -51,6 +53,15 @@ function isOffered({ kinds, isOffered: has }, profile, activities) {
   // Damage may have taken the coverage, and left the activities.
   return has?.(profile, activities) || activities.coverages.some(isAbout) ||
     activities.all.some(isAbout) || profile.events.some(({ activity }) => kinds.includes(activity));
+}
+
+/**
+ * @param {Context} context
+ * @param {Activities} activities
+ */
+function findShown({ profile, state: { options } }, activities) {
+  const offered = SECTIONS.filter((each) => isOffered(each, profile, activities));
+  return { offered, section: offered.find(({ id }) => id === options[SHOWN]) ?? offered.at(0) };
 }
 
 /**
@@ -149,16 +160,14 @@ function create(root, context) {
   const blocks = new Map();
   /** @type {Map<string, ReturnType<typeof createSegments>>} by what is offered */
   const choosers = new Map();
-  const choose = (/** @type {string} */ id) =>
-    context.go({ options: { ...context.state.options, [SHOWN]: id } });
+  const choose = (/** @type {string} */ id) => setOptions(context, { [SHOWN]: id });
 
   return async () => {
     const { profile } = context;
     const activities = await loadActivities(context);
     if (profile !== context.profile) return;
     const { view, state: { options } } = context;
-    const offered = SECTIONS.filter((each) => isOffered(each, profile, activities));
-    const section = offered.find(({ id }) => id === options[SHOWN]) ?? offered.at(0);
+    const { offered, section } = findShown(context, activities);
     const refusal = refusalOf(view);
     if (refusal) return fill(root, emptyState(`Nothing to show: ${refusal.cause}`, refusal.fix));
     if (!section) {
@@ -194,5 +203,9 @@ export const sectionsPanel = {
   id: 'sections',
   title: 'Sections',
   keys: [['Enter', 'Go to the stacks or the code of a row']],
+  async command(context) {
+    const { section } = findShown(context, await loadActivities(context));
+    return ['report', ...(section ? ['--sections', section.id] : [])];
+  },
   create,
 };

@@ -4,6 +4,7 @@
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const path = require('node:path');
+const { IS_SANITIZED } = require('./stage');
 
 const QUIET = [
   '--disable-background-networking', '--disable-component-update', '--disable-quic',
@@ -18,6 +19,11 @@ function needsProgram(name) {
   const skip = !found && `${name} is not installed: run scripts/test`;
   assert(!(skip && process.env.CI === 'true'), skip);
   return { skip, path: found };
+}
+
+// The options of a browser test whose C code other tests run too, so that sanitizers gain nothing.
+function testsOnlyPage() {
+  return IS_SANITIZED ? { skip: 'the page is the same in every build' } : needsProgram('chromium');
 }
 
 // A Playwright browser that lasts as long as the test `t`.
@@ -41,4 +47,4 @@ async function openPage(t) {
   return { page, errors };
 }
 
-module.exports = { launchBrowser, needsProgram, openPage };
+module.exports = { launchBrowser, needsProgram, openPage, testsOnlyPage };

@@ -4,7 +4,8 @@
 const assert = require('node:assert/strict');
 const { importViewer, optionsOf } = require('./viewer_query');
 
-const FILES = ['traced', 'runtime', 'recording'].map((name) => `views/sections_${name}.js`);
+const FILES = ['traced', 'runtime', 'recording', 'tiers']
+  .map((name) => `views/sections_${name}.js`);
 const nameOr = (name) => name || '[unknown]';
 const orBlank = (number) => number || -Infinity;
 
@@ -45,6 +46,12 @@ const EXPECTED = {
       [row.time_ns, row.bytes, row.count, row.bytes_growth ?? -Infinity, row.reason])],
     'Live at': [['Live', 'Objects', 'Type'], types.map((row) => [row.bytes, row.count, row.name])],
   }),
+  tier: ({ tiers, functions, units }) => {
+    const seen = Object.keys(tiers).filter((tier) => tiers[tier]);
+    const table = (title, rows) => [[title, 'Self', ...seen],
+      rows.map((row) => [row.name, row.self, ...seen.map((tier) => orBlank(row.tiers[tier]))])];
+    return { 'By function': table('Function', functions), 'By script': table('Name', units) };
+  },
   jit: (report) => ({
     'By compiler': [['Methods', 'Code', 'Compiler'],
       report.tiers.map((row) => [row.compiled_methods, row.code_bytes, row.compiler])],
