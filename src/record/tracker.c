@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "target/task_rights.h"
 
 #define KERNEL_NAME_LENGTH 15
 
@@ -295,11 +296,25 @@ static void take_exec(struct tracker *tracker, const struct news *news)
         subject_free(earlier);
 }
 
+/* At such an exec the kernel takes our events away, and tells of an exit before any mapping. */
+static void note_if_hidden(struct tracker *tracker, const struct subject *subject)
+{
+    struct task_rights task;
+    if (subject->process.mappings.count || !task_rights_read(subject->process.pid, &task) ||
+        task.ended)
+        return;
+    AUTO_FREE char *cause = text_format(
+        "%s is not sampled, nor are its children: it runs with other rights, or may not be read",
+        subject->name);
+    journal_note(tracker->journal, cause, "Attach to it as root once it runs.");
+}
+
 static void take_exit(struct tracker *tracker, const struct news *news)
 {
     struct thread *thread = map_get_pointer(&tracker->threads, news->tid);
     if (!thread)
         return;
+    note_if_hidden(tracker, thread->subject);
     thread->subject->end_time = news->time;
     journal_add(tracker->journal,
                 &(struct record){RECORD_THREAD_END, .life_end = {thread->id, news->time}});

@@ -3,12 +3,14 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <linux/capability.h>
+#include <string.h>
 #include <sys/ptrace.h>
 #include <unistd.h>
 
 #include "sampler/suspend_probe.h"
 #include "target/memory.h"
 #include "target/permissions.h"
+#include "target/procfs.h"
 
 static struct error *filter_denial(const char *call)
 {
@@ -32,11 +34,19 @@ struct error *suspend_explain_denial(const struct ptrace_policy *policy, int num
                           "for this program in its policy.");
 }
 
+/* Another recorder holds a thread for a moment only. */
+static bool is_lasting_tracer(pid_t tracer)
+{
+    struct task_stat stat;
+    return tracer &&
+           !(procfs_stat(tracer, tracer, &stat) && strcmp(stat.name, TRACER_THREAD_NAME) == 0);
+}
+
 static struct error *explain_tracer(pid_t pid, pid_t tid)
 {
     CLEANUP(probe_close) struct probe probe = probe_of(pid, tid);
     struct task_status status;
-    if (!probe_status(&probe, &status) || !status.tracer)
+    if (!probe_status(&probe, &status) || !is_lasting_tracer(status.tracer))
         return NULL;
     return error_with_fix(
         error_new("process %d is already traced, by process %d", pid, status.tracer),
@@ -64,6 +74,14 @@ static struct error *check_thread(pid_t pid, pid_t tid)
     if (ours.denied)
         return filter_denial("process_vm_readv");
     return theirs.denied ? suspend_explain_refusal(pid, tid, EPERM) : NULL;
+}
+
+bool suspend_refusal_has_passed(pid_t pid, pid_t tid)
+{
+    struct error *refusal = check_thread(pid, tid);
+    bool has_passed = !refusal;
+    error_free(refusal);
+    return has_passed;
 }
 
 struct error *suspend_check_access(pid_t pid)

@@ -7,6 +7,8 @@
 
 #include "base/error.h"
 
+#define TRACER_THREAD_NAME "jitsight-tracer"
+
 /* The machine's settings, apart from the function that judges them so that any can be tested. */
 struct ptrace_policy {
     int64_t scope; /* Yama's */
@@ -19,6 +21,9 @@ struct error *suspend_explain_denial(const struct ptrace_policy *policy, int num
 
 /* The same for this machine, unless the cause lies with the thread. There is always a fix. */
 struct error *suspend_explain_refusal(pid_t pid, pid_t tid, int number);
+
+/* Whether nothing lasting stands in the way, as when another recorder was taking a sample. */
+bool suspend_refusal_has_passed(pid_t pid, pid_t tid);
 
 /* Finds out whether the process can be stopped and read, without doing either to it. */
 struct error *suspend_check_access(pid_t pid);

@@ -227,7 +227,7 @@ static struct error *start(struct suspend_sampler *sampler)
     if (number)
         return error_with_fix(error_from_errno(number, "cannot start a thread"),
                               "Raise the limit on processes (ulimit -u).");
-    pthread_setname_np(sampler->thread, "jitsight-tracer");
+    pthread_setname_np(sampler->thread, TRACER_THREAD_NAME);
     await_thread(sampler);
     if (sampler->failure)
         pthread_join(sampler->thread, NULL);

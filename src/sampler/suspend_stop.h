@@ -56,3 +56,9 @@ bool thread_stop_skip_written(pid_t tid, struct write_return *saved);
 
 /* Puts the thread back where that write returned, with `more` added to its result. */
 void thread_stop_return_from_write(pid_t tid, const struct write_return *saved, uint64_t more);
+
+/*
+ * Has a 64-bit thread go on with a system call that does not return, by way of an instruction in
+ * its vDSO. False if there is none.
+ */
+bool thread_stop_make_call(pid_t tid, uint64_t vdso, long number, const uint64_t arguments[3]);

@@ -5,9 +5,12 @@
 #include <sys/user.h>
 
 #include "base/alloc.h"
+#include "target/memory.h"
 
 #define CODE_SEGMENT_32 0x23
 #define NONE (-1)
+#define SYSCALL_INSTRUCTION "\x0f\x05"
+#define VDSO_BYTES 8192
 
 /* The first column is of x86-64; the others are of i386, with 32 and with 64 bits of time. */
 static const struct {
@@ -130,4 +133,21 @@ void thread_stop_return_from_write(pid_t tid, const struct write_return *saved, 
     struct user_regs_struct raw = saved->raw;
     raw.rax += more;
     ptrace(PTRACE_SETREGS, tid, NULL, &raw);
+}
+
+bool thread_stop_make_call(pid_t tid, uint64_t vdso, long number, const uint64_t arguments[3])
+{
+    uint8_t code[VDSO_BYTES];
+    struct memory memory = memory_of_process(tid);
+    size_t size = memory.read(&memory, vdso, code, sizeof code);
+    const uint8_t *found = memmem(code, size, SYSCALL_INSTRUCTION, strlen(SYSCALL_INSTRUCTION));
+    struct user_regs_struct raw;
+    if (!found || ptrace(PTRACE_GETREGS, tid, NULL, &raw) != 0)
+        return false;
+    raw.rip = vdso + (found - code);
+    raw.rax = number;
+    raw.rdi = arguments[0];
+    raw.rsi = arguments[1];
+    raw.rdx = arguments[2];
+    return ptrace(PTRACE_SETREGS, tid, NULL, &raw) == 0;
 }

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "sampler/suspend_call.h"
 #include "sampler/suspend_denial.h"
+#include "sampler/suspend_exec.h"
 #include "target/memory.h"
 #include "target/permissions.h"
 
@@ -35,6 +36,11 @@ static const struct error note_cut_write = {
     .fix = "If the program does not write the rest, allow perf events: 'jitsight doctor' says how.",
 };
 
+static const struct error note_lost_rights = {
+    .cause = "a sample fell on the start of a set-user-ID program, which so ran without its rights",
+    .fix = "Run it again, or allow perf events: 'jitsight doctor' says how.",
+};
+
 struct error *tracer_open(struct tracer *tracer, const struct sampler_options *options,
                           struct suspend_queue *queue, struct capture_table *captures)
 {
@@ -61,7 +67,8 @@ static void take_refusal(struct tracer *tracer, struct member_thread *thread, in
     struct task_state state;
     /* A thread that is ending refuses too. */
     if (number == ESRCH || number == EAGAIN ||
-        !family_read_state(&tracer->family, thread, &state) || state.sight == PROGRAM_NONE)
+        !family_read_state(&tracer->family, thread, &state) || state.sight == PROGRAM_NONE ||
+        suspend_refusal_has_passed(thread->probe.pid, thread->probe.tid))
         return;
     if (!thread->process->refused_until) {
         struct error *error = suspend_explain_refusal(thread->probe.pid, thread->probe.tid, number);
@@ -261,11 +268,25 @@ static void release(struct tracer *tracer, const struct held_thread *held)
     tracer->has_cut_a_write = true;
 }
 
+static void restore_rights(struct tracer *tracer, struct member_thread *thread,
+                           const struct held_thread *held)
+{
+    if (!exec_repeat(&held->stop, held->tid))
+        note(tracer, &note_lost_rights);
+    else if (thread)
+        thread->process->refused_until = clock_now() + REFUSAL_PAUSE;
+    holds_release(&tracer->holds, held);
+}
+
 /* Whatever can wait until the thread runs again does so. */
 static void take_sample(struct tracer *tracer, const struct held_thread *held)
 {
     struct member_thread *thread = map_get_pointer(&tracer->family.threads, held->tid);
     uint64_t stopped_at = clock_now();
+    if (!tracer->is_privileged && exec_has_lost_rights(&held->stop, held->tid)) {
+        restore_rights(tracer, thread, held);
+        return;
+    }
     if (!thread || !family_read_times(&tracer->family, thread)) {
         release(tracer, held);
         return;

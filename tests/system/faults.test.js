@@ -73,7 +73,8 @@ describe('a stopped recorder', { concurrency: true }, () => {
     const recorder = startRecord(sandbox(t), '--sampler suspend -F 5000', 'say ready echo');
     const pid = Number((await recorder.printed(/ready (\d+)/))[1]);
     const isTraced = () => !/TracerPid:\t0\n/.test(fs.readFileSync(`/proc/${pid}/status`, 'utf8'));
-    for (let caught = 0, round = 0; caught < 2 && round < 200; round++) {
+    for (let caught = 0, round = 0; caught < 2; round++) {
+      assert(round < 2000, 'no stop fell on a sample');
       recorder.signal('SIGSTOP');
       await sleep(5);
       if (stateOf(recorder.pid) === 'T' && isTraced()) caught++;
@@ -123,10 +124,13 @@ for (const sampler of SAMPLERS) {
     fs.chownSync(box.path('setuid'), 1, 1);
     fs.chmodSync(box.path('setuid'), 0o4755);
     if (box.run(['./setuid', 'user']).stdout !== 'user 1\n') return t.skip('mounted with nosuid');
-    for (const steps of ['exec ./setuid after 0.05 user', 'before 0.1 exec ./setuid user']) {
-      assert.equal(record(box, sampler, steps).run.stdout, 'user 1\n');
-    }
-    assertSampled(box.profile(), 'before');
+    const profile = record(box, sampler, 'exec ./setuid after 0.2 user');
+    assert.equal(profile.run.stdout, 'user 1\n');
+    assert.equal(profile.problems(/^setuid.*rights/).length, 1, profile.text());
+
+    // A long exec draws samples, and the kernel grants nothing to a thread that is traced.
+    const steps = `before 0.05 exec ./setuid user${' after 0'.repeat(5000)} say end`;
+    assert.match(record(box, sampler, steps).run.stdout, /^user 1\nend \d+\n$/);
   });
 
   test(`${sampler}: a coroutine's stack and its scheduler's are never joined`, (t) => {
@@ -153,7 +157,9 @@ test('recorders of both samplers share a target, and each has its samples', asyn
   }
   await letWork(job.pid, 0.3);
   for (const [index, recorder] of recorders.entries()) {
-    assertSampled(await endAttach(box, recorder, `${index}`), 'echo');
+    const profile = await endAttach(box, recorder, `${index}`);
+    assertSampled(profile, 'echo');
+    assert.deepEqual(profile.problems(/traced|ptrace failed/), []);
   }
   await askForEcho(job);
   job.stdin.end();
