@@ -147,6 +147,23 @@ static void a_bad_or_missing_byte_costs_one_chunk_and_never_a_segment(void **sta
     }
 }
 
+static void a_cut_or_a_bad_byte_in_the_header_is_an_error_with_a_fix(void **state)
+{
+    (void)state;
+    CLEANUP(buffer_free) struct buffer text = {0};
+    for (size_t turn = 0; turn / 2 < TRACE_HEADER_BYTES; turn++) {
+        CLEANUP(buffer_free) struct buffer bytes = {0};
+        size_t ends[CHUNKS];
+        write_samples(&bytes, ends);
+        bytes.bytes[turn / 2] ^= 0x10;
+        struct trace_health health;
+        struct error *error =
+            read_back(bytes.bytes, turn % 2 ? bytes.size : turn / 2, &text, &health);
+        assert_true(error && error->fix);
+        error_free(error);
+    }
+}
+
 static void unknown_types_and_fields_are_skipped(void **state)
 {
     (void)state;
@@ -201,6 +218,7 @@ int main(void)
         cmocka_unit_test(random_records_read_back_as_written),
         cmocka_unit_test(every_prefix_gives_its_whole_chunks),
         cmocka_unit_test(a_bad_or_missing_byte_costs_one_chunk_and_never_a_segment),
+        cmocka_unit_test(a_cut_or_a_bad_byte_in_the_header_is_an_error_with_a_fix),
         cmocka_unit_test(unknown_types_and_fields_are_skipped),
         cmocka_unit_test(a_list_is_no_longer_than_its_column),
         cmocka_unit_test(other_files_are_refused_with_a_cause_and_a_fix),
