@@ -51,13 +51,13 @@ test('Erlang: with perf, a BIF has its caller and no others', { skip: OLDEST.ski
   const box = sandbox(t);
   const command = erlangCommand(box, OLDEST, 'known_split', 'in_bif', '0.3');
   const profile = box.record(command, { options: ['--sampler', 'perf'] });
-  const tail = /;\(Erlang callers not captured\);known_split:hash\/1;global::\w+;phash_2\b/;
+  const tail = /^\[truncated\];known_split:hash\/1;global::\w+;phash_2\b/;
   assertStacks(
     profile.stacks().under('phash_2'),
-    (frames) => frames[0] === 'clone3' && tail.test(frames.join(';')),
+    (frames) => tail.test(frames.join(';')),
     { percent: 90 },
   );
-  assert.match(profile.problems(/callers not captured/)[0].fix, /--sampler suspend/);
+  assert.match(profile.problems(/callers are not captured/)[0].fix, /--sampler suspend/);
 });
 
 for (const erlang of vms('erlang')) {
@@ -82,6 +82,18 @@ test("Erlang: a module has its own names in a purged one's place", { skip: OLDES
     assertStacks(named, (frames) => frames.includes(`swapped:${bif}/2`));
   }
 });
+
+for (const erlang of vms('erlang')) {
+  const skip = erlang.skip || OLDEST.skip;
+  test(`${erlang.name}: a module that comes and goes unseen has no other's names`, { skip }, (t) => {
+    const box = sandbox(t);
+    const stacks = box.record(erlangCommand(box, erlang, 'swap', 'briefly')).stacks();
+    assertAtLeast(stacks.under(/^(crc32|adler32)_1/).total, 50, stacks);
+    const isWrong = (frames) =>
+      frames.some((f) => f.startsWith('crc32')) && frames.includes('swapped:adler32/2');
+    assert.equal(stacks.filter(isWrong).total, 0);
+  });
+}
 
 test('Erlang: an attach names all, and needs no flag', { skip: OLDEST.skip }, async (t) => {
   const box = sandbox(t);

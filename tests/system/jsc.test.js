@@ -31,7 +31,6 @@ const CALLERS = {
 };
 
 function hasTrueCallers(frames) {
-  if (frames.includes('(JavaScript function)')) return true;
   const own = frames.filter((frame) => frame === 'main' || Object.hasOwn(CALLERS, frame));
   return own.slice(1).every((name, index) => CALLERS[name].includes(own[index]));
 }
@@ -49,7 +48,8 @@ test("JavaScriptCore: TypeScript's compiler is named and complete", { skip }, (t
   const copy = (file) => box.write(file.split('/').at(-1), fs.readFileSync(require.resolve(file)));
   const inputs = ['typescript/lib/typescript.js', 'typescript/lib/lib.es5.d.ts'].map(copy);
   const profile = box.record([JSC, program('jsc/transpile.js'), '--', ...inputs]);
-  checks.assertNamedAndComplete(profile);
+  // 99.4% are named, which a thousand samples tell from 98% but not from 99%.
+  checks.assertNamedAndComplete(profile, { named: 98 });
   assertAtLeast(profile.stacks().under('JSC::evaluate', /^parse[A-Z]/).total, 5);
   assert.match(profile.text('--sections', 'thread'), /compiler +JITWorker/);
 });
@@ -58,8 +58,34 @@ test('JavaScriptCore: a JIT that is off stays off, and the report says so', { sk
   const profile = sandbox(t).record([JSC, '--useJIT=0', ...split(1100)], {
     options: ['-F', '2999'],
   });
-  assertAtLeast(profile.stacks().under('JSC::evaluate', '(interpreted JavaScript)').total, 100);
+  assertAtLeast(profile.stacks().under('JSC::evaluate', '<global>', 'caller50').total, 30);
   assert.equal(profile.problems(/JIT is off.*useJIT/).length, 1);
+});
+
+test('JavaScriptCore: a function is one, interpreted and compiled', { skip }, (t) => {
+  const loop = 'let x = 0; for (let i = 0; i < n; i++) x = (x + i * i) % 7; return x; /* é */';
+  const script = `function Café(n) { ${loop} } function called(n) { ${loop} }
+    for (let i = 0; i < 400; i++) { new Café(1e4); called(1e4); }`;
+  const late = ['--useDFGJIT=0', '--thresholdForJITAfterWarmUp=400000', '--useConcurrentJIT=0'];
+  const box = sandbox(t);
+  const profile = box.record([JSC, ...late, box.write('tiers.js', script)], {
+    options: ['-F', '2999'],
+  });
+  const frames = profile.dump().samples.flatMap((sample) => sample.frames);
+  for (const name of ['Café', 'called']) {
+    const tiers = new Set(frames.filter((f) => f.name.startsWith(name)).map((f) => f.tier));
+    assert.deepEqual([...tiers].sort(), ['baseline', 'interpreter']);
+    const rows = profile.json().sample.functions.filter((row) => row.name.startsWith(name));
+    assert.deepEqual(rows.map((row) => row.name), [name]);
+  }
+});
+
+test('JavaScriptCore: only a command that shows it gets its switch', { skip }, (t) => {
+  const box = sandbox(t);
+  const says = 'echo "[$JSC_useJITDump]"';
+  const output = (...command) => box.record(command).run.stdout;
+  assert.equal(output('sh', '-c', says), '[]\n');
+  assert.equal(output('sh', box.write('run', `${says}\n: /usr/bin/jsc\n`)), '[1]\n');
 });
 
 test('JavaScriptCore: an attach says what would name its code', { skip }, async (t) => {

@@ -159,10 +159,13 @@ static const char *unnamed_fix(void *state)
 static void foresee_names(struct erlang *erlang, const struct circumstances *given,
                           struct outlook *outlook)
 {
+    if (erlang->has_files && given->has_jitdump)
+        return;
     if (erlang->has_files) {
-        if (!given->has_jitdump)
-            outlook_deny(outlook, FEATURE_BIT(LINES), "its perf map comes first, and has no lines",
-                         "Start the VM without +JPperf.");
+        outlook_obstruct(outlook, FEATURE_BIT(LINES), given->memory_denial);
+        outlook_limit(outlook, FEATURE_BIT(LINES),
+                      "its perf map, which has no lines, names the modules that are loaded later",
+                      "Start the VM without +JPperf.");
         return;
     }
     outlook_obstruct(outlook, FEATURES_OF_CODE, given->memory_denial);

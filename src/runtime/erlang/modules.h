@@ -13,7 +13,8 @@
 struct erlang_modules {
     uint64_t descriptor;
     uint64_t read_at;
-    struct range_map known; /* the hash of each entry that was passed on, by where its code lies */
+    uint64_t checked_at;    /* when it was last certain which modules have been purged */
+    struct range_map known; /* each module that was passed on, by where its code lies or lay */
 };
 
 /* Passes on the code of new modules. Unless `is_thorough`, it stops at the first that it knows. */

@@ -16,9 +16,9 @@
 #define BIF_CALL_HEAD_BYTES 32
 
 static const struct problem problem_lost_callers = {
-    PROBLEM_ESTIMATED,
+    PROBLEM_TRUNCATED,
     "in a BIF, a NIF or the collector, a sample copies the scheduler's stack and not the Erlang "
-    "process's; (Erlang callers not captured) stands for the functions on that",
+    "process's, so the Erlang callers are not captured",
     "Record with --sampler suspend, which copies both. There, this happens only for a scheduler's "
     "first few samples.",
 };
@@ -40,7 +40,6 @@ void erlang_stepper_init(struct erlang_stepper *stepper)
 {
     *stepper = (struct erlang_stepper){
         .process_root = stand_in_new("(Erlang process)", "erts", TIER_RUNTIME),
-        .lost_callers = stand_in_new("(Erlang callers not captured)", "erts", TIER_RUNTIME),
     };
     erlang_process_stacks_init(&stepper->process_stacks);
 }
@@ -51,7 +50,6 @@ void erlang_stepper_free(struct erlang_stepper *stepper)
     erlang_process_stacks_free(&stepper->process_stacks);
     map_free(&stepper->frames);
     code_release(stepper->process_root);
-    code_release(stepper->lost_callers);
 }
 
 static enum erlang_kind kind_of_callee(const struct walk *walk)
@@ -94,10 +92,8 @@ static enum step leave_scheduler_stack(struct erlang_stepper *stepper, struct wa
     enum erlang_kind kind = erlang_kind_of(place->code);
     if (kind == ERLANG_BIF_CALL)
         add_caller_of_bif(walk, place->code);
-    if (kind != ERLANG_SCHEDULER && kind != ERLANG_PROCESS_END) {
-        stand_in_add(walk, stepper->lost_callers, place->address);
-        walk->doubt = &problem_lost_callers;
-    }
+    if (kind != ERLANG_SCHEDULER && kind != ERLANG_PROCESS_END)
+        return walk_fail(walk, &problem_lost_callers);
     return erlang_schedulers_leave(&stepper->schedulers, walk);
 }
 

@@ -13,7 +13,6 @@ struct erlang_stepper {
     bool has_captures;
     struct map frames; /* what is known of addresses; to be emptied when code is loaded */
     struct code *process_root;
-    struct code *lost_callers;
 };
 
 void erlang_stepper_init(struct erlang_stepper *stepper);

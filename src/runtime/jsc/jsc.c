@@ -35,7 +35,7 @@ static bool recognise(struct runtime_host *host, const struct mapping *mapping, 
     if (!binary || binary_info(binary)->word_size != sizeof(uint64_t) ||
         !binary_find_export(binary, "JSGlobalContextCreate", &symbol))
         return false;
-    struct jsc_version version;
+    struct jsc_version version = {0};
     if (jsc_read_version(binary, &version))
         snprintf(host->version, sizeof host->version, "%" PRIu32 ".%" PRIu32 ".%" PRIu32,
                  version.major, version.minor, version.micro);
@@ -43,6 +43,7 @@ static bool recognise(struct runtime_host *host, const struct mapping *mapping, 
     struct jsc *jsc = allocate_zeroed(1, sizeof *jsc);
     jsc->host = host;
     jsc_stepper_init(&jsc->stepper, mapping->image);
+    jsc->stepper.functions.is_readable = !host->is_replay && jsc_interpreted_knows(&version);
     *state = jsc;
     return true;
 }
@@ -57,6 +58,13 @@ static bool name_code(void *state, struct code *code)
     return true;
 }
 
+static void poll_jsc(void *state, uint64_t now)
+{
+    struct jsc *jsc = state;
+    (void)now;
+    jsc_interpreted_begin_round(&jsc->stepper.functions);
+}
+
 static enum step step(void *state, struct walk *walk, const struct place *place)
 {
     struct jsc *jsc = state;
@@ -65,7 +73,7 @@ static enum step step(void *state, struct walk *walk, const struct place *place)
     if (result == STEP_DECLINED)
         jsc->has_compiled_code |= place->mapping && !place->mapping->image->binary;
     else if (is_innermost)
-        jsc->interpreter_samples += walk->frames.items[0].code == jsc->stepper.interpreted;
+        jsc->interpreter_samples += walk->frames.items[0].code->tier == TIER_INTERPRETER;
     return result;
 }
 
@@ -115,34 +123,32 @@ static const char *unnamed_fix(void *state)
     if (!jsc->host->plan)
         return "Start the program under jitsight record, or with " JSC_SWITCH "=1.";
     return "Set " JSC_SWITCH "=1, or before WebKit 2.50 JSC_logJITCodeForPerf=1. jitsight does so "
-           "only for the system's own WebKit from 2.50 on, and if /tmp has room.";
+           "only for a command that shows jsc, with the system's WebKit from 2.50 on, and if /tmp "
+           "has room.";
 }
 
 static void foresee(void *state, const struct circumstances *given, struct outlook *outlook)
 {
     const struct jsc *jsc = state;
-    (void)given;
-    outlook_deny(outlook, FEATURE_BIT(INTERPRETED),
-                 "JavaScriptCore does not name the functions that it interprets",
-                 "With JSC_useLLInt=0 it compiles each at once. That changes what is measured.");
+    if (!jsc->stepper.functions.is_readable)
+        outlook_deny(
+            outlook, FEATURE_BIT(INTERPRETED),
+            "only in WebKitGTK 2.50 can interpreted functions be read",
+            "With JSC_useLLInt=0 it compiles each at once. That changes what is measured.");
     outlook_deny(outlook, FEATURE_BIT(INLINING) | FEATURE_BIT(LINES),
                  "JavaScriptCore's jitdump has only names and code", "Nothing adds them.");
     outlook_deny_events(outlook);
     if (!jsc->has_names)
-        outlook_deny(outlook, FEATURES_OF_CODE, "it has written no jitdump, or its JIT is off",
-                     unnamed_fix(state));
+        outlook_deny(outlook, FEATURES_OF_CODE & ~FEATURE_BIT(INTERPRETED),
+                     "it has written no jitdump, or its JIT is off", unnamed_fix(state));
+    outlook_obstruct(outlook, FEATURE_BIT(INTERPRETED), given->memory_denial);
 }
 
 static void close_jsc(void *state)
 {
     struct jsc *jsc = state;
-    if (jsc->interpreter_samples >= WARM_UP_SAMPLES && jsc->has_compiled_code)
-        jsc->host->note(jsc->host, "JavaScriptCore does not name the functions that it interprets",
-                        "With JSC_useLLInt=0 it compiles each at once, which changes what is "
-                        "measured.");
-    else if (jsc->interpreter_samples >= WARM_UP_SAMPLES)
-        jsc->host->note(jsc->host,
-                        "JavaScriptCore's JIT is off, and interpreted functions have no names",
+    if (jsc->interpreter_samples >= WARM_UP_SAMPLES && !jsc->has_compiled_code)
+        jsc->host->note(jsc->host, "JavaScriptCore's JIT is off",
                         "To switch it on, leave out JSC_useJIT=0 and --useJIT=0.");
     jsc_stepper_free(&jsc->stepper);
     free(jsc);
@@ -159,6 +165,7 @@ const struct runtime jsc_runtime = {
     .stack_size = stack_size,
     .recognise = recognise,
     .name_code = name_code,
+    .poll = poll_jsc,
     .step = step,
     .classify_function = classify_function,
     .classify_thread = classify_thread,

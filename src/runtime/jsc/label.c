@@ -3,8 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
-
-#define HASH_LENGTH 6
+#include "runtime/jsc/source_hash.h"
 
 struct maker {
     const char *name;
@@ -13,9 +12,13 @@ struct maker {
 };
 
 static const struct maker makers[] = {
-    {"Baseline", "javascript", TIER_BASELINE}, {"DFG", "javascript", TIER_OPTIMISED},
-    {"FTL", "javascript", TIER_OPTIMISED},     {"WasmBBQ", "wasm", TIER_BASELINE},
-    {"WasmOMG", "wasm", TIER_OPTIMISED},       {"YarrJIT", "regexp", TIER_JIT},
+    {"Baseline", "javascript", TIER_BASELINE},
+    {"DFG", "javascript", TIER_OPTIMISED},
+    {"FTL", "javascript", TIER_OPTIMISED},
+    {"WasmBBQ", "wasm", TIER_BASELINE},
+    {"WasmOMG", "wasm", TIER_OPTIMISED},
+    {"YarrJIT", "regexp", TIER_JIT},
+    {JSC_INTERPRETER, "javascript", TIER_INTERPRETER},
 };
 
 /* "NAME#HASH". The hash is of the source text, and is all that tells namesakes apart. */
@@ -24,11 +27,11 @@ static void name_function(struct code *code, const struct maker *maker, const ch
     const char *hash = strrchr(name, '#');
     code->function =
         (struct source_function){.name = name, .module = maker->module, .flags = FUNCTION_MANAGED};
-    if (hash && strlen(hash + 1) == HASH_LENGTH && maker->tier != TIER_JIT) {
+    if (hash && strlen(hash + 1) == JSC_HASH_LENGTH && maker->tier != TIER_JIT) {
         code->function.signature = hash;
         code->function.name = arena_copy(&code->arena, name, hash - name);
         if (hash == name) {
-            code->function.name = "(anonymous)";
+            code->function.name = JSC_ANONYMOUS;
             code->function.flags |= FUNCTION_GENERATED;
         }
     }

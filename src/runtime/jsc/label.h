@@ -2,6 +2,10 @@
 
 #include "jit/code.h"
 
+/* The maker in our own labels for interpreted functions. */
+#define JSC_INTERPRETER "Interpreter"
+#define JSC_ANONYMOUS "(anonymous)"
+
 enum jsc_kind {
     JSC_FOREIGN,
     JSC_FUNCTION,    /* links a frame of its own */

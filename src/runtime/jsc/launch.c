@@ -1,5 +1,6 @@
 #include "runtime/jsc/launch.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/statvfs.h>
@@ -11,6 +12,8 @@
 
 #define FIRST_MINOR_WITH_SWITCH 50
 #define LEAST_ROOM (256 * MIB)
+#define FILE_HEAD_BYTES (256 * KIB)
+#define PROGRAM_WORDS 2 /* a program, or an interpreter and its script */
 
 static bool user_has_chosen(const struct launch_plan *plan)
 {
@@ -18,6 +21,44 @@ static bool user_has_chosen(const struct launch_plan *plan)
         if (strstr(*word, "useJITDump") || strstr(*word, "jitDumpDirectory"))
             return true;
     return getenv(JSC_SWITCH) || getenv("JSC_jitDumpDirectory");
+}
+
+static bool has_word(const char *text, size_t size, const char *word)
+{
+    size_t length = strlen(word);
+    const char *end = text + size;
+    for (const char *at = text; (at = memmem(at, end - at, word, length)); at += length) {
+        if ((at == text || !isalnum((unsigned char)at[-1])) &&
+            (at + length == end || !isalnum((unsigned char)at[length])))
+            return true;
+    }
+    return false;
+}
+
+/* A script that runs it, or a program that links it. */
+static bool file_shows_vm(const char *path)
+{
+    AUTO_CLOSE int descriptor = file_open_regular(-1, path, 0);
+    if (descriptor < 0)
+        return false;
+    AUTO_FREE char *head = allocate_zeroed(FILE_HEAD_BYTES, 1);
+    file_read_at(descriptor, 0, head, FILE_HEAD_BYTES);
+    return has_word(head, FILE_HEAD_BYTES, "libjavascriptcoregtk") ||
+           has_word(head, strnlen(head, FILE_HEAD_BYTES), "jsc");
+}
+
+/*
+ * With the switch, the VM aborts where it cannot write /tmp, and other builds complain. So it is
+ * kept from whatever WebKit an unrelated program may start.
+ */
+static bool command_shows_vm(char *const *command)
+{
+    for (size_t i = 0; command[i]; i++) {
+        if (has_word(command[i], strlen(command[i]), "jsc") ||
+            (i < PROGRAM_WORDS && file_shows_vm(command[i])))
+            return true;
+    }
+    return false;
 }
 
 static bool has_room_for_dump(void)
@@ -65,7 +106,8 @@ static bool system_has_only_new_releases(void)
 
 void jsc_prepare_launch(struct launch_plan *plan)
 {
-    if (!user_has_chosen(plan) && system_has_only_new_releases() && has_room_for_dump())
+    if (!user_has_chosen(plan) && command_shows_vm(plan->command) &&
+        system_has_only_new_releases() && has_room_for_dump())
         launch_plan_set(plan, JSC_SWITCH, "1");
 }
 

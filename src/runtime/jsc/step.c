@@ -24,24 +24,34 @@ static const struct problem problem_rebuilding = {
 };
 
 static const struct problem problem_unknown_function = {
-    PROBLEM_ESTIMATED,
-    "a function had jumped to a stub of JavaScriptCore's, and nothing says which function; "
-    "(JavaScript function) stands for it",
+    PROBLEM_UNNAMED,
+    "a function had jumped to a stub of JavaScriptCore's, and nothing says which function",
     "None is needed unless this is a large share.",
+};
+
+static const struct problem problem_unread = {
+    PROBLEM_UNNAMED,
+    "a function in JavaScriptCore's interpreter could not be read from its memory",
+    "None is needed for a few samples, or for those of the program's end. Only WebKitGTK 2.50 can "
+    "be read; with JSC_useLLInt=0 any compiles each function at once, which changes what is "
+    "measured.",
 };
 
 void jsc_stepper_init(struct jsc_stepper *stepper, const struct image *image)
 {
     *stepper = (struct jsc_stepper){
         .image = image,
-        .interpreted = stand_in_new("(interpreted JavaScript)", "javascript", TIER_INTERPRETER),
-        .unknown_function = stand_in_new("(JavaScript function)", "jsc", TIER_RUNTIME),
+        .interpreted = stand_in_new_unknown("[unknown: interpreted JavaScript]", "javascript",
+                                            TIER_INTERPRETER),
+        .unknown_function =
+            stand_in_new_unknown("[unknown: JavaScript function]", "jsc", TIER_RUNTIME),
         .glue = stand_in_new("(call between C++ and JavaScript)", "jsc", TIER_RUNTIME),
     };
 }
 
 void jsc_stepper_free(struct jsc_stepper *stepper)
 {
+    jsc_interpreted_free(&stepper->functions);
     code_release(stepper->interpreted);
     code_release(stepper->unknown_function);
     code_release(stepper->glue);
@@ -135,8 +145,7 @@ static enum step leave_function(struct walk *walk, const struct place *place)
 static enum step leave_piece(struct jsc_stepper *stepper, struct walk *walk,
                              const struct place *place)
 {
-    stand_in_add(walk, stepper->unknown_function, place->address);
-    walk->doubt = &problem_unknown_function;
+    stand_in_add_for(walk, stepper->unknown_function, place->address, &problem_unknown_function);
     return leave_anywhere(walk, place);
 }
 
@@ -170,14 +179,25 @@ static enum step step_interpreter(struct jsc_stepper *stepper, struct walk *walk
 {
     uint64_t slot = walk->registers.value[X86_BP] + CODE_BLOCK_SLOT;
     enum step step = leave_anywhere(walk, place);
-    uint64_t code_block = 1;
-    if (step == STEP_DONE && walk->registers.value[X86_SP] == slot)
-        walk_read(walk, slot, &code_block);
+    uint64_t code_block;
+    uint64_t callee;
+    bool has_slots = step == STEP_DONE && walk->registers.value[X86_SP] == slot &&
+                     walk_read(walk, slot, &code_block) && walk_read(walk, slot + WORD, &callee);
     struct place caller = process_locate(walk->process, walk->registers.value[X86_PC] - 1);
     bool is_entry = step == STEP_DONE && caller.mapping && caller.mapping->image->binary &&
                     !is_in_interpreter(stepper, walk, &caller);
-    stand_in_add(walk, is_entry || !code_block ? stepper->glue : stepper->interpreted,
-                 place->address);
+    if (is_entry || (has_slots && !code_block)) {
+        stand_in_add(walk, stepper->glue, place->address);
+        return step;
+    }
+    struct code *function =
+        has_slots
+            ? jsc_interpreted_find(&stepper->functions, &walk->process->memory, code_block, callee)
+            : NULL;
+    if (function)
+        walk_add(walk, &(struct place){.address = function->address, .code = function});
+    else
+        stand_in_add_for(walk, stepper->interpreted, place->address, &problem_unread);
     return step;
 }
 

@@ -4,10 +4,12 @@
  */
 #pragma once
 
+#include "runtime/jsc/interpreted.h"
 #include "unwind/walk.h"
 
 struct jsc_stepper {
     const struct image *image;
+    struct jsc_interpreted functions;
     struct code *interpreted;
     struct code *unknown_function;
     struct code *glue;

@@ -8,6 +8,7 @@
 #define PAGE_BYTES UINT64_C(4096)
 #define OBJECT_ALIGNMENT 8
 #define FUNCTION_BYTES_LIMIT (256 * KIB)
+#define STATE_REACH (8 * KIB) /* of the global state, on either side of r14 */
 #define FUNCTION_LIMIT 65536
 
 struct function {
@@ -85,22 +86,47 @@ static struct function *find_function(struct lua_interpreted *functions, struct 
     return NULL;
 }
 
-bool lua_interpreted_add(struct lua_interpreted *functions, struct walk *walk)
+static bool holds(const struct function *function, uint64_t bytecode)
+{
+    return function && bytecode - function->code->address < function->code->size;
+}
+
+/* In a call and a return, the constants are still those of the function that is being left. */
+static const struct function *find_by_bytecode(struct lua_interpreted *functions,
+                                               struct memory *memory, uint64_t bytecode)
+{
+    map_each (entry, &functions->by_constants) {
+        if (holds(entry->pointer, bytecode))
+            return find_function(functions, memory, bytecode, entry->key);
+    }
+    return NULL;
+}
+
+/* The one bytecode of each library or C function lies in the global state. */
+static bool is_builtin(const struct registers *registers, uint64_t bytecode)
+{
+    return registers_has(registers, X86_R14) &&
+           bytecode - registers->value[X86_R14] + STATE_REACH < 2 * STATE_REACH;
+}
+
+enum lua_finding lua_interpreted_add(struct lua_interpreted *functions, struct walk *walk)
 {
     const struct registers *registers = &walk->registers;
     uint64_t bytecode = registers->value[X86_BX] - LUA_BYTECODE_BYTES;
     uint64_t constants = registers->value[X86_R15];
     if (!registers_has(registers, X86_BX) || !registers_has(registers, X86_R15) ||
         bytecode % LUA_BYTECODE_BYTES || constants - bytecode >= FUNCTION_BYTES_LIMIT)
-        return false;
+        return LUA_FUNCTION_NONE;
     const struct function *function =
         find_function(functions, &walk->process->memory, bytecode, constants);
-    if (!function || bytecode - function->code->address >= function->code->size)
-        return false;
+    if (!holds(function, bytecode))
+        function = find_by_bytecode(functions, &walk->process->memory, bytecode);
+    if (!holds(function, bytecode))
+        return is_builtin(registers, bytecode) ? LUA_FUNCTION_NONE : LUA_FUNCTION_UNREAD;
     walk_add(walk, &(struct place){.address = bytecode,
                                    .code = function->code,
                                    .offset = bytecode - function->code->address});
-    return true;
+    return LUA_FUNCTION_ADDED;
 }
 
 void lua_interpreted_free(struct lua_interpreted *functions)

@@ -12,7 +12,12 @@ struct lua_interpreted {
     uint64_t round; /* the caller moves it on; what was read in an earlier one is checked again */
 };
 
-/* False, and nothing is added, unless both registers agree on one function. */
-bool lua_interpreted_add(struct lua_interpreted *functions, struct walk *walk);
+enum lua_finding {
+    LUA_FUNCTION_ADDED,
+    LUA_FUNCTION_NONE,   /* the registers are not those of a Lua function */
+    LUA_FUNCTION_UNREAD, /* they look so, but lead to none that holds the bytecode */
+};
+
+enum lua_finding lua_interpreted_add(struct lua_interpreted *functions, struct walk *walk);
 
 void lua_interpreted_free(struct lua_interpreted *functions);

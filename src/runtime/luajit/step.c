@@ -23,11 +23,25 @@ static const struct problem problem_no_frame = {
     "None is needed unless this is a large share.",
 };
 
+static const struct problem problem_no_function = {
+    PROBLEM_ESTIMATED,
+    "(Lua interpreter) stands for a call of a library or C function, and hides the Lua function "
+    "that made it",
+    "Nothing names it. The frames above it show what was called.",
+};
+
+static const struct problem problem_unread = {
+    PROBLEM_UNNAMED,
+    "an interpreted Lua function could not be read from the VM's memory",
+    "None is needed for a few samples, or for those of the program's end.",
+};
+
 void lua_stepper_init(struct lua_stepper *stepper)
 {
     static const uint8_t saved[] = {X86_PC, X86_BP, X86_BX, X86_R15, X86_R14};
     *stepper = (struct lua_stepper){
         .interpreter = stand_in_new("(Lua interpreter)", "luajit", TIER_RUNTIME),
+        .unread = stand_in_new_unknown("[unknown: interpreted Lua]", "luajit", TIER_INTERPRETER),
         .trace_exit = stand_in_new("(trace exit)", "luajit", TIER_RUNTIME),
     };
     struct cfi_row row = {.cfa = {.kind = CFI_IS_REGISTER, .base = X86_SP, .offset = FRAME_BYTES}};
@@ -42,6 +56,7 @@ void lua_stepper_free(struct lua_stepper *stepper)
     lua_states_free(&stepper->states);
     lua_interpreted_free(&stepper->functions);
     code_release(stepper->interpreter);
+    code_release(stepper->unread);
     code_release(stepper->trace_exit);
 }
 
@@ -117,6 +132,17 @@ static bool leave_subroutine(struct walk *walk)
     return true;
 }
 
+static void add_interpreter(struct lua_stepper *stepper, struct walk *walk,
+                            const struct place *place)
+{
+    /* Further out, it is mostly the C function by which the host entered Lua. */
+    bool is_innermost = true;
+    vector_each (frame, &walk->frames)
+        is_innermost &= !frame->code;
+    stand_in_add_for(walk, stepper->interpreter, place->address,
+                     is_innermost ? &problem_no_function : NULL);
+}
+
 enum step lua_step_interpreter(struct lua_stepper *stepper, struct walk *walk,
                                const struct place *place)
 {
@@ -127,11 +153,14 @@ enum step lua_step_interpreter(struct lua_stepper *stepper, struct walk *walk,
         return leave(stepper, walk, extra);
     }
     if (!walk->interrupted || !stepper->states.all.count || is_frame_at(stepper, walk, 0)) {
-        if (!lua_interpreted_add(&stepper->functions, walk))
-            stand_in_add(walk, stepper->interpreter, place->address);
+        enum lua_finding finding = lua_interpreted_add(&stepper->functions, walk);
+        if (finding == LUA_FUNCTION_UNREAD)
+            stand_in_add_for(walk, stepper->unread, place->address, &problem_unread);
+        else if (finding == LUA_FUNCTION_NONE)
+            add_interpreter(stepper, walk, place);
         return leave(stepper, walk, 0);
     }
-    stand_in_add(walk, stepper->interpreter, place->address);
+    add_interpreter(stepper, walk, place);
     if (leave_subroutine(walk))
         return STEP_DONE;
     extra = is_frame_at(stepper, walk, TRACE_ENTRY_BYTES)

@@ -15,6 +15,7 @@ struct lua_stepper {
     struct short_row row; /* the interpreter's */
     size_t row_size;
     struct code *interpreter;
+    struct code *unread;
     struct code *trace_exit;
 };
 

@@ -20,6 +20,7 @@
 struct php {
     struct runtime_host *host;
     const struct image *image;
+    struct symbol interpreter; /* in the process */
     struct short_row row;
     bool has_row;
     struct php_shared_map shared_map;
@@ -28,6 +29,12 @@ struct php {
     bool has_lines;
     bool has_compiled_code;
     uint64_t samples; /* in PHP's own binary */
+};
+
+static const struct problem problem_interpreted = {
+    PROBLEM_ESTIMATED,
+    "execute_ex stands for a PHP function that was interpreted, and nothing says which",
+    "With opcache.jit=function, PHP compiles every function. That changes what is measured.",
 };
 
 static uint32_t stack_size(const char *program)
@@ -45,6 +52,7 @@ static bool recognise(struct runtime_host *host, const struct mapping *mapping, 
         return false;
     struct php *php = allocate(sizeof *php);
     *php = (struct php){.host = host, .image = mapping->image, .shared_map.descriptor = -1};
+    php->interpreter = (struct symbol){interpreter.address + mapping->bias, interpreter.size};
     php->has_row = binary_info(binary)->word_size == sizeof(uint64_t) &&
                    php_find_row(binary, interpreter, &php->row);
     version_text_find(binary, VERSION_PREFIX, host->version, sizeof host->version);
@@ -82,6 +90,8 @@ static enum step step(void *state, struct walk *walk, const struct place *place)
     if (php_is_jit_memory(place->mapping) && !place->code)
         php->has_compiled_code = true;
     php->has_compiled_code |= php_kind_of(place->code) == PHP_COMPILED;
+    if (place->address - php->interpreter.address < php->interpreter.size && !walk->doubt)
+        walk->doubt = &problem_interpreted;
     return php->has_row ? php_step(&php->row, walk, place) : STEP_DECLINED;
 }
 

@@ -25,11 +25,11 @@ function assertSplit(all, part) {
   }
 }
 
-function assertNamedAndComplete(profile) {
+function assertNamedAndComplete(profile, { named = 99 } = {}) {
   const all = profile.stacks();
   assertAtLeast(all.total, LEAST_REAL_SAMPLES, all);
   const problems = JSON.stringify(profile.json().quality.problems);
-  assertAtLeast(all.shareOf(all.named()), 99, problems);
+  assertAtLeast(all.shareOf(all.named()), named, problems);
   assertAtLeast(all.shareOf(all.complete()), 95, problems);
 }
 
