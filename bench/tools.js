@@ -9,7 +9,7 @@ const RATE = '997';
  * @typedef {object} Workload
  * @property {(folder: string) => string[]} prepare Fills a new folder, and gives the command.
  * @property {(folder: string) => string[]} [prepareRepeating] Likewise, for one job many times.
- * @property {{ options: string[], report?: string[] }} ownProfiler The options follow the VM's name.
+ * @property {{ options: string[], report?: string[] }} ownProfiler Options follow the program.
  * @property {Record<string, string>} perfEnvironment What perf needs of the VM, to get names.
  * @property {boolean} perfNeedsInject Whether that makes a jitdump.
  * @property {RegExp} namelessInterpreted The frame that stands for any interpreted function.

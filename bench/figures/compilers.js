@@ -74,14 +74,15 @@ function rowsOf(title, [alone, ...tools]) {
   /** @param {number[]} runs */
   const percentMore = (runs) => runs.map((cpu) => 100 * (cpu / median(plain) - 1));
   const losses = all('programCpu').map(percentMore);
+  const noise = percentMore(plain);
   const lossBar = {
-    text: `${LOSS_BAR}, and perf's highest`,
-    most: Math.min(LOSS_BAR, Math.max(...losses[1])),
+    text: `${LOSS_BAR}, and perf's with the noise`,
+    most: Math.min(LOSS_BAR, median(losses[1]) + Math.max(...noise) - Math.min(...noise)),
   };
   /** @type {[string, number, number[][], import('./rows').Bar?][]} */
   const rows = [
     ["the program's extra CPU time, %", 1, losses, lossBar],
-    ['the same with no profiler (the noise), %', 1, [percentMore(plain)]],
+    ['the same with no profiler (the noise), %', 1, [noise]],
     ['recorder CPU a sample, whole run, µs', 0, all('whole')],
     ['recorder CPU a sample, after start-up, µs', 0, all('started'), CPU_BAR],
     ["the recorder's peak memory, MB", 0, all('peak'), MEMORY_BAR],

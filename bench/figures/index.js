@@ -21,7 +21,7 @@ const PARTS = {
 };
 
 /**
- * A part that fails does not cost the others their rows.
+ * Rows are also shown as they come, and a part that fails does not cost the others theirs.
  * @param {string} stage
  * @param {string[]} parts
  * @param {number} rounds
@@ -32,7 +32,9 @@ function measureTable(stage, parts, rounds) {
   const rows = parts.flatMap((name) => {
     console.error(`==> ${name}, at ${process.uptime().toFixed(0)} s`);
     try {
-      return PARTS[name](stage, rounds);
+      const measured = PARTS[name](stage, rounds);
+      for (const cells of cellsOf(measured).slice(1)) console.error(`| ${cells.join(' | ')} |`);
+      return measured;
     } catch (error) {
       console.error(error);
       hasFailed = true;

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 enum {
-    LEAD_IN_NS = 100 * 1000 * 1000,
+    LEAD_IN_NS = 300 * 1000 * 1000,
     MEASURED_NS = 400 * 1000 * 1000,
     LEAST_GAP_NS = 500, /* far above one reading, and below any interrupt */
     DEPTH = 32,         /* so that there is a stack to copy and to walk */
