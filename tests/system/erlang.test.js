@@ -85,7 +85,7 @@ test("Erlang: a module has its own names in a purged one's place", { skip: OLDES
 
 for (const erlang of vms('erlang')) {
   const skip = erlang.skip || OLDEST.skip;
-  test(`${erlang.name}: a module that comes and goes unseen has no other's names`, { skip }, (t) => {
+  test(`${erlang.name}: a fleeting module never has another's names`, { skip }, (t) => {
     const box = sandbox(t);
     const stacks = box.record(erlangCommand(box, erlang, 'swap', 'briefly')).stacks();
     assertAtLeast(stacks.under(/^(crc32|adler32)_1/).total, 50, stacks);

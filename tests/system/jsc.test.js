@@ -65,8 +65,8 @@ test('JavaScriptCore: a JIT that is off stays off, and the report says so', { sk
 test('JavaScriptCore: a function is one, interpreted and compiled', { skip }, (t) => {
   const loop = 'let x = 0; for (let i = 0; i < n; i++) x = (x + i * i) % 7; return x; /* é */';
   const script = `function Café(n) { ${loop} } function called(n) { ${loop} }
-    for (let i = 0; i < 400; i++) { new Café(1e4); called(1e4); }`;
-  const late = ['--useDFGJIT=0', '--thresholdForJITAfterWarmUp=400000', '--useConcurrentJIT=0'];
+    for (let i = 0; i < 600; i++) { new Café(1e4); called(1e4); }`;
+  const late = ['--useDFGJIT=0', '--thresholdForJITAfterWarmUp=800000', '--useConcurrentJIT=0'];
   const box = sandbox(t);
   const profile = box.record([JSC, ...late, box.write('tiers.js', script)], {
     options: ['-F', '2999'],

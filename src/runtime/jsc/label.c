@@ -21,9 +21,30 @@ static const struct maker makers[] = {
     {JSC_INTERPRETER, "javascript", TIER_INTERPRETER},
 };
 
+/* The dump takes a name's UTF-8 for Latin-1, and encodes it again. */
+static const char *mend_encoding(struct code *code, const char *name)
+{
+    char *mended = arena_copy_text(&code->arena, name);
+    char *out = mended;
+    uint32_t character;
+    for (const char *in = name; *in; *out++ = (char)character) {
+        size_t length = text_decode_utf8(in, &character);
+        if (!length || character > UINT8_MAX)
+            return name;
+        in += length;
+    }
+    *out = '\0';
+    size_t length = 1;
+    for (const char *in = mended; *in && length; in += length)
+        length = text_decode_utf8(in, &character);
+    return length ? mended : name;
+}
+
 /* "NAME#HASH". The hash is of the source text, and is all that tells namesakes apart. */
 static void name_function(struct code *code, const struct maker *maker, const char *name)
 {
+    if (maker->tier == TIER_BASELINE || maker->tier == TIER_OPTIMISED)
+        name = mend_encoding(code, name);
     const char *hash = strrchr(name, '#');
     code->function =
         (struct source_function){.name = name, .module = maker->module, .flags = FUNCTION_MANAGED};
