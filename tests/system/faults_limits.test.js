@@ -1,5 +1,5 @@
-// Input past a stated limit is refused by that limit's name, with 1 GB of memory. Each refusal takes
-// under a second of CPU time, which the log shows; only ten times that fails.
+// Input past a stated limit is refused by that limit's name, with 1 GB of memory. Each refusal
+// takes under a second of CPU time, which the log shows; only ten times that fails.
 'use strict';
 
 const assert = require('node:assert/strict');
