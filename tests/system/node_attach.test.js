@@ -11,6 +11,7 @@ const {
   IS_SANITIZED, assertAtLeast, assertFailure, assertNear, assertStacks, attachWhileWorking, letWork,
   lineOf, program, runTool, sandbox, vm, vms,
 } = require('./harness');
+const { askDoctor } = require('./harness/features');
 
 const FAST = ['-F', '4999'];
 const SHAPES = 'node/shapes.js';
@@ -168,6 +169,7 @@ for (const node of vms('node')) {
     const job = await startReady(box, shapes(stripped.path, '--inspect-port=0'), stripped.options);
     const plain = box.attach(job.pid, ['--duration', '10ms']);
     assert.equal(plain.problems(/stripped.*--inject/).length, 1);
+    assert.match(askDoctor(box, job.pid).advice['interpreted frames'], /stripped.*--inject/);
     assert.equal(job.stderr, '');
     for (let round = 0; round < 2; round++) {
       const profile = await attach(box, job, 0.2, ['--inject']);

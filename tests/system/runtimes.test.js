@@ -248,6 +248,12 @@ trial(rowOf('.NET'), '10', 'the doctor starts no session, as an attach does', as
   assert.notDeepEqual(wakingsOfServer(pid), before);
 });
 
+trial(rowOf('PHP'), '8.2', 'the doctor sees that its JIT is off', async (run) => {
+  const job = run.box.start([run.vm.path, program(run.kind.source)]);
+  await job.printed(/^ready$/m);
+  assert.match(askDoctor(run.box, job.pid).advice.names, /JIT is off.*opcache\.jit=tracing/);
+});
+
 const firefox = needsProgram('firefox-esr');
 const skip = firefox.skip || NEEDS_NAMESPACES.skip || (IS_SANITIZED && 'too slow when sanitized');
 const FIREFOX_SETTINGS = {

@@ -74,7 +74,7 @@ static void foresee_obstacle(const struct node_frames *frames, const struct circ
     else if (given->has_perf_map || given->has_jitdump)
         lost = FEATURE_BIT(INTERPRETED) | FEATURE_BIT(INLINING) | FEATURE_BIT(LINES);
     outlook_deny(outlook, lost, cause, INJECT_FIX);
-    outlook_limit(outlook, FEATURE_BIT(NAMES), cause, INJECT_FIX);
+    outlook_limit(outlook, FEATURE_BIT(NAMES) | FEATURE_BIT(LINES), cause, INJECT_FIX);
 }
 
 void node_attach_foresee(struct node_frames *frames, const struct circumstances *given,
