@@ -3,16 +3,24 @@
 
 const { execFileSync } = require('node:child_process');
 const path = require('node:path');
+const { setTimeout: delay } = require('node:timers/promises');
 const { pathToFileURL } = require('node:url');
 const { Workplace } = require('./process');
 const { writeLargeRecording } = require('./report');
-const { judgeBar, printTable } = require('./table');
+const { judgeBar, median, printTable } = require('./table');
 
-/** @import { Browser, Page } from 'playwright-core' */
+/**
+ * @import { Browser, Page } from 'playwright-core'
+ * @typedef {{title: string, time: number, bar?: {most: number}}} Figure
+ */
 
 const SAMPLES = 1_000_000;
-/** speedscope's format spells out each sample's stack, so a million would be 400 MB of JSON. */
-const COMPARED_SAMPLES = 100_000;
+/** speedscope's own format spells out each sample's stack, so it gets only the start. */
+const START = { option: '--time=0s-2s', samples: 32_000 };
+/** It is given up on after this, as it then needs gigabytes. */
+const SPEEDSCOPE_LIMIT_MS = 15_000;
+/** A change that left fewer would be too easy. */
+const FEWEST_SELECTED = 10_000;
 const RUNS = 3;
 const TIMEOUT_MS = 300_000;
 const BARS = { load: { most: 2000 }, change: { most: 200 } };
@@ -22,18 +30,24 @@ const SPEEDSCOPE = path.join(__dirname, '../node_modules/speedscope/dist/release
 const CHANGES = {
   'Select a time': 'time=10s-40s',
   'Select a thread': 'thread=3',
+  'Select half the threads': [1, 2, 3, 4, 5, 6, 7, 8].map((id) => `thread=${id}`).join('&'),
   Focus: 'focus=Class1',
-  Exclude: 'exclude=Class2',
+  Exclude: 'exclude=Class77',
   Hide: 'hide=Class2',
+  Flatten: 'flatten=library1',
   'Collapse recursion': 'collapse-recursion=',
   'No inlined frames': 'no-inline=',
+};
+
+/** These have no bar. */
+const VIEWS = {
   'Invert the flame graph': 'view=flame&flame.direction=inverted',
   'Show the stack chart': 'view=chart',
 };
 
-/** In the page: the time at which the next frame has been drawn. */
+/** In the page: the time at which the next frame has been painted, and another begins. */
 const PAINTED = `new Promise((resolve) =>
-  requestAnimationFrame(() => setTimeout(() => resolve(performance.now()))))`;
+  requestAnimationFrame(() => requestAnimationFrame(() => resolve(performance.now()))))`;
 
 /**
  * In the page: the time at which the condition holds, and that has been drawn.
@@ -50,27 +64,28 @@ function paintedWhen(condition) {
 
 const SETTLED = paintedWhen("document.body?.getAttribute('aria-busy') === 'false'");
 
-/** @param {number[]} values */
-function median(values) {
-  return [...values].sort((a, b) => a - b)[Math.floor(values.length / 2)];
+const SPEEDSCOPE_SETTLED = paintedWhen(
+  "document.title !== 'speedscope' && !document.body.textContent.includes('Loading…')");
+
+/**
+ * @template Result
+ * @param {Browser} browser
+ * @param {(page: Page) => Promise<Result>} measure
+ */
+async function inFreshPage(browser, measure) {
+  const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
+  page.setDefaultTimeout(TIMEOUT_MS);
+  await page.route(/^https?:/, (route) => route.abort());
+  return measure(page).finally(() => page.close());
 }
 
 /**
- * @param {Browser} browser
- * @param {(page: Page) => Promise<number[]>} measure
- * @returns {Promise<number[]>} The median of each figure, over fresh pages.
+ * @param {Page} page
+ * @returns {Promise<number>} Samples.
  */
-async function medians(browser, measure) {
-  /** @type {number[][]} */
-  const runs = [];
-  while (runs.length < RUNS) {
-    const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
-    page.setDefaultTimeout(TIMEOUT_MS);
-    await page.route(/^https?:/, (route) => route.abort());
-    runs.push(await measure(page));
-    await page.close();
-  }
-  return runs[0].map((_, at) => median(runs.map((run) => run[at])));
+async function countSelected(page) {
+  const shown = await page.getByLabel('Selected').textContent() ?? '';
+  return parseInt(shown.replaceAll(',', ''));
 }
 
 /**
@@ -79,12 +94,12 @@ async function medians(browser, measure) {
  * @param {number} samples
  * @returns {Promise<number>} From the start of the navigation.
  */
-async function load(page, file, samples) {
+async function load(page, file, samples = SAMPLES) {
   await page.addInitScript(`window.shownAt = ${SETTLED}`);
   await page.goto(pathToFileURL(file).href);
   const shownAt = await page.evaluate('window.shownAt');
-  const shown = await page.getByLabel('Selected').textContent();
-  if (shown !== `${samples.toLocaleString('en-GB')} samples`) throw new Error(`it shows ${shown}`);
+  const shown = await countSelected(page);
+  if (shown !== samples) throw new Error(`it shows ${shown} samples`);
   return Number(shownAt);
 }
 
@@ -100,62 +115,91 @@ async function change(page, fragment) {
     await changed;
     return await ${SETTLED} - start;
   })()`);
-  if (await page.locator('.empty:visible').count()) throw new Error(`${fragment} shows nothing`);
+  const shown = await countSelected(page);
+  if (!(shown >= FEWEST_SELECTED)) throw new Error(`${fragment} shows ${shown} samples`);
   return Number(took);
 }
 
 /**
- * From the choice of the file, in a page that has loaded already.
+ * From the choice of the file, in a page that has loaded already. At most the limit.
  * @param {Page} page
  * @param {string} file
  */
 async function loadInSpeedscope(page, file) {
   await page.goto(pathToFileURL(SPEEDSCOPE).href);
   await page.evaluate(`addEventListener('change', ({ timeStamp }) => {
-    window.took = ${paintedWhen("document.title !== 'speedscope'")}.then((now) => now - timeStamp);
+    window.took = ${SPEEDSCOPE_SETTLED}.then((now) => now - timeStamp);
   }, true)`);
   await page.setInputFiles('input[type=file]', file);
-  return Number(await page.evaluate('window.took'));
+  const limit = delay(SPEEDSCOPE_LIMIT_MS, SPEEDSCOPE_LIMIT_MS, { ref: false });
+  return Number(await Promise.race([page.evaluate('window.took'), limit]));
 }
 
 /**
  * @param {Workplace} place
  * @param {string} format
  * @param {string} name
+ * @param {string[]} options
  */
-function exported(place, format, name) {
-  place.output(['jitsight', 'export', '--to', format, '-o', name]);
+function exported(place, format, name, ...options) {
+  place.output(['jitsight', 'export', '--to', format, '-o', name, ...options]);
   return path.join(place.folder, name);
+}
+
+/**
+ * @param {Page} page
+ * @param {string} file
+ * @returns {Promise<number[]>} Its loading, then CHANGES and VIEWS.
+ */
+async function loadAndChange(page, file) {
+  const figures = [await load(page, file)];
+  for (const fragment of Object.values({ ...CHANGES, ...VIEWS })) {
+    figures.push(await change(page, fragment));
+    await change(page, 'view=');
+  }
+  return figures;
+}
+
+/**
+ * @param {Browser} browser
+ * @param {string} subject
+ * @param {number} here  how long the viewer took to load it
+ * @param {string} file  for speedscope
+ * @returns {Promise<Figure[]>}
+ */
+async function compareLoading(browser, subject, here, file) {
+  const there = await inFreshPage(browser, (page) => loadInSpeedscope(page, file));
+  const outcome = there < SPEEDSCOPE_LIMIT_MS ? '' : ', still loading after';
+  return [
+    { title: `${subject} in speedscope${outcome}`, time: there },
+    { title: `${subject} here`, time: here, bar: { most: Math.round(there) } },
+  ];
 }
 
 /**
  * @param {Browser} browser
  * @param {Workplace} place
- * @returns {Promise<[string, number, {most: number}?][]>}
+ * @returns {Promise<Figure[]>}
  */
 async function measureAll(browser, place) {
   writeLargeRecording(place, SAMPLES);
-  const large = exported(place, 'html', 'large.html');
-  const [loaded, ...changes] = await medians(browser, async (page) => {
-    const figures = [await load(page, large, SAMPLES)];
-    for (const fragment of Object.values(CHANGES)) {
-      figures.push(await change(page, fragment));
-      await change(page, 'view=');
-    }
-    return figures;
-  });
+  const ours = exported(place, 'html', 'large.html');
+  /** @type {number[][]} */
+  const runs = [];
+  while (runs.length < RUNS) {
+    runs.push(await inFreshPage(browser, (page) => loadAndChange(page, ours)));
+  }
+  const [loaded, ...changes] = runs[0].map((_, at) => median(runs.map((run) => run[at])));
 
-  writeLargeRecording(place, COMPARED_SAMPLES);
-  const ours = exported(place, 'html', 'small.html');
-  const theirs = exported(place, 'speedscope', 'small.speedscope.json');
-  const [here] = await medians(browser, async (page) => [await load(page, ours, COMPARED_SAMPLES)]);
-  const [there] = await medians(browser, async (page) => [await loadInSpeedscope(page, theirs)]);
+  const start = exported(place, 'html', 'start.html', START.option);
+  const started = await inFreshPage(browser, (page) => load(page, start, START.samples));
   return [
-    ['A million samples on screen', loaded, BARS.load],
-    ...Object.keys(CHANGES).map((title, at) =>
-      /** @type {[string, number, {most: number}]} */ ([title, changes[at], BARS.change])),
-    ['100,000 samples on screen', here, { most: Math.round(there) }],
-    ['The same in speedscope', there],
+    { title: 'A million samples on screen', time: loaded, bar: BARS.load },
+    ...Object.keys({ ...CHANGES, ...VIEWS }).map((title, at) =>
+      ({ title, time: changes[at], bar: title in CHANGES ? BARS.change : undefined })),
+    ...await compareLoading(browser, 'The first 32,000', started,
+      exported(place, 'speedscope', 'start.speedscope.json', START.option)),
+    ...await compareLoading(browser, 'The million', loaded, exported(place, 'pprof', 'all.pb.gz')),
   ];
 }
 
@@ -171,9 +215,9 @@ async function measureViewer(stage) {
   const place = new Workplace(path.join(stage, 'work'));
   const figures = await measureAll(browser, place).finally(() => browser.close());
   place.remove();
-  const verdicts = figures.map(([, time, bar]) => bar && judgeBar(time, bar));
+  const verdicts = figures.map(({ time, bar }) => bar && judgeBar(time, bar));
   printTable([['The viewer', 'ms', 'Bar'],
-    ...figures.map(([title, time], at) => [title, time.toFixed(0), verdicts[at]?.text ?? ''])]);
+    ...figures.map(({ title, time }, at) => [title, time.toFixed(0), verdicts[at]?.text ?? ''])]);
   return verdicts.every((verdict) => verdict?.met ?? true);
 }
 

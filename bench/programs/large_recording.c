@@ -9,6 +9,7 @@
 #include "base/vector.h"
 #include "trace/writer.h"
 
+#define MODULES 4
 #define FUNCTIONS 20000
 #define LOCATIONS 100000
 #define STACK_NODES 600000 /* some 800,000 with their inlined frames */
@@ -45,9 +46,14 @@ static void add_run(struct batch *batch)
 
 static void add_code(struct batch *batch, uint64_t *seed)
 {
+    for (uint32_t id = 1; id <= MODULES; id++) {
+        AUTO_FREE char *path = text_format("library%u.jar", id);
+        batch_add(batch, &(struct record){RECORD_MODULE, .module = {.id = id, .path = path}});
+    }
     for (uint32_t id = 1; id <= FUNCTIONS; id++) {
         AUTO_FREE char *name = text_format("org.example.server.Class%u.method%u", id / 10, id);
-        struct function_record function = {.id = id, .name = name, .flags = FUNCTION_MANAGED};
+        struct function_record function = {
+            .id = id, .module = 1 + id % MODULES, .name = name, .flags = FUNCTION_MANAGED};
         batch_add(batch, &(struct record){RECORD_FUNCTION, .function = function});
     }
     for (uint32_t id = 1; id <= LOCATIONS; id++) {
