@@ -78,11 +78,6 @@ static void extend_layout(struct layout *layout)
     layout->call_stub_return = word(CALL_STUB_RETURN / WORD);
 }
 
-static void put_words(struct fake *fake, uint64_t address, const uint64_t *words, size_t count)
-{
-    memcpy(fake->bytes + address, words, count * WORD);
-}
-
 /* Its first call is in OTHER_METHOD, which METHOD has inlined. */
 static void put_code(struct fake *fake, size_t number, const char *name)
 {
@@ -97,9 +92,9 @@ static void put_code(struct fake *fake, size_t number, const char *name)
                                scopes,   scopes + WORD};
     const uint64_t tables[] = {CALL_END,         4,      CALL_END + 9, 1,
                                0x03030202020100, METHOD, OTHER_METHOD};
-    put_words(fake, block + FRAME_WORDS * WORD, header, COUNT_OF(header));
+    memcpy(fake->bytes + block + FRAME_WORDS * WORD, header, sizeof header);
     if (number == 0)
-        put_words(fake, block + descs, tables, COUNT_OF(tables));
+        memcpy(fake->bytes + block + descs, tables, sizeof tables);
 }
 
 /* Compiled code, called by the same, called by the interpreter, called by the call stub. */
@@ -107,11 +102,10 @@ static void put_stack(struct fake *fake)
 {
     const uint64_t frame = STACK + 18 * WORD;
     const uint64_t entered = ROUTINES + BODY + CALL_END;
-    put_words(fake, STACK + 2 * WORD, (uint64_t[]){frame, COMPILED + BODY + CALL_END}, 2);
-    put_words(fake, STACK + 6 * WORD, (uint64_t[]){frame, INTERPRETER + BODY + SLOT / 4}, 2);
-    put_words(fake, frame - 8 * WORD, (uint64_t[]){METHOD + BYTECODES * WORD + 1, 1}, 2);
-    put_words(fake, frame - 3 * WORD,
-              (uint64_t[]){METHOD, 1, frame + 2 * WORD, frame + 6 * WORD, entered}, 5);
+    PUT_WORDS(fake, STACK + 2 * WORD, frame, COMPILED + BODY + CALL_END);
+    PUT_WORDS(fake, STACK + 6 * WORD, frame, INTERPRETER + BODY + SLOT / 4);
+    PUT_WORDS(fake, frame - 8 * WORD, METHOD + BYTECODES * WORD + 1, 1);
+    PUT_WORDS(fake, frame - 3 * WORD, METHOD, 1, frame + 2 * WORD, frame + 6 * WORD, entered);
     put(fake, CALL_STUB_RETURN, 0, entered);
     for (size_t number = 0; number < X86_REGISTER_COUNT; number++)
         put(fake, REGISTERS, number, number == X86_BX ? METHOD : frame);
@@ -130,10 +124,10 @@ static void furnish(struct fake *fake)
     for (size_t number = 0; number < BLOCK_COUNT; number++)
         put_code(fake, number, names[number]);
     uint64_t entry = put_symbol(fake, FIRST_FREE_SYMBOL + BLOCK_COUNT, "method entry point") + WORD;
-    put_words(fake, QUEUE, (uint64_t[]){INTERPRETER + BODY, BODY, QUEUE}, 3);
-    put_words(fake, INTERPRETER + BODY, (uint64_t[]){BODY, entry}, 2);
+    PUT_WORDS(fake, QUEUE, INTERPRETER + BODY, BODY, QUEUE);
+    PUT_WORDS(fake, INTERPRETER + BODY, BODY, entry);
     memcpy(fake->bytes + INTERPRETER + BODY + 2 * WORD, instructions, sizeof instructions);
-    put_words(fake, METHOD + BYTECODE_SIZE * WORD, (uint64_t[]){WORD, 1, 1, 0x0905ff0a03}, 4);
+    PUT_WORDS(fake, METHOD + BYTECODE_SIZE * WORD, WORD, 1, 1, 0x0905ff0a03);
     put(fake, POOL, ENTRIES + 1, put_symbol(fake, 1, "([ILa/B$1;)V"));
     put_stack(fake);
     count_classes(fake, 2, 1);

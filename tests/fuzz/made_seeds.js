@@ -12,16 +12,21 @@ const range = (count) => [...Array(count).keys()];
 // push rbp; mov rbp, rsp; call; pop rbp; ret
 const FUNCTION = Buffer.from('554889e5e8000000005dc3', 'hex');
 const CALL_END = 9;
+const RBP = 6;
+const MEMORY = 2 ** 32;
+const RUNTIME_KINDS = 11;
 
-// With the table, without it, and for the runtimes' readers. Each has its own stack of returns.
+// With the table, without it, and as a runtime's. Each has a stack of its own returns.
 function unwindSeeds(code, table, hasShortWords) {
   const bytes = code.bytes.subarray(0, 255);
   const afterCall = bytes.indexOf(0xe8) + 5;
-  const words = join([0, afterCall, bytes.length - 1], ...range(16).map(() => [1, 16]),
+  const registers = range(15).map((number) => (number === RBP ? [1, 16] : [2, 0]));
+  const words = join([0, afterCall, bytes.length - 1], ...registers,
     ...range(12).map((index) => (index % 3 ? [0, afterCall] : [1, index * 8 + 24])));
   const start = (options) => join([options | hasShortWords, words.length], words,
     u32(code.address), [bytes.length], bytes, [0, 0]);
-  return [join(start(0), u32(table.address), table.bytes), start(6), start(8)];
+  return [join(start(0), u32(table.address), table.bytes), start(6),
+    start(8 + 16 * (bytes.length % RUNTIME_KINDS))];
 }
 
 // Each operator of DWARF's, on three values, in the rule for the return address.
@@ -37,6 +42,12 @@ function expressionSeeds() {
   });
 }
 
+function runtimeSeeds() {
+  const code = { address: 0x1000, bytes: FUNCTION };
+  const plain = unwindSeeds(code, code, false)[1].subarray(1);
+  return range(RUNTIME_KINDS).map((kind) => join([8 + 16 * kind], plain));
+}
+
 // Bare events of .NET's: the kinds that a short program with no rundown does not cause.
 function eventSeeds() {
   const wide = (...all) => Buffer.from(all.map((text) => `${text}\0`).join(''), 'utf16le');
@@ -45,12 +56,14 @@ function eventSeeds() {
   const method = (id, flags) => event(id, u64(7, 8, 0x1000), u32(64, 0, flags),
     wide('N.Box`1[System.Int32]', 'Put', 'instance void  (int32)'));
   const assembly = (id) => event(id, u64(9, 0, 0), u32(0), wide('Shop, Version=1'));
-  const pause = (reason, ...during) => [event(9, u32(reason)), event(8), ...during, event(7), event(3)];
+  const pause = (reason, ...during) =>
+    [event(9, u32(reason)), event(8), ...during, event(7), event(3)];
   const start = (generation, type) => event(1, u32(0, generation, 1, type));
   return [
     [event(145, u64(7)), method(143, 0x208), event(152, u64(8, 9)), assembly(154), method(144, 8)],
     [method(0x10090, 0x10), method(0x10090, 0), event(0x1009a, u64(8, 9)), assembly(0x1009c)],
-    [event(159, u64(7), wide('A', 'F', 'void  ()'), u64(0x1000)), event(153, u64(8)), event(155, u64(9))],
+    [event(159, u64(7), wide('A', 'F', 'void  ()'), u64(0x1000)), event(153, u64(8)),
+      event(155, u64(9))],
     [event(80, wide('N.Refusal')), event(81, [0]), event(91)],
     [...pause(1, start(2, 1), start(0, 0), event(4, u64(...range(14)))), ...pause(6)],
   ].map((events) => join(...events));
@@ -96,7 +109,7 @@ function smallSeeds() {
   const counters = join(u32(0xc0c0feca, 0x201, 72, 0, 0, 0, 32, 1),
     u32(40, 20, 0, 0x4a, 32), padded('sun.gc.a', 12), u64(7));
   const sized = (name, padding) => join(u16(name.length + 1), texts(name), Buffer.alloc(padding));
-  const [prototype, chunk, code] = [0x1080, 0x1100, 0x1180];
+  const [prototype, chunk, code] = [128, 256, 384].map((offset) => MEMORY + offset);
   const lua = [
     join(padded([], 9), [9], padded([], 54), u64(prototype, prototype + 108), u32(0, 12), u64(code),
       u16(0, 0, 0, 16, 1)),
@@ -119,6 +132,9 @@ function smallSeeds() {
       u32(8, 4), sized('m.erl', 2)),
     join([4], ...lua),
     join([5, 0, 1, 64, python.length], python, [1, 8, 1, 1, 0]),
+    join([6], padded('MZ', 60), u32(64), padded('PE', 24), padded(u16(0x20b), 136), u32(232, 24),
+      u32(90, 150, 0, 190, 220, 0)),
+    join([6], u64(MEMORY + 128), Buffer.alloc(120), u64(0, 0, 0, 1), u32(1, 8, 120, 120, 0)),
   ];
 }
 
@@ -148,11 +164,12 @@ function damageSeeds(...options) {
 const madeSeeds = {
   channel: channelSeeds(),
   hotspot: damageSeeds(...range(7).map((block) => [block % 2, 3, block, 8, 1, block, 24, 0])),
+  java_threads: damageSeeds([0], [1], [2], [6]),
   label: LABELS,
   nettrace: eventSeeds(),
   python: damageSeeds([0, 0], [1, 0]),
   small: smallSeeds(),
-  unwind: expressionSeeds(),
+  unwind: [...expressionSeeds(), ...runtimeSeeds()],
   v8: damageSeeds([0, 1, 7, 17], [1, 1, 0, 23]),
 };
 

@@ -29,9 +29,9 @@ const tasks = buildNative('tasks.c');
 const mono = vm('mono').path;
 const dotnet = vm('dotnet10');
 
-function keep(run, bytes) {
-  assert(bytes.length > 0, `a seed of ${run} is empty`);
-  const folder = path.join(process.argv[2], run);
+function keep(runName, bytes) {
+  assert(bytes.length > 0, `a seed of ${runName} is empty`);
+  const folder = path.join(process.argv[2], runName);
   fs.mkdirSync(folder, { recursive: true });
   const name = `${fs.readdirSync(folder).length}`;
   fs.writeFileSync(path.join(folder, name), bytes);
@@ -148,7 +148,8 @@ function makeEventStream() {
 }
 
 function makeBinaries() {
-  for (const flags of ['-gdwarf-5', '-gdwarf-4 -gz', '-m32 -fno-asynchronous-unwind-tables', '-s']) {
+  const builds = ['-gdwarf-5', '-gdwarf-4 -gz', '-m32 -fno-asynchronous-unwind-tables', '-s'];
+  for (const flags of builds) {
     keep('elf', fs.readFileSync(buildNative('tail_calls.c', { flags: words(flags) })));
   }
 }
@@ -165,7 +166,8 @@ function makeUnwindPrograms() {
       return { address, bytes: bytes.subarray(offset, offset + size) };
     };
     const text = section('.text');
-    const functions = [...listing.matchAll(/^(\w+) .* F \.text\s+0*([1-9a-f]\w*)/gm)].map((row) => {
+    const rows = [...listing.matchAll(/^(\w+) .* F \.text\s+0*([1-9a-f]\w*)/gm)];
+    const functions = rows.map((row) => {
       const [address, size] = row.slice(1).map((number) => parseInt(number, 16));
       return { address, bytes: text.bytes.subarray(address - text.address).subarray(0, size) };
     });

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "fuzz.h"
+#include "runtime/dotnet/outlines.h"
 #include "runtime/erlang/modules.h"
 #include "runtime/hotspot/perf_data.h"
 #include "runtime/luajit/prototype.h"
@@ -13,7 +14,8 @@
 #include "target/procfs.h"
 #include "target/task_rights.h"
 
-#define ADDRESS 0x1000
+#define ADDRESS UINT64_C(0x100000000)
+#define DOTNET_PROBE_STEP 100
 
 /* The linker puts this in the place of `file_read`, so it can have no other way to the input. */
 static struct cursor every_file;
@@ -116,6 +118,34 @@ static void read_lua_trace(struct cursor in)
             NULL, &(struct code_event){.code = lua_prototype_code(&memory.memory, &prototype)});
 }
 
+struct input_process {
+    struct process process;
+    struct input_memory memory;
+};
+
+static size_t read_process(struct memory *memory, uint64_t address, void *bytes, size_t size)
+{
+    struct input_process *input = (void *)((char *)memory - offsetof(struct process, memory));
+    return read_input(&input->memory.memory, address, bytes, size);
+}
+
+/* As a precompiled image, or else as a heap of compiled methods. */
+static void find_dotnet_methods(struct cursor in)
+{
+    static const char maps[] = "100000000-100001000 r-xp 0 fe:01 42 /a.dll\n";
+    every_file = cursor_over(maps, strlen(maps));
+    struct image image = {.path = in.left && in.at[0] == 'M' ? "/a.dll" : "//anon"};
+    struct input_process input = {{.root = -1, .memory.read = read_process}, {.input = in}};
+    CLEANUP(dotnet_outlines_free) struct dotnet_outlines outlines = {0};
+    process_map(&input.process, (struct mapping){ADDRESS, ADDRESS + 4 * KIB, .image = &image});
+    for (size_t at = 0; at < MIN(in.left, KIB); at += DOTNET_PROBE_STEP) {
+        struct place place = process_locate(&input.process, ADDRESS + at);
+        place = dotnet_outline(&outlines, &input.process, place);
+        FUZZ_CHECK(!place.code || place.offset < place.code->size);
+    }
+    process_free(&input.process);
+}
+
 static void read_python_capture(struct cursor in)
 {
     CLEANUP(snapshot_free) struct snapshot snapshot = {0};
@@ -129,8 +159,8 @@ static void read_python_capture(struct cursor in)
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     static void (*const parsers[])(struct cursor in) = {
-        read_jvm_counters,  read_inspector_replies, read_kernel_text,
-        read_erlang_module, read_lua_trace,         read_python_capture,
+        read_jvm_counters, read_inspector_replies, read_kernel_text,    read_erlang_module,
+        read_lua_trace,    read_python_capture,    find_dotnet_methods,
     };
     struct cursor in = cursor_over(bytes, size);
     size_t choice = cursor_u8(&in) % COUNT_OF(parsers);

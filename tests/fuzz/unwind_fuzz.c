@@ -1,9 +1,8 @@
 /* A JIT's code and its bare .eh_frame: rules, expressions, and all who read instructions. */
 #include "binary/cfi.h"
 #include "fuzz.h"
-#include "runtime/dotnet/frames.h"
-#include "runtime/erlang/frame_size.h"
 #include "runtime/node/way_out.h"
+#include "runtime_steps.h"
 #include "walking.h"
 
 #define STACK UINT64_C(0x7000000)
@@ -15,6 +14,7 @@ enum option {
     HAS_LABELS = 2,
     COPIES_LITTLE = 4,
     FOR_RUNTIMES = 8,
+    RUNTIME_UNIT = 16, /* the remaining bits choose one */
 };
 
 struct scene {
@@ -53,19 +53,18 @@ static struct code *read_code(struct cursor *in)
     return code;
 }
 
-static void ask_runtimes(const struct process *process, struct code *code, uint32_t offset)
-{
-    FUZZ_CHECK(dotnet_frame_row(code, offset)->offset <= offset);
-    erlang_frame_at(process, code, offset, offset % 2);
-    way_out_of_compiled(code, offset);
-}
-
 static void sample(struct scene *scene, struct code *code, uint8_t options, struct cursor words)
 {
     struct process *process = &scene->process;
     CLEANUP(fuzz_walker_free)
     struct fuzz_walker walker = {
         .request = {.process = process, .has_labels = options & HAS_LABELS}};
+    struct runtime_steps steps;
+    if (options & FOR_RUNTIMES) {
+        runtime_steps_init(&steps, code, options / RUNTIME_UNIT);
+        walker.request.step = runtime_steps_take;
+        walker.request.context = &steps;
+    }
     struct cursor offsets = cursor_take(&words, SAMPLES);
     struct registers registers = {0};
     for (unsigned number = 0; number < X86_PC; number++)
@@ -78,10 +77,11 @@ static void sample(struct scene *scene, struct code *code, uint8_t options, stru
         uint32_t offset = cursor_u8(&offsets) % code->size;
         registers_set(&registers, X86_PC, code->address + offset);
         if (options & FOR_RUNTIMES)
-            ask_runtimes(process, code, offset);
-        else
-            fuzz_walk(&walker, &registers, scene->stack, copied);
+            way_out_of_compiled(code, offset);
+        fuzz_walk(&walker, &registers, scene->stack, copied);
     }
+    if (options & FOR_RUNTIMES)
+        runtime_steps_free(&steps);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

@@ -60,8 +60,9 @@ struct fake {
 static inline size_t read_fake(struct memory *memory, uint64_t address, void *bytes, size_t size)
 {
     const struct fake *fake = (const void *)((char *)memory - offsetof(struct process, memory));
-    if (address > MEMORY_BYTES || size > MEMORY_BYTES - address)
+    if (address > MEMORY_BYTES)
         return 0;
+    size = MIN(size, MEMORY_BYTES - address);
     memcpy(bytes, fake->bytes + address, size);
     return size;
 }
@@ -70,6 +71,9 @@ static inline void put(struct fake *fake, uint64_t base, size_t word, uint64_t v
 {
     memcpy(fake->bytes + base + word * WORD, &value, WORD);
 }
+
+#define PUT_WORDS(fake, address, ...) \
+    memcpy((fake)->bytes + (address), (uint64_t[]){__VA_ARGS__}, sizeof((uint64_t[]){__VA_ARGS__}))
 
 static inline uint64_t put_symbol(struct fake *fake, uint64_t number, const char *text)
 {
