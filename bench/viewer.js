@@ -16,7 +16,7 @@ const { judgeBar, median, printTable } = require('./table');
 
 const SAMPLES = 1_000_000;
 /** speedscope's own format spells out each sample's stack, so it gets only the start. */
-const START = { option: '--time=0s-2s', samples: 32_000 };
+const START = { option: '--time=0s-6250ms', samples: 100_000 };
 /** It is given up on after this, as it then needs gigabytes. */
 const SPEEDSCOPE_LIMIT_MS = 15_000;
 /** A change that left fewer would be too easy. */
@@ -197,7 +197,7 @@ async function measureAll(browser, place) {
     { title: 'A million samples on screen', time: loaded, bar: BARS.load },
     ...Object.keys({ ...CHANGES, ...VIEWS }).map((title, at) =>
       ({ title, time: changes[at], bar: title in CHANGES ? BARS.change : undefined })),
-    ...await compareLoading(browser, 'The first 32,000', started,
+    ...await compareLoading(browser, 'The first 100,000', started,
       exported(place, 'speedscope', 'start.speedscope.json', START.option)),
     ...await compareLoading(browser, 'The million', loaded, exported(place, 'pprof', 'all.pb.gz')),
   ];
