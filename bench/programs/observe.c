@@ -43,7 +43,7 @@ static long read_number(pid_t pid, const char *file, const char *key)
     close(descriptor);
     text[size > 0 ? size : 0] = '\0';
     const char *found = strstr(text, key);
-    return found ? atol(found + strlen(key)) : 0;
+    return found ? strtol(found + strlen(key), NULL, 10) : 0;
 }
 
 static struct pollfd watch_end(pid_t pid)

@@ -116,7 +116,7 @@ int main(int argc, char **argv)
 {
     if (argc != 3)
         return 2;
-    long count = atol(argv[2]);
+    long count = strtol(argv[2], NULL, 10);
     if (strcmp(argv[1], "threads") == 0)
         return run_tasks(count, start_thread);
     if (strcmp(argv[1], "processes") == 0)
