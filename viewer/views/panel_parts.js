@@ -55,7 +55,7 @@ export function setOptions(context, change) {
 
 /**
  * For `annotate` and `histogram`, which have rows of their own, and count samples unless told.
- * @type {Panel['commandQuery']}
+ * @param {Context} context
  */
 export function detailQuery({ view: { query, weighsByPeriod } }) {
   return { ...query, by: 'function', weight: weighsByPeriod ? 'period' : query.weight };

@@ -138,7 +138,8 @@ export class TimeWindow {
     const step = power * ([1, 2, 5].find((times) => times * power >= least) ?? 10);
     const xOf = this.scale();
     const ticks = [];
-    for (let n = Math.ceil(start / step); n * step < end; n++) {
+    // Beyond 2 ** 53, which a damaged profile's times may be, `n` would not grow.
+    for (let n = Math.ceil(start / step); n * step < end && ticks.length < this.width; n++) {
       ticks.push({ x: Math.round(xOf(n * step)), label: formatMoment(n * step, step, end) });
     }
     return ticks;
