@@ -5,11 +5,11 @@
 
 #include "base/clock.h"
 #include "cli/export_map_file.h"
+#include "launch/signals.h"
 #include "output/map_lines.h"
 #include "output/stream.h"
 #include "profile/names.h"
 #include "record/live_code.h"
-#include "record/signals.h"
 #include "target/permissions.h"
 
 /* Code is read often, since it may not last. A large map is written less often. */

@@ -10,12 +10,12 @@
 #include "cli/commands.h"
 #include "cli/status_line.h"
 #include "cli/trace_option.h"
+#include "launch/launch.h"
 #include "output/summary.h"
-#include "record/launch.h"
 #include "record/recorder.h"
-#include "record/store.h"
 #include "sampler/event.h"
 #include "sampler/perf_sizes.h"
+#include "store/store.h"
 
 #define LONGEST_INTERVAL (60 * SECOND)
 #define SHORTEST_ROTATION (100 * MILLISECOND)

@@ -12,10 +12,9 @@ struct export_options {
     /* For the viewer. Both lists end with NULL. */
     const struct query *query;
     char *const *files;
-        const char *const *source_paths;
+    const char *const *source_paths;
     const struct profile *before; /* to compare with, or NULL */
     const char *before_file;
-
 };
 
 struct exporter {

@@ -222,14 +222,14 @@ void loader_free(struct loader *loader)
 }
 
 static struct error *load_records(struct loader *loader, struct trace_reader *reader,
-                                                                    const char *path, bool is_growing)
+                                  const char *path, bool is_growing)
 {
     struct record record;
     while (trace_reader_next(reader, &record))
         TRY(loader_add(loader, &record));
     struct trace_health health;
     TRY(trace_reader_finish(reader, &health));
-        if (is_growing)
+    if (is_growing)
         health.cut_off = false;
     else
         trace_health_warn(&health, path);

@@ -1,6 +1,6 @@
 #include "record/call_targets.h"
 
-#include "record/code_reader.h"
+#include "naming/code_reader.h"
 #include "record/subject.h"
 
 static void write_target(struct subject *subject, struct code_target_record record, uint64_t target)

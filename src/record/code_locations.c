@@ -3,9 +3,9 @@
 #include <elf.h>
 
 #include "base/file.h"
+#include "naming/code_keeping.h"
+#include "naming/line_writer.h"
 #include "record/call_targets.h"
-#include "record/code_keeping.h"
-#include "record/line_writer.h"
 #include "record/subject.h"
 #include "record/unnamed.h"
 

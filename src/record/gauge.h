@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/map.h"
-#include "record/tally.h"
 #include "sampler/sampler.h"
+#include "store/tally.h"
 
 struct gauge {
     struct map last_times; /* of each running thread's latest sample, by tid */

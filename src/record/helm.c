@@ -72,7 +72,7 @@ static void stop(struct recording *recording, const struct waiting_order *order)
 static void obey(struct recording *recording, struct waiting_order order)
 {
     switch (order.action) {
-        case STEERING_START:
+    case STEERING_START:
     case STEERING_COLLECT_AND_START:
         start(recording, order.time, order.action == STEERING_COLLECT_AND_START);
         if (order.client >= 0)
@@ -157,7 +157,7 @@ void helm_start(struct recording *recording, uint64_t time)
     }
     /* The kernel has started a launch's sampler, at the exec. */
     recording->helm.sampler_runs = options->command != NULL;
-        start(recording, time, false);
+    start(recording, time, false);
 }
 
 void helm_end_round(struct recording *recording, uint64_t time)

@@ -5,7 +5,7 @@
 #include "base/capped.h"
 #include "base/clock.h"
 #include "base/file.h"
-#include "record/code_keeping.h"
+#include "naming/code_keeping.h"
 
 /* These keep the tables to about 40 MB. A new segment costs writing its names and code again. */
 #define SEGMENT_STACKS 650000

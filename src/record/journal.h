@@ -1,10 +1,10 @@
 /* The recording as the sampling thread writes it: ids for locations and stacks, and batches. */
 #pragma once
 
-#include "record/pauses.h"
 #include "record/roster.h"
 #include "record/scribe.h"
 #include "record/stack_table.h"
+#include "store/pauses.h"
 
 /* A thread's last stack. The next one mostly starts with the same frames. All zero is empty. */
 struct stack_path {

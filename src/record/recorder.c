@@ -6,15 +6,15 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "record/agent_directory.h"
+#include "graft/graft.h"
+#include "launch/agent_directory.h"
+#include "launch/scratch_directory.h"
+#include "launch/signals.h"
 #include "record/control_socket.h"
-#include "record/graft.h"
-#include "record/output_file.h"
 #include "record/recording.h"
 #include "record/sampler_choice.h"
-#include "record/scratch_directory.h"
-#include "record/signals.h"
 #include "record/trace_check.h"
+#include "store/output_file.h"
 
 #define PROGRESS_INTERVAL (250 * MILLISECOND)
 

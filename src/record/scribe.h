@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "record/native_namer.h"
-#include "record/store.h"
+#include "naming/native_namer.h"
+#include "store/store.h"
 
 enum errand_kind {
     ERRAND_WRITE,

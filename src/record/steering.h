@@ -19,7 +19,7 @@ enum steering_action {
     STEERING_CLEAR,     /* forgets all samples so far */
     STEERING_SNAPSHOT,  /* writes what the recording holds to a file of its own, and goes on */
     STEERING_HEAP_SHOT, /* only for a client */
-        STEERING_COLLECT_AND_START,
+    STEERING_COLLECT_AND_START,
     STEERING_ACTION_COUNT,
 };
 

@@ -5,9 +5,9 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "record/launch.h"
-#include "record/scratch_directory.h"
-#include "record/signal_witness.h"
+#include "launch/launch.h"
+#include "launch/scratch_directory.h"
+#include "launch/signal_witness.h"
 #include "serve/browser.h"
 #include "serve/routes.h"
 

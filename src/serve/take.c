@@ -8,8 +8,8 @@
 
 #include "activity_format.h"
 #include "base/file.h"
+#include "launch/launch.h"
 #include "record/control_client.h"
-#include "record/launch.h"
 #include "trace/chunk.h"
 
 #define OUTPUT_TAIL_SIZE (16 * KIB)
