@@ -33,9 +33,9 @@ static jint version_of(jvmtiEnv *jvmti)
 /* The session of the recorder before may not have noticed yet that it is alone. */
 static bool take_sampler(struct session *session)
 {
+    static const jvmtiCapabilities wanted = {.can_generate_sampled_object_alloc_events = 1};
     uint64_t deadline = sender_now() + (session->is_injected ? HANDOVER_TIME : 0);
-    while (!session_add_capabilities(
-        session, (jvmtiCapabilities){.can_generate_sampled_object_alloc_events = 1})) {
+    while (!session_add_capabilities(session, &wanted)) {
         if (sender_now() >= deadline)
             return false;
         nanosleep(&(struct timespec){.tv_nsec = HANDOVER_NAP}, NULL);

@@ -55,12 +55,12 @@ static bool tag_classes(struct session *session, jvmtiEnv *tags, struct heap_wal
 /* The tags go with their environment, and our references to the classes must not count as roots. */
 static bool walk_heap(struct session *session, JNIEnv *jni, struct heap_walk *walk)
 {
+    static const jvmtiCapabilities wanted = {.can_tag_objects = 1};
     jvmtiEnv *tags;
     if ((*session->vm)->GetEnv(session->vm, (void **)&tags, JVMTI_VERSION_1_2) != JNI_OK)
         return false;
     bool is_tagged = false;
-    if ((*tags)->AddCapabilities(tags, &(jvmtiCapabilities){.can_tag_objects = 1}) ==
-            JVMTI_ERROR_NONE &&
+    if ((*tags)->AddCapabilities(tags, &wanted) == JVMTI_ERROR_NONE &&
         (*jni)->PushLocalFrame(jni, LOCAL_REFERENCES) == JNI_OK) {
         is_tagged = tag_classes(session, tags, walk);
         (*jni)->PopLocalFrame(jni, NULL);

@@ -7,7 +7,8 @@
 
 void locks_begin(struct session *session)
 {
-    if (session_add_capabilities(session, (jvmtiCapabilities){.can_generate_monitor_events = 1}) &&
+    static const jvmtiCapabilities wanted = {.can_generate_monitor_events = 1};
+    if (session_add_capabilities(session, &wanted) &&
         session_listen(session, JVMTI_EVENT_MONITOR_CONTENDED_ENTERED) &&
         session_listen(session, JVMTI_EVENT_MONITOR_CONTENDED_ENTER))
         sender_coverage(&session->sender, ACTIVITY_MONITOR, 0,

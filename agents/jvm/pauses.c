@@ -11,9 +11,9 @@
 
 void pauses_begin(struct session *session)
 {
+    static const jvmtiCapabilities wanted = {.can_generate_garbage_collection_events = 1};
     session->pauses.counters = vm_counters_locate(session->jvmti);
-    if (session_add_capabilities(
-            session, (jvmtiCapabilities){.can_generate_garbage_collection_events = 1}) &&
+    if (session_add_capabilities(session, &wanted) &&
         session_listen(session, JVMTI_EVENT_GARBAGE_COLLECTION_FINISH) &&
         session_listen(session, JVMTI_EVENT_GARBAGE_COLLECTION_START))
         sender_coverage(&session->sender, ACTIVITY_GC, 0, "every pause, from the agent");

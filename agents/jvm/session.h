@@ -40,9 +40,11 @@ void session_begin(struct session *session);
 /* NULL if the JVM does not say. */
 struct session *session_of(jvmtiEnv *jvmti);
 
-static inline bool session_add_capabilities(struct session *session, jvmtiCapabilities wanted)
+/* `wanted` must be static: the JVM reads its unnamed bits, which nothing else is sure to clear. */
+static inline bool session_add_capabilities(struct session *session,
+                                            const jvmtiCapabilities *wanted)
 {
-    return (*session->jvmti)->AddCapabilities(session->jvmti, &wanted) == JVMTI_ERROR_NONE;
+    return (*session->jvmti)->AddCapabilities(session->jvmti, wanted) == JVMTI_ERROR_NONE;
 }
 
 static inline bool session_listen(struct session *session, jvmtiEvent event)

@@ -98,12 +98,13 @@ static void release(void *context, struct sender_function *function)
 
 bool stacks_prepare(struct session *session)
 {
+    static const jvmtiCapabilities wanted = {.can_get_line_numbers = 1,
+                                             .can_get_source_file_name = 1};
     session->paths.sender = &session->sender;
     session->paths.describe = describe;
     session->paths.release = release;
     session->paths.line_of = line_of;
-    return session_add_capabilities(
-        session, (jvmtiCapabilities){.can_get_line_numbers = 1, .can_get_source_file_name = 1});
+    return session_add_capabilities(session, &wanted);
 }
 
 uint32_t stacks_path(struct session *session, JNIEnv *jni)

@@ -16,9 +16,10 @@ static _Thread_local struct flight {
 
 void throws_prepare(struct session *session)
 {
+    static const jvmtiCapabilities wanted = {.can_generate_exception_events = 1,
+                                             .can_get_bytecodes = 1};
     /* If it fails, so does throws_begin. */
-    session_add_capabilities(
-        session, (jvmtiCapabilities){.can_generate_exception_events = 1, .can_get_bytecodes = 1});
+    session_add_capabilities(session, &wanted);
 }
 
 void throws_begin(struct session *session)
