@@ -6,6 +6,8 @@
 /* One of four bits from here on is set, and the address starts right above it. */
 #define REMAPPED_SHIFT 12
 #define REMAPPED_MASK 0xf
+/* Both are set in a reference from one old object to another. */
+#define REMEMBERED_BITS 0x30
 
 #define GRANULE_SHIFT 21
 #define HEAP_BYTES_LIMIT (64 * KIB)
@@ -150,6 +152,9 @@ uint64_t colours_resolve(const struct colours *colours, struct remote *remote, u
     /* The bit's number flips in its low bit with each young relocation, and in its high with an
      * old. */
     unsigned flips = (bit - 1) ^ (good_bit - 1);
-    return remap(colours, remote, reference >> (REMAPPED_SHIFT + bit),
-                 (flips & 1) << GENERATION_YOUNG | (flips >> 1) << GENERATION_OLD);
+    unsigned moved = (flips & 1) << GENERATION_YOUNG | (flips >> 1) << GENERATION_OLD;
+    /* Its old page may since have become a young one, whose moves are those of other objects. */
+    if (moved & 1U << GENERATION_OLD && (reference & REMEMBERED_BITS) == REMEMBERED_BITS)
+        moved = 1U << GENERATION_OLD;
+    return remap(colours, remote, reference >> (REMAPPED_SHIFT + bit), moved);
 }
