@@ -22,7 +22,7 @@ function output(box, command) {
   return stdout;
 }
 
-test('each command has a page with all of its options, and no warning', needsProgram('man'), (t) => {
+test('each command has a page with all its options, and no warning', needsProgram('man'), (t) => {
   const box = sandbox(t);
   const read = (name) => output(box, ['man', '--warnings', '-M', installed('share/man'), name]);
   const overview = read('jitsight');
@@ -52,8 +52,9 @@ test('fish does too', needsProgram('fish'), (t) => {
   const file = installed('share/fish/vendor_completions.d/jitsight.fish');
   const script = 'source $argv[1]; for line in $argv[2..]; complete -C $line | head -n 1; end';
   const box = sandbox(t);
+    const env = { PATH: `${installed('bin')}:/usr/bin:/bin` };
   const { stdout } = box.run(['fish', '--no-config', '-c', script, file,
-    ...COMPLETIONS.map(([typed]) => typed)], { env: { PATH: `${installed('bin')}:/usr/bin:/bin` } });
+    ...COMPLETIONS.map(([typed]) => typed)], { env });
   assert.deepEqual(stdout.match(/^\S+/gm), COMPLETIONS.map(([, word]) => word));
 });
 

@@ -137,6 +137,29 @@ test('what cannot be shown is refused before there is a URL', (t) => {
   assertFailure(box.jitsight(['view', '--', 'no-such-program']), 127, /no-such-program/);
 });
 
+test('each order reaches the recorder', async (t) => {
+  const box = sandbox(t);
+  const server = await startServer(box, ['--paused', '--', buildNative('tasks.c'), 'first', '100']);
+  const order = async (action) => {
+    const { status, text } = await server.ask(`/live/${action}`, { method: 'POST' });
+    assert.equal(status, 200, text);
+    return text;
+  };
+  const samples = (file) => box.profile(file).json('--sections', 'header,sample').sample.total;
+  await order('start?clear=1&collect=1');
+  await statusWhen(server, ({ state }) => state === 'sampling');
+  await waitUntil(() => /^sample/im.test(box.jitsight(['dump']).stdout));
+  await order('stop');
+  await statusWhen(server, ({ state }) => state === 'paused');
+  const [saved, total] = [await order('save'), samples()];
+  await order('clear');
+  assert.equal((await server.ask('/parts/profile')).status, 200);
+  assert.doesNotMatch(box.jitsight(['dump']).stdout, /^sample/im);
+  assert(total > 0);
+  assert.equal(samples(saved), total);
+  await stop(server);
+});
+
 test('Ctrl-C ends the recording first, and then the viewer', async (t) => {
   const box = sandbox(t);
   const server = await startServer(box, ['--', buildNative('tasks.c'), 'first', '100']);

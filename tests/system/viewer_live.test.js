@@ -5,7 +5,7 @@ const assert = require('node:assert/strict');
 const path = require('node:path');
 const { test } = require('node:test');
 const {
-  launchBrowser, needsProgram, openViewer, program, sandbox, startServer, vm,
+  launchBrowser, needsProgram, openViewer, program, sandbox, startServer, testsOnlyPage, vm,
 } = require('./harness');
 const { importViewer } = require('./harness/viewer_query');
 
@@ -64,7 +64,9 @@ async function visitDetails(viewer) {
   await viewer.showTab('Overview');
 }
 
-test('start, stop, clear and save steer a live recording', NEEDS, async (t) => {
+const NEEDS_PAGE = { skip: NEEDS.skip || testsOnlyPage().skip };
+
+test('start, stop, clear and save steer a live recording', NEEDS_PAGE, async (t) => {
   const box = sandbox(t);
   const server = await startServer(box,
     ['--paused', '--', node.path, program('known_split.js'), '300']);

@@ -1,4 +1,4 @@
-// Two profiles under one query, over one table of rows and one tree: the numbers of `jitsight diff`.
+// Two profiles under one query, over one table of rows and one tree: the numbers of `diff`.
 import { baseName } from '#viewer/data/profile.js';
 import { findPace, makeJudge } from '#viewer/query/noise.js';
 import { markFunctions } from '#viewer/query/pattern.js';
@@ -195,7 +195,8 @@ class Merger {
  */
 export function compare(before, shown, pairs, pacePolicy) {
   const query = comparableQuery(shown);
-  const views = [viewBeside(before, shown.profile, query), viewBeside(shown.profile, before, query)];
+    const after = shown.profile;
+  const views = [viewBeside(before, after, query), viewBeside(after, before, query)];
   for (const [side, { message }] of views.entries()) {
     if (message) return { ...message, cause: `${side ? 'after' : 'before'}: ${message.cause}` };
   }

@@ -8,7 +8,7 @@ const { IS_SANITIZED } = require('./stage');
 const { allVms } = require('./vms');
 
 // The JDKs of these versions, or all of them: as `vms` gives them, with `version` and `javaHome`.
-// To save time, a sanitized build gets only the oldest and the newest of those.
+// To save time, a sanitized build gets only the newest; and when all are asked for, the oldest too.
 function jdks(...versions) {
   const chosen = allVms('jdk')
     .map((vm) => ({
@@ -17,7 +17,8 @@ function jdks(...versions) {
       javaHome: vm.skip ? null : path.resolve(fs.realpathSync(vm.path), '../..'),
     }))
     .filter((jdk) => versions.length === 0 || versions.includes(jdk.version));
-  return chosen.filter((_, at) => !IS_SANITIZED || at === 0 || at === chosen.length - 1);
+    const isKept = (at) => at === chosen.length - 1 || (at === 0 && versions.length === 0);
+  return chosen.filter((_, at) => !IS_SANITIZED || isKept(at));
 }
 
 // Compiles java/NAME.java, and gives its class path. It may use the classes of the files beside it.
