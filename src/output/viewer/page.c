@@ -113,7 +113,7 @@ struct packer {
     FILE *out;
 };
 
-/* See viewer/data/embedded.js. */
+/* See viewer/data/embedded.js. Browsers parse a <div> much faster than a <script>. */
 static void write_part(const struct packer *packer, const struct viewer_part_kind *kind,
                        uint32_t key)
 {
@@ -125,12 +125,12 @@ static void write_part(const struct packer *packer, const struct viewer_part_kin
     AUTO_FREE void *packed = allocate(room);
     size_t size = libdeflate_gzip_compress(packer->compressor, buffer_text(&part.written),
                                            part.written.size, packed, room);
-    fprintf(packer->out, "<script type=\"application/gzip\" id=\"part:%s", kind->name);
+    fprintf(packer->out, "<div hidden id=\"part:%s", kind->name);
     if (kind->list)
         fprintf(packer->out, "/%" PRIu32, key);
     fprintf(packer->out, "\" data-size=\"%zu\">", part.written.size);
     write_base64(packer->out, packed, size);
-    fputs("</script>\n", packer->out);
+    fputs("</div>\n", packer->out);
 }
 
 void viewer_page_export(const struct viewer_subject *subject, FILE *out)
