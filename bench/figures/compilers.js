@@ -74,7 +74,10 @@ function rowsOf(title, [alone, ...tools]) {
   /** @param {number[]} runs */
   const percentMore = (runs) => runs.map((cpu) => 100 * (cpu / median(plain) - 1));
   const losses = all('programCpu').map(percentMore);
-  const noise = percentMore(plain);
+    const noise = percentMore(plain);
+  const ownOutput = median(alone.map((figures) => figures.megabytes));
+  const sizes = all('megabytes').map((runs) => runs.map((size) => size - ownOutput));
+
   const lossBar = {
     text: `${LOSS_BAR}, and perf's with the noise`,
     most: Math.min(LOSS_BAR, median(losses[1]) + Math.max(...noise) - Math.min(...noise)),
@@ -87,7 +90,7 @@ function rowsOf(title, [alone, ...tools]) {
     ['recorder CPU a sample, after start-up, µs', 0, all('started'), CPU_BAR],
     ["the recorder's peak memory, MB", 0, all('peak'), MEMORY_BAR],
     ['from exit to a report, s', 2, all('toReport'), tenthOf(all('toReport')[1])],
-    ['on disk, MB', 2, all('megabytes'), tenthOf(all('megabytes')[1])],
+    ['on disk, MB', 2, sizes, tenthOf(sizes[1])],
   ];
   return rows.map(([text, decimals, runs, bar]) => ({
     figure: `${title}: ${text}`,
@@ -109,7 +112,10 @@ function comparing(name, hasBars) {
     const command = workload.prepare(path.join(stage, `compared-${name}`));
     /** @type {((run: Run) => Figures)[]} */
     const ways = [
-      (run) => ({ programCpu: run.observe(command).cpuWithChildren }),
+            (run) => ({
+        programCpu: run.observe(command).cpuWithChildren,
+        megabytes: run.bytesOnDisk() / 1e6,
+      }),
       ...rivalsFor(workload).map(
         (tool) => (/** @type {Run} */ run) => measureRecorder(run, tool, command),
       ),
