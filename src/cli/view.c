@@ -17,6 +17,10 @@ struct view_settings {
     char **command;   /* or NULL */
     const char *before;
     VECTOR(const char *) source_paths;
+    /* What `serving` and `live` point to. */
+    struct profile profile;
+    struct profile earlier;
+    struct buffer title;
 };
 
 static void settings_free(struct view_settings *settings)
@@ -24,6 +28,9 @@ static void settings_free(struct view_settings *settings)
     query_free(&settings->query);
     vector_free(&settings->live.words);
     vector_free(&settings->source_paths);
+    profile_free(&settings->profile);
+    profile_free(&settings->earlier);
+    buffer_free(&settings->title);
 }
 
 static struct error *set_before(void *settings, const char *value)
@@ -134,8 +141,10 @@ static struct error *read_call(char **words, struct view_settings *settings)
     return NULL;
 }
 
-static void plan_take(struct view_settings *settings, struct buffer *title)
+static void plan_take(struct view_settings *settings)
 {
+    struct buffer *title = &settings->title;
+
     struct take_plan *plan = &settings->live;
     plan->kind = settings->command ? TAKE_LAUNCH : TAKE_ATTACH;
     plan->path = plan->path ? plan->path : USUAL_RECORDING;
@@ -163,9 +172,7 @@ static bool reads_files(const struct view_settings *settings, char *const *files
 
 static struct error *view(struct view_settings *settings, char *const *files, int *exit_status)
 {
-    CLEANUP(profile_free) struct profile profile = {0};
-    CLEANUP(profile_free) struct profile before = {0};
-    CLEANUP(buffer_free) struct buffer title = {0};
+
     struct viewer_subject *given = &settings->serving.given;
     settings->query.with_details = true;
     vector_push(&settings->source_paths, NULL);
@@ -174,15 +181,15 @@ static struct error *view(struct view_settings *settings, char *const *files, in
                                      .before_file = settings->before,
                                      .source_paths = settings->source_paths.items};
     if (settings->before) {
-        TRY(reading_load_one(settings->before, &settings->query, &before));
-        given->before = &before;
+        TRY(reading_load_one(settings->before, &settings->query, &settings->earlier));
+        given->before = &settings->earlier;
     }
     if (reads_files(settings, files)) {
-        TRY(reading_load(files, &settings->query, &profile));
-        given->profile = &profile;
+        TRY(reading_load(files, &settings->query, &settings->profile));
+        given->profile = &settings->profile;
     }
     if (is_live(settings))
-        plan_take(settings, &title);
+        plan_take(settings);
     return serve_run(&settings->serving, exit_status);
 }
 

@@ -6,7 +6,7 @@ if(NOT MONO_INCLUDE_DIR)
   list(FILTER fuzzers EXCLUDE REGEX "/mono_fuzz[.]c$")
 endif()
 add_library(fuzz_helpers STATIC EXCLUDE_FROM_ALL ${helpers})
-target_link_libraries(fuzz_helpers PUBLIC jitsight_perf_data jitsight_output jitsight_warnings)
+target_link_libraries(fuzz_helpers PUBLIC jitsight_perf_data  jitsight_output)
 
 add_custom_target(fuzzers)
 foreach(file ${fuzzers})
