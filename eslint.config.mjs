@@ -10,6 +10,12 @@ export default [
     files: ['viewer/**/*.js'],
     languageOptions: { sourceType: 'module', globals: globals.browser },
   },
+  // Every Node below a recorded command must be able to parse it.
+  {
+    files: ['agents/node/preload.cjs'],
+    languageOptions: { ecmaVersion: 2015 },
+    rules: { 'no-unused-vars': ['error', { caughtErrors: 'none' }] },
+  },
   { ignores: ['src/**', 'viewer/**'], languageOptions: { globals: globals.node } },
   {
     rules: {

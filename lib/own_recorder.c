@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +11,7 @@
 
 #include "library.h"
 #include "own_spawn.h"
+#include "sender_guard.h"
 #include "sender_link.h"
 
 #define NANOSECONDS_TO_WAIT UINT64_C(10000000000)
@@ -95,15 +95,12 @@ int own_recorder_start(const char *output, const char *options)
     static _Atomic pid_t starter;
     if (getauxval(AT_SECURE))
         return EPERM;
-    int saved_errno = errno;
-    int cancelling = 0;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelling);
+    struct sender_guard guard = sender_guard_begin();
     while (atomic_exchange(&starter, getpid()) == getpid())
         poll(NULL, 0, MILLISECONDS_BETWEEN_LOOKS);
     int failure = library_has_recorder() ? 0 : start(output, options);
     atomic_store(&starter, 0);
-    pthread_setcancelstate(cancelling, NULL);
-    errno = saved_errno;
+    sender_guard_end(guard);
     return failure;
 }
 
@@ -128,11 +125,11 @@ void own_recorder_start_if_asked(void)
     const char *asked = secure_getenv(OWN_STARTUP_VARIABLE);
     if (!asked || strcmp(asked, "1") != 0)
         return;
-    int saved_errno = errno;
+    struct sender_guard guard = sender_guard_begin();
     if (library_has_recorder() && sender_link_knock(&library_sender))
         complain("this process has one already.");
     else
         own_recorder_start(NULL, NULL);
     hand_down_recorder();
-    errno = saved_errno;
+    sender_guard_end(guard);
 }

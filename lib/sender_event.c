@@ -8,6 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "sender_guard.h"
 #include "sender_ring.h"
 
 #define PAGE_BYTES 4096
@@ -90,9 +91,9 @@ static size_t stack_bytes_from(uintptr_t start)
 
 static void nap(void)
 {
-    int saved_errno = errno;
+    struct sender_guard guard = sender_guard_begin();
     nanosleep(&(struct timespec){.tv_nsec = NANOSECONDS_BETWEEN_LOOKS}, NULL);
-    errno = saved_errno;
+    sender_guard_end(guard);
 }
 
 /* Once one wait was in vain, no sender waits again until the recorder has moved. */

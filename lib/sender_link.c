@@ -1,6 +1,5 @@
 #include "sender_link.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +7,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "sender_guard.h"
 #include "sender_socket.h"
 
 #define NANOSECONDS_BETWEEN_KNOCKS UINT64_C(200000000)
@@ -180,21 +180,21 @@ struct channel_header *sender_link_ring(struct sender *sender, enum sender_lane 
     struct channel_header *ring = ring_of(atomic_load(&sender->link), lane, invitation);
     if (ring && !atomic_load(&ring->closed))
         return ring;
-    int saved_errno = errno;
+    struct sender_guard guard = sender_guard_begin();
     ring = ring_renew(sender, lane, invitation);
-    errno = saved_errno;
+    sender_guard_end(guard);
     return ring;
 }
 
 bool sender_link_knock(struct sender *sender)
 {
-    int saved_errno = errno;
+    struct sender_guard guard = sender_guard_begin();
     uint64_t invitation = invitation_of(sender);
     bool is_there = sender_socket_knock(names_of(sender).text);
     struct sender_link *link = is_there ? NULL : link_get(sender);
     if (link)
         link_leave(sender, link, invitation);
-    errno = saved_errno;
+    sender_guard_end(guard);
     return is_there;
 }
 

@@ -21,6 +21,7 @@ install(FILES ${made}/_jitsight DESTINATION share/zsh/vendor-completions)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/jitsight)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE
   DESTINATION share/doc/jitsight)
+install(FILES ${PROJECT_SOURCE_DIR}/examples/word_count.js DESTINATION share/doc/jitsight/examples)
 
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_PACKAGE_CONTACT "The jitsight authors")
@@ -28,7 +29,8 @@ set(CPACK_PACKAGE_DESCRIPTION
   "It shows whole stacks through interpreted, compiled, inlined and native code,
 with one command, no flags for the VM and no root.")
 set(CPACK_PACKAGE_FILE_NAME jitsight-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
-set(CPACK_STRIP_FILES ON)
+set(CPACK_JITSIGHT_STRIP ${CMAKE_STRIP})
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_SOURCE_DIR}/Strip.cmake)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)

@@ -1,5 +1,5 @@
 # A folder may include only from those that it USES, and from what they use.
-jitsight_part(base LIBRARIES lib::xxhash Threads::Threads)
+jitsight_part(base LIBRARIES lib::xxhash lib::zstd Threads::Threads)
 jitsight_part(binary USES base LIBRARIES lib::dw lib::elf lib::iberty lib::lzma lib::z lib::deflate
   lib::zstd ${CMAKE_DL_LIBS})
 jitsight_part(trace USES base LIBRARIES lib::zstd jitsight_channel_format)
@@ -21,15 +21,16 @@ jitsight_part(query USES profile LIBRARIES m lib::zip lib::Zydis)
 jitsight_part(output USES query LIBRARIES lib::deflate m)
 jitsight_embed(jitsight_output flame_script output/export/flame.js)
 jitsight_embed(jitsight_output flame_style output/export/flame.css)
-# In this order, so that a folder's styles override those of the folders that it uses.
-foreach(folder data query widgets views app live)
+# Each may use only those before it, and its styles override theirs.
+set(viewer_folders data query widgets views app live)
+foreach(folder ${viewer_folders})
   set(path ${PROJECT_SOURCE_DIR}/viewer/${folder})
   file(GLOB_RECURSE files CONFIGURE_DEPENDS ${path}/*.js ${path}/*.css)
   list(APPEND viewer_files ${files})
 endforeach()
 file(GLOB files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/viewer/*.js)
 jitsight_embed_all(jitsight_output viewer_files ${PROJECT_SOURCE_DIR}/viewer ${viewer_files} ${files})
-jitsight_part(serve USES record output LIBRARIES ${CMAKE_DL_LIBS})
+jitsight_part(serve USES record import output LIBRARIES ${CMAKE_DL_LIBS})
 # Only its header: the library is loaded when a server starts.
 target_include_directories(jitsight_serve SYSTEM PRIVATE ${microhttpd_INCLUDE})
 jitsight_part(cli USES record import perf_data output serve)

@@ -13,7 +13,7 @@ endif()
 # Names come from the recorder's own code, so that they are those of the samples. The linker drops
 # the rest of these files.
 set(naming base/arena.c base/buffer.c base/text.c base/utf16.c base/vector.c
-  runtime/hotspot/java_names.c runtime/hotspot/java_text.c)
+  runtime/hotspot/java_names.c runtime/hotspot/java_text.c runtime/hotspot/kotlin_lines.c)
 list(TRANSFORM naming PREPEND ${PROJECT_SOURCE_DIR}/src/)
 
 jitsight_agent(jvm libjitsight-jvm.so agent.c allocations.c bytecodes.c heap_shot.c heap_walk.c

@@ -71,7 +71,6 @@ void allocations_begin(struct session *session)
 void JNICALL allocations_on_sample(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject object,
                                    jclass class, jlong size)
 {
-    (void)thread;
     (void)object;
     struct session *session = session_of(jvmti);
     if (!session || size <= 0)
@@ -86,5 +85,5 @@ void JNICALL allocations_on_sample(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread,
                                                       .count = (uint64_t)(weight + chance),
                                                       .bytes = llround(weight * (double)size),
                                                       .name = names_of_class(session, class),
-                                                      .path = stacks_path(session, jni)});
+                                                      .path = stacks_path(session, jni, thread)});
 }

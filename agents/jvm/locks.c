@@ -24,28 +24,26 @@ void locks_begin(struct session *session)
  */
 void JNICALL locks_on_wait(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject object)
 {
-    (void)thread;
     struct session *session = session_of(jvmti);
     struct sender_activity *wait = session ? malloc(sizeof *wait) : NULL;
     if (!wait)
         return;
     *wait = (struct sender_activity){.kind = ACTIVITY_MONITOR, .start = sender_now(), .count = 1};
     wait->name = names_of_class_of(session, jni, object);
-    wait->path = stacks_path(session, jni);
-    if ((*jvmti)->SetThreadLocalStorage(jvmti, NULL, wait) != JVMTI_ERROR_NONE)
+    wait->path = stacks_path(session, jni, thread);
+    if ((*jvmti)->SetThreadLocalStorage(jvmti, thread, wait) != JVMTI_ERROR_NONE)
         free(wait);
 }
 
 void JNICALL locks_on_entry(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject object)
 {
     (void)jni;
-    (void)thread;
     (void)object;
     struct session *session = session_of(jvmti);
     struct sender_activity *wait;
     if (!session ||
-        (*jvmti)->GetThreadLocalStorage(jvmti, NULL, (void **)&wait) != JVMTI_ERROR_NONE || !wait ||
-        (*jvmti)->SetThreadLocalStorage(jvmti, NULL, NULL) != JVMTI_ERROR_NONE)
+        (*jvmti)->GetThreadLocalStorage(jvmti, thread, (void **)&wait) != JVMTI_ERROR_NONE ||
+        !wait || (*jvmti)->SetThreadLocalStorage(jvmti, thread, NULL) != JVMTI_ERROR_NONE)
         return;
     wait->duration = sender_now() - wait->start;
     sums_add(&session->sums, *wait);

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/hotspot/kotlin_lines.h"
+
 #define HASH_SEED UINT64_C(0xcbf29ce484222325)
 #define HASH_FACTOR UINT64_C(0x100000001b3)
 
@@ -66,6 +68,17 @@ static void name_method(const void *method, void *result)
 bool names_of_method(const struct java_method *method, struct sender_function *function)
 {
     return run_guarded(name_method, method, function);
+}
+
+static void map_line(const void *source_map, void *entry)
+{
+    kotlin_map_apply(source_map, entry, 1);
+}
+
+uint32_t names_of_line(const char *source_map, uint32_t line)
+{
+    struct code_line entry = {.line = line};
+    return run_guarded(map_line, source_map, &entry) ? entry.line : 0;
 }
 
 /* No class has a dot in its name, but JVMTI puts one before a hidden class's address. */

@@ -27,13 +27,25 @@ struct session *session_of(jvmtiEnv *jvmti)
                                                                                      : NULL;
 }
 
-/* The program can see our thread only while it has a task. */
+static bool has_ended(struct session *session)
+{
+    pthread_mutex_lock(&session->lock);
+    bool result = session->has_ended;
+    pthread_mutex_unlock(&session->lock);
+    return result;
+}
+
+/*
+ * The program can see our thread only while it has a task. Attaching runs Java code and allocates,
+ * which a JVM that has told of its end no longer expects.
+ */
 static void run_in_jvm(struct session *session, task *run)
 {
     JavaVM *vm = session->vm;
     JavaVMAttachArgs arguments = {.version = JNI_VERSION_1_6, .name = THREAD_NAME};
     JNIEnv *jni;
-    if ((*vm)->AttachCurrentThreadAsDaemon(vm, (void **)&jni, &arguments) != JNI_OK)
+    if (has_ended(session) ||
+        (*vm)->AttachCurrentThreadAsDaemon(vm, (void **)&jni, &arguments) != JNI_OK)
         return;
     pthread_mutex_lock(&session->lock);
     if (!session->has_ended)
@@ -42,10 +54,17 @@ static void run_in_jvm(struct session *session, task *run)
     (*vm)->DetachCurrentThread(vm);
 }
 
+/*
+ * A JVM stops its collector's threads before it tells of its end, and a request in between may
+ * never return. With the lock held, that would keep the JVM from ending.
+ */
 static void collect(struct session *session, JNIEnv *jni)
 {
     (void)jni;
-    if ((*session->jvmti)->ForceGarbageCollection(session->jvmti) != JVMTI_ERROR_NONE)
+    pthread_mutex_unlock(&session->lock);
+    jvmtiError failure = (*session->jvmti)->ForceGarbageCollection(session->jvmti);
+    pthread_mutex_lock(&session->lock);
+    if (failure != JVMTI_ERROR_NONE && !session->has_ended)
         sender_note(&session->sender, "the JVM refused to collect its garbage",
                     "Call System.gc() in the program.");
 }

@@ -13,6 +13,21 @@ struct caller {
     JNIEnv *jni;
 };
 
+static uint32_t mapped_line(const struct caller *caller, jmethodID method, uint32_t line)
+{
+    jvmtiEnv *jvmti = caller->jvmti;
+    jclass class;
+    char *source_map;
+    if ((*jvmti)->GetMethodDeclaringClass(jvmti, method, &class) != JVMTI_ERROR_NONE)
+        return line;
+    if ((*jvmti)->GetSourceDebugExtension(jvmti, class, &source_map) == JVMTI_ERROR_NONE) {
+        line = names_of_line(source_map, line);
+        jvmti_free(jvmti, source_map);
+    }
+    (*caller->jni)->DeleteLocalRef(caller->jni, class);
+    return line;
+}
+
 /* By the samples' rule: before the first entry there is no line, and of equals the last counts. */
 static uint32_t line_of(void *context, uint64_t method, uint32_t position)
 {
@@ -30,7 +45,7 @@ static uint32_t line_of(void *context, uint64_t method, uint32_t position)
             best = table[i];
     }
     jvmti_free(jvmti, table);
-    return best.line_number;
+    return mapped_line(context, (jmethodID)method, best.line_number);
 }
 
 static uint32_t first_line_of(jvmtiEnv *jvmti, jmethodID method)
@@ -100,6 +115,9 @@ bool stacks_prepare(struct session *session)
 {
     static const jvmtiCapabilities wanted = {.can_get_line_numbers = 1,
                                              .can_get_source_file_name = 1};
+    /* The JVM grants this only as it starts. */
+    static const jvmtiCapabilities source_maps = {.can_get_source_debug_extension = 1};
+    session_add_capabilities(session, &source_maps);
     session->paths.sender = &session->sender;
     session->paths.describe = describe;
     session->paths.release = release;
@@ -107,7 +125,7 @@ bool stacks_prepare(struct session *session)
     return session_add_capabilities(session, &wanted);
 }
 
-uint32_t stacks_path(struct session *session, JNIEnv *jni)
+uint32_t stacks_path(struct session *session, JNIEnv *jni, jthread thread)
 {
     jvmtiEnv *jvmti = session->jvmti;
     /* Not on the thread's stack, which may be nearly used up; reused, as --trace malloc sees it. */
@@ -115,7 +133,7 @@ uint32_t stacks_path(struct session *session, JNIEnv *jni)
     if (!frames)
         frames = malloc((DEPTH_LIMIT + 1) * sizeof *frames);
     jint count;
-    if (!frames || (*jvmti)->GetStackTrace(jvmti, NULL, 0, DEPTH_LIMIT + 1, frames, &count) !=
+    if (!frames || (*jvmti)->GetStackTrace(jvmti, thread, 0, DEPTH_LIMIT + 1, frames, &count) !=
                        JVMTI_ERROR_NONE) {
         free(frames);
         return ACTIVITY_PATH_TRUNCATED;

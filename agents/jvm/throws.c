@@ -55,12 +55,12 @@ static struct throw_site site_of(struct session *session, jmethodID method, jloc
  * Whether it is the thread's last exception, further out. That is how one comes back from JNI.
  * Counting the frames at each rethrow would make a deep recursion with `finally` quadratic.
  */
-static bool has_moved_outwards(jvmtiEnv *jvmti, jobject exception, bool is_rethrow)
+static bool has_moved_outwards(jvmtiEnv *jvmti, jthread thread, jobject exception, bool is_rethrow)
 {
     struct flight before = last_flight;
     struct flight now = {.depth = INT32_MAX};
     if ((*jvmti)->GetObjectHashCode(jvmti, exception, &now.identity) != JVMTI_ERROR_NONE ||
-        (!is_rethrow && (*jvmti)->GetFrameCount(jvmti, NULL, &now.depth) != JVMTI_ERROR_NONE))
+        (!is_rethrow && (*jvmti)->GetFrameCount(jvmti, thread, &now.depth) != JVMTI_ERROR_NONE))
         now = (struct flight){0};
     last_flight = now;
     return now.identity == before.identity && now.depth < before.depth;
@@ -70,7 +70,6 @@ void JNICALL throws_on_throw(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jmeth
                              jlocation position, jobject exception, jmethodID catcher,
                              jlocation handler)
 {
-    (void)thread;
     struct session *session = session_of(jvmti);
     if (!session)
         return;
@@ -80,12 +79,12 @@ void JNICALL throws_on_throw(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jmeth
         site.is_of_variable && pair_table_find(&session->handlers, (uintptr_t)method, site.store);
     if (catcher && !pair_table_find(&session->handlers, (uintptr_t)catcher, handler))
         pair_table_add(&session->handlers, (uintptr_t)catcher, handler, true);
-    if ((has_moved_outwards(jvmti, exception, is_rethrow) && !site.is_throw) || is_rethrow)
+    if ((has_moved_outwards(jvmti, thread, exception, is_rethrow) && !site.is_throw) || is_rethrow)
         return;
     sums_add(&session->sums,
              (struct sender_activity){.kind = ACTIVITY_THROW,
                                       .start = sender_now(),
                                       .count = 1,
                                       .name = names_of_class_of(session, jni, exception),
-                                      .path = stacks_path(session, jni)});
+                                      .path = stacks_path(session, jni, thread)});
 }

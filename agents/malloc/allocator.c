@@ -6,7 +6,9 @@
 
 #include "watch.h"
 
-#define FIND_NEXT(name) allocator.name = (__typeof__(allocator.name))dlsym(RTLD_NEXT, #name)
+#define FIRST_VERSION "GLIBC_2.2.5"
+#define FIND_NEXT(name, version) \
+    allocator.name = (__typeof__(allocator.name))find_next(#name, version, libc)
 
 struct allocator allocator;
 
@@ -14,6 +16,14 @@ static const void *library_of(const void *address)
 {
     Dl_info found;
     return address && dladdr(address, &found) ? found.dli_fbase : NULL;
+}
+
+/* glibc's libc_malloc_debug.so hides its functions from any look-up that names no version. */
+static void *find_next(const char *name, const char *version, const void *libc)
+{
+    void *next = dlsym(RTLD_NEXT, name);
+    void *versioned = library_of(next) == libc ? dlvsym(RTLD_NEXT, name, version) : NULL;
+    return versioned ? versioned : next;
 }
 
 bool allocator_owns(const void *function)
@@ -38,6 +48,15 @@ void *allocator_overriding(const char *name)
     return symbol && symbol->st_shndx == SHN_UNDEF ? NULL : first;
 }
 
+/*
+ * A look-up that succeeds does it. dlerror would translate the message, and so spoil the locks that
+ * setlocale and bindtextdomain hold while they allocate.
+ */
+void allocator_forget_error(void)
+{
+    (void)dlsym(RTLD_NEXT, "malloc");
+}
+
 static enum allocator_sight find_sight(void)
 {
     if (allocator_overriding("malloc") || allocator_overriding("free"))
@@ -52,23 +71,24 @@ bool allocator_find(void)
     if (atomic_exchange(&is_sought, true))
         return false;
     int saved_errno = errno;
-    FIND_NEXT(malloc);
-    FIND_NEXT(calloc);
-    FIND_NEXT(realloc);
-    FIND_NEXT(reallocarray);
-    FIND_NEXT(free);
-    FIND_NEXT(posix_memalign);
-    FIND_NEXT(aligned_alloc);
-    FIND_NEXT(memalign);
-    FIND_NEXT(valloc);
-    FIND_NEXT(pvalloc);
-    void *usable_size = dlsym(RTLD_NEXT, "malloc_usable_size");
+    const void *libc = library_of(dlsym(RTLD_NEXT, "gnu_get_libc_version"));
+    FIND_NEXT(malloc, FIRST_VERSION);
+    FIND_NEXT(calloc, FIRST_VERSION);
+    FIND_NEXT(realloc, FIRST_VERSION);
+    FIND_NEXT(reallocarray, "GLIBC_2.26");
+    FIND_NEXT(free, FIRST_VERSION);
+    FIND_NEXT(posix_memalign, FIRST_VERSION);
+    FIND_NEXT(aligned_alloc, "GLIBC_2.16");
+    FIND_NEXT(memalign, FIRST_VERSION);
+    FIND_NEXT(valloc, FIRST_VERSION);
+    FIND_NEXT(pvalloc, FIRST_VERSION);
+    void *usable_size = find_next("malloc_usable_size", FIRST_VERSION, libc);
     if (allocator_owns(usable_size))
         allocator.usable_size = (size_t(*)(void *))usable_size;
     allocator.owns_valloc = allocator_owns((const void *)allocator.valloc);
     allocator.owns_pvalloc = allocator_owns((const void *)allocator.pvalloc);
     allocator.sight = find_sight();
-    dlerror();
+    allocator_forget_error();
     atomic_store(&watch_is_on, allocator.sight == ALLOCATOR_SEEN);
     atomic_store(&allocator.is_found, true);
     errno = saved_errno;

@@ -52,3 +52,6 @@ bool allocator_is_wrapper(const void *function);
 
 /* The definition that the program uses in place of ours, or NULL. */
 void *allocator_overriding(const char *name);
+
+/* Leaves nothing of our failed look-ups for the program's dlerror. */
+void allocator_forget_error(void);

@@ -70,7 +70,7 @@ __attribute__((constructor)) static void find_forms(void)
         form->is_watched = allocator_owns(form->next);
         form->replacement = form->next ? NULL : allocator_overriding(form->name);
     }
-    dlerror();
+    allocator_forget_error();
     are_found = true;
 }
 

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <pthread.h>
 
+#include "common/random.h"
 #include "sender.h"
 
 #define GROWTH_LIMIT (INT64_C(32) << 10)
@@ -82,13 +83,11 @@ void watch_settle(void)
     aside_end(aside);
 }
 
-/* SplitMix64, stirred with the clock so that a forked child parts from its parent. */
+/* Stirred with the clock, so that a forked child parts from its parent. */
 static uint64_t random_below(uint64_t limit)
 {
-    uint64_t bits = watch_thread.random += SAMPLED_GOLDEN_RATIO + sender_now();
-    bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
-    return (bits ^ bits >> 31) % limit;
+    watch_thread.random += sender_now();
+    return random_next(&watch_thread.random) % limit;
 }
 
 static void choose_in_next_stretch(uint64_t interval)

@@ -6,6 +6,7 @@
 
 #include "code_lines.h"
 #include "common/pair_table.h"
+#include "first_code.h"
 #include "names.h"
 #include "watch.h"
 
@@ -49,7 +50,7 @@ static __attribute__((noinline)) void send_method(MonoJitInfo *code, bool is_pre
         method_describe_with_points(mono_jit_info_get_method(code), &description);
     struct code_lines lines = {0};
     if (code_state.has_lines)
-        lines = code_lines_read(code, &points);
+        lines = code_lines_read(code, mono_domain_get(), &points);
     struct sender_code message = {
         .bytes = mono_jit_info_get_code_start(code),
         .size = mono_jit_info_get_code_size(code),
@@ -62,6 +63,23 @@ static __attribute__((noinline)) void send_method(MonoJitInfo *code, bool is_pre
     free(points.items);
 }
 
+/* Two that overlap are the same. */
+static int compare_chunks(const void *first, const void *second)
+{
+    const struct chunk *a = first;
+    const struct chunk *b = second;
+    return ((uintptr_t)a->start >= (uintptr_t)b->start + b->size) -
+           ((uintptr_t)b->start >= (uintptr_t)a->start + a->size);
+}
+
+static bool is_in_chunk(const void *address)
+{
+    pthread_mutex_lock(&code_state.lock);
+    bool is_found = tfind(&(struct chunk){address, 1}, &code_state.chunks, compare_chunks);
+    pthread_mutex_unlock(&code_state.lock);
+    return is_found;
+}
+
 static bool is_new_precompiled(const void *start)
 {
     return !pair_table_find(&code_state.precompiled, (uintptr_t)start, 0) &&
@@ -70,7 +88,8 @@ static bool is_new_precompiled(const void *start)
 
 /*
  * Within an image, methods that need no preparing are called directly, and Mono never reports them.
- * Bytes that only look like a call do no harm: they lead to no method's start.
+ * Bytes that only look like a call do no harm: they lead to no method's start. Compiled code is
+ * never looked up, since another thread may be freeing it.
  */
 static void send_precompiled(MonoJitInfo *code, unsigned depth) /* NOLINT(misc-no-recursion) */
 {
@@ -78,6 +97,7 @@ static void send_precompiled(MonoJitInfo *code, unsigned depth) /* NOLINT(misc-n
     char *end = start + mono_jit_info_get_code_size(code);
     if (!is_new_precompiled(start))
         return;
+    first_code_forgo(mono_jit_info_get_method(code));
     send_method(code, true);
     for (char *at = start; depth < CALLEE_DEPTH_LIMIT && end - at >= CALL_SIZE; at++) {
         if ((uint8_t)*at != CALL_OPCODE && (uint8_t)*at != JUMP_OPCODE)
@@ -86,7 +106,7 @@ static void send_precompiled(MonoJitInfo *code, unsigned depth) /* NOLINT(misc-n
         memcpy(&distance, at + 1, sizeof distance);
         uintptr_t target = (uintptr_t)at + CALL_SIZE + distance;
         if (target % METHOD_ALIGNMENT || target - (uintptr_t)start < (uintptr_t)(end - start) ||
-            pair_table_find(&code_state.precompiled, target, 0))
+            pair_table_find(&code_state.precompiled, target, 0) || is_in_chunk((void *)target))
             continue;
         MonoJitInfo *callee = mono_jit_info_table_find(mono_get_root_domain(), (void *)target);
         if (callee && (uintptr_t)mono_jit_info_get_code_start(callee) == target)
@@ -94,19 +114,13 @@ static void send_precompiled(MonoJitInfo *code, unsigned depth) /* NOLINT(misc-n
     }
 }
 
-void code_announce(MonoJitInfo *code, bool is_precompiled)
+/* Mono reports a compiled wrapper again for later callers, and that is no precompiled code. */
+void code_announce(MonoJitInfo *code, bool is_just_compiled)
 {
-    if (is_precompiled)
-        send_precompiled(code, 0);
-    else
+    if (is_just_compiled)
         send_method(code, false);
-}
-
-static int compare_chunks(const void *first, const void *second)
-{
-    uintptr_t a = (uintptr_t)((const struct chunk *)first)->start;
-    uintptr_t b = (uintptr_t)((const struct chunk *)second)->start;
-    return (a > b) - (a < b);
+    else if (!is_in_chunk(mono_jit_info_get_code_start(code)))
+        send_precompiled(code, 0);
 }
 
 static void on_chunk_created(MonoProfiler *profiler, const mono_byte *start, uintptr_t size)
@@ -126,7 +140,7 @@ static void on_chunk_created(MonoProfiler *profiler, const mono_byte *start, uin
 /* Each dynamic method has a chunk of its own, and an unloaded domain gives up all of its chunks. */
 static void on_chunk_destroyed(MonoProfiler *profiler, const mono_byte *start)
 {
-    struct chunk key = {.start = start};
+    struct chunk key = {start, 1};
     pthread_mutex_lock(&code_state.lock);
     struct chunk **kept = (struct chunk **)tfind(&key, &code_state.chunks, compare_chunks);
     struct chunk *chunk = kept ? *kept : NULL;

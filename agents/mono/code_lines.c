@@ -3,6 +3,8 @@
 #include <mono/jit/jit.h>
 #include <stdlib.h>
 
+#include "first_code.h"
+
 #define KNOWN_MAJOR 6
 #define FIRST_KNOWN_MINOR 8
 #define LAST_KNOWN_MINOR 12
@@ -36,20 +38,20 @@ bool code_lines_are_readable(void)
     return major == KNOWN_MAJOR && minor >= FIRST_KNOWN_MINOR && minor <= LAST_KNOWN_MINOR;
 }
 
-/* A number gives their size and form, and then they follow, or a pointer to them does. */
-static struct cursor find_notes(MonoJitInfo *code, bool *has_debug_data)
+/* A number gives their size and form, and then they follow. */
+static struct cursor find_notes(MonoJitInfo *code, MonoDomain *domain, bool *has_debug_data)
 {
     const struct jit_info *info = (const struct jit_info *)code;
     if (info->start != mono_jit_info_get_code_start(code) ||
-        info->size != mono_jit_info_get_code_size(code) || !info->sequence_points)
+        info->size != mono_jit_info_get_code_size(code) || !info->sequence_points ||
+        !first_code_is(info->method, domain, info->start))
         return (struct cursor){0};
     struct cursor in = cursor_over(info->sequence_points, LONGEST_HEAD);
     uint64_t head = cursor_varint(&in);
-    const uint8_t *notes = in.at;
-    if (!in.failed && !(head & IS_INLINE))
-        memcpy((void *)&notes, in.at, sizeof notes);
+    if (in.failed || !(head & IS_INLINE))
+        return (struct cursor){0};
     *has_debug_data = head & HAS_DEBUG_DATA;
-    return cursor_over(notes, head >> HEAD_FLAG_BITS);
+    return cursor_over(in.at, head >> HEAD_FLAG_BITS);
 }
 
 static uint32_t read_zigzag(struct cursor *in)
@@ -67,10 +69,12 @@ static bool skip_debug_data(struct cursor *in)
     return !(flags & FLAG_EXIT);
 }
 
-struct code_lines code_lines_read(MonoJitInfo *code, const struct source_points *points)
+struct code_lines code_lines_read(MonoJitInfo *code, MonoDomain *domain,
+                                  const struct source_points *points)
 {
     bool has_debug_data = false;
-    struct cursor in = points->count ? find_notes(code, &has_debug_data) : (struct cursor){0};
+    struct cursor in =
+        points->count ? find_notes(code, domain, &has_debug_data) : (struct cursor){0};
     struct code_lines lines = {0};
     if (in.left)
         lines.items = calloc(in.left / 2 + 1, sizeof *lines.items);

@@ -14,4 +14,6 @@ struct code_lines {
 /* Whether this Mono keeps the notes where we look for them. */
 bool code_lines_are_readable(void);
 
-struct code_lines code_lines_read(MonoJitInfo *code, const struct source_points *points);
+/* None for code whose notes Mono may have freed: see first_code.h. */
+struct code_lines code_lines_read(MonoJitInfo *code, MonoDomain *domain,
+                                  const struct source_points *points);

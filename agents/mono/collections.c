@@ -83,6 +83,9 @@ static void on_event(MonoProfiler *profiler, MonoProfilerGCEvent event, uint32_t
         pause_state.count = 0;
         pause_state.is_open = false;
         pause_state.boundary = sender_now();
+        /* Boehm's collector has no generations, and tells of start and end outside the pause. */
+        if (mono_gc_max_generation() == NURSERY)
+            add_part("major", pause_state.boundary);
     } else if (event == MONO_GC_EVENT_START) {
         start_collection(generation);
     } else if (event == MONO_GC_EVENT_END) {

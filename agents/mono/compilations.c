@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <mono/metadata/appdomain.h>
 
+#include "first_code.h"
 #include "watch.h"
 
 #define DEPTH_LIMIT 32
@@ -19,8 +20,9 @@ static _Thread_local struct {
     MonoJitInfo *announced; /* Mono reports a wrapper's code once more, under the wrapped method */
 } this_thread;
 
-void compilations_note_code(const void *start)
+void compilations_note_code(MonoMethod *method, const void *start)
 {
+    first_code_claim(method, start);
     this_thread.written = start;
 }
 
@@ -77,7 +79,7 @@ static void on_done(MonoProfiler *profiler, MonoMethod *method, MonoJitInfo *cod
     int saved_errno = errno;
     bool is_compiled = mono_jit_info_get_code_start(code) == this_thread.written;
     if (code != this_thread.announced)
-        code_announce(code, !is_compiled);
+        code_announce(code, is_compiled);
     this_thread.announced = code;
     if (was_open && is_compiled)
         send_compilation(code, activity);
@@ -87,6 +89,7 @@ static void on_done(MonoProfiler *profiler, MonoMethod *method, MonoJitInfo *cod
 void compilations_watch(MonoProfilerHandle handle)
 {
     sender_coverage(agent_sender(), ACTIVITY_COMPILE, 0, "Mono's profiler events");
+    first_code_watch(handle);
     mono_profiler_set_jit_begin_callback(handle, on_begin);
     mono_profiler_set_jit_failed_callback(handle, on_failed);
     mono_profiler_set_jit_done_callback(handle, on_done);

@@ -37,12 +37,11 @@ static void on_buffer(MonoProfiler *profiler, const mono_byte *start, uint64_t s
                       MonoProfilerCodeBufferType type, const void *data)
 {
     (void)profiler;
-    (void)data;
     struct sender_function stub = {.name = stub_name(type), .module = "mono"};
     if (type == MONO_PROFILER_CODE_BUFFER_EXCEPTION_HANDLING && !first_handler)
         first_handler = (char *)start;
     if (type == MONO_PROFILER_CODE_BUFFER_METHOD)
-        compilations_note_code(start);
+        compilations_note_code((MonoMethod *)data, start);
     else
         code_send((struct sender_code){.bytes = start, .size = size}, MONO_CODE_STUB, &stub);
 }

@@ -15,14 +15,22 @@
 /* Static, for the sake of the exit handler. All else is handed a pointer. */
 static struct tracer the_tracer = {.sending = PTHREAD_MUTEX_INITIALIZER};
 
-static void stop(struct tracer *tracer)
+static void take_back_callbacks(void)
 {
+    struct tracer *tracer = &the_tracer;
     trace_alloc_stop(tracer);
     trace_call_stop(tracer);
     trace_throw_stop(tracer);
     trace_monitor_stop(tracer);
     trace_heap_stop(tracer);
     trace_names_stop(tracer);
+}
+
+/* Mono frees the handle after its shutdown, which our thread and the exit handler may outlast. */
+static void stop(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, take_back_callbacks);
 }
 
 static void send_all(struct tracer *tracer, bool is_last)
@@ -84,7 +92,7 @@ static void *serve(void *context)
         }
         pending &= ~fulfilled;
     }
-    stop(tracer);
+    stop();
     return NULL;
 }
 
@@ -122,7 +130,7 @@ static void on_shutdown_begin(MonoProfiler *profiler)
 /* A forked child has a copy of the tallies, and perhaps of a held lock. */
 static void finish(struct tracer *tracer)
 {
-    stop(tracer);
+    stop();
     if (getpid() == tracer->pid)
         send_all(tracer, true);
 }

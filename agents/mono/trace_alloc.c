@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "common/random.h"
 #include "trace_stack.h"
 
 #define COVERAGE_TEXT_SIZE 64
@@ -34,13 +35,10 @@ static void on_every_alloc(MonoProfiler *profiler, MonoObject *object)
     trace_thread_count(thread, ACTIVITY_ALLOC, path, type->name, 1, size);
 }
 
-/* Above 0 and below 1, by SplitMix64. */
+/* Above 0 and below 1. */
 static double draw(struct trace_thread *thread)
 {
-    uint64_t bits = thread->random += UINT64_C(0x9e3779b97f4a7c15);
-    bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
-    return ((double)((bits ^ bits >> 31) >> 12) + 0.5) * 0x1p-52;
+    return ((double)(random_next(&thread->random) >> 12) + 0.5) * 0x1p-52;
 }
 
 static int64_t draw_gap(struct trace_thread *thread, double interval)

@@ -8,6 +8,8 @@
 
 #include "code_lines.h"
 
+#define ADDRESS_BITS 47
+
 /* Exported, and in no header. The interpreter too allocates without a note of where it was. */
 extern mono_bool mono_use_interpreter;
 
@@ -125,7 +127,7 @@ static uint32_t line_in_code(MonoMethod *method, MonoDomain *domain, char *code,
     if (!info)
         return 0;
     struct source_points points = source_points_read(method, NULL);
-    struct code_lines lines = code_lines_read(info, &points);
+    struct code_lines lines = code_lines_read(info, domain, &points);
     uint32_t line = 0;
     for (size_t i = 0; i < lines.count && lines.items[i].offset <= offset; i++)
         line = lines.items[i].line;
@@ -141,11 +143,13 @@ static mono_bool on_compiled_frame(MonoMethod *method, MonoDomain *domain, void 
     struct walk *walk = context;
     const struct trace_method *known = method ? trace_method_of(walk->tracer, method) : NULL;
     uintptr_t address = (uintptr_t)code + offset + 1;
+    /* A later domain may compile the same method a little further on, in the same memory. */
+    uint64_t key = address ^ (uint64_t)(uint16_t)offset << ADDRESS_BITS;
     struct trace_site *site =
-        pointer_of(pair_table_find(&walk->tracer->sites, (uintptr_t)known, address));
+        pointer_of(pair_table_find(&walk->tracer->sites, (uintptr_t)known, key));
     if (known && !site) {
         bool has_lines = known->function.file && offset >= 0;
-        site = site_add(walk->tracer, address,
+        site = site_add(walk->tracer, key,
                         &(struct trace_site){
                             .return_address = address,
                             .code = code,

@@ -11,10 +11,10 @@ void code_watch(MonoProfilerHandle handle);
 void compilations_watch(MonoProfilerHandle handle);
 
 /* This thread has just had code written for a method, so that one is not precompiled. */
-void compilations_note_code(const void *start);
+void compilations_note_code(MonoMethod *method, const void *start);
 
 /* Describes a method's code to the recorder. */
-void code_announce(MonoJitInfo *code, bool is_precompiled);
+void code_announce(MonoJitInfo *code, bool is_just_compiled);
 
 /* The address and the label are filled in from `code.bytes` and the function. */
 void code_send(struct sender_code code, enum mono_code_kind kind,

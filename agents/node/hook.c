@@ -1,6 +1,7 @@
 /* An addon that forwards V8's events to the recorder. Each isolate loads it for itself. */
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -12,10 +13,12 @@
 #include "invitation.h"
 #include "lines.h"
 #include "pauses.h"
+#include "sender_activity.h"
 
 #define TRAMPOLINE_LABEL "Builtin:InterpreterEntryTrampoline"
 /* A list pauses the program, and may itself be too long for the channel. */
 #define RELIST_LIMIT 4
+#define PATH_SIZE 256
 
 struct sender hook_sender;
 
@@ -221,6 +224,27 @@ static void watch_activity(void *environment)
     collect_offer(isolate.address);
 }
 
+bool hook_read_text(void *environment, void *exports, const char *name, char *text, size_t size)
+{
+    node_get_property *get_property = dlsym(RTLD_DEFAULT, NODE_GET_PROPERTY);
+    node_read_string *read_string = dlsym(RTLD_DEFAULT, NODE_READ_STRING);
+    void *value = NULL;
+    return get_property && read_string && get_property(environment, exports, name, &value) == 0 &&
+           read_string(environment, value, text, size, NULL) == 0;
+}
+
+/* Node reads such files only as a process starts, whatever a worker's arguments say. */
+static void tell_of_dropped_options(void *environment, void *exports)
+{
+    char path[PATH_SIZE];
+    if (gettid() != getpid() || !hook_read_text(environment, exports, "dropped", path, sizeof path))
+        return;
+    char cause[2 * PATH_SIZE];
+    snprintf(cause, sizeof cause,
+             "Node ran without the options in '%s', since jitsight had set NODE_OPTIONS", path);
+    sender_note(&hook_sender, cause, "Set them in NODE_OPTIONS, or record `node` itself.");
+}
+
 /* Returns the verdict. */
 static const char *join_as_guest(const char *current)
 {
@@ -258,6 +282,7 @@ void *napi_register_module_v1(void *environment, void *exports)
         !sender_connect(&hook_sender))
         return exports;
     isolate.address = current;
+    tell_of_dropped_options(environment, exports);
     watch_activity(environment);
     list_code(current, NULL);
     if (isolate.events_fit)

@@ -12,16 +12,6 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct channel_anchor anchor;
 
-static bool read_recorder(void *environment, void *exports, char *recorder)
-{
-    node_get_property *get_property = dlsym(RTLD_DEFAULT, NODE_GET_PROPERTY);
-    node_read_string *read_string = dlsym(RTLD_DEFAULT, NODE_READ_STRING);
-    void *value = NULL;
-    return get_property && read_string &&
-           get_property(environment, exports, "recorder", &value) == 0 &&
-           read_string(environment, value, recorder, CHANNEL_RECORDER_SIZE, NULL) == 0;
-}
-
 static enum invitation follow(const char *recorder)
 {
     if (strcmp(recorder, anchor.recorder) == 0)
@@ -37,7 +27,7 @@ static enum invitation follow(const char *recorder)
 enum invitation invitation_take(void *environment, void *exports)
 {
     char recorder[CHANNEL_RECORDER_SIZE] = {0};
-    if (!read_recorder(environment, exports, recorder))
+    if (!hook_read_text(environment, exports, "recorder", recorder, sizeof recorder))
         return INVITATION_NONE;
     pthread_mutex_lock(&lock);
     enum invitation invitation = follow(recorder);

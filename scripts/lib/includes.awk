@@ -1,5 +1,6 @@
-# Reads src/CMakeLists.txt, then C files, and names each include that no chain of USES allows.
-# A part may use only those above it in that list, which rules out cycles.
+# Reads src/CMakeLists.txt, then files of src and viewer, and names each include or import that goes
+# the wrong way. A part may use only those above it in that list, and a folder of the viewer only
+# those before it, which rules out cycles. A VM's folder is for itself and the table of runtimes.
 
 function complain(message) {
     printf "%s:%d: %s\n", FILENAME, FNR, message
@@ -20,7 +21,35 @@ function declare(call,    words, count, i, part, other) {
     may_use[part, part] = 1
 }
 
+function check_include(name,    path, included) {
+    split(FILENAME, path, "/")
+    split(name, included, "/")
+    if (name ~ /(^|\/)\.\.?\//)
+        complain("name " name " by its path below src/")
+    else if ((included[1] in parts) && !((path[2], included[1]) in may_use))
+        complain(path[2] " may not use " included[1] ": see src/CMakeLists.txt")
+    else if (name ~ /^runtime\/.*\// && FILENAME != "src/runtime/table.c" &&
+             index(FILENAME, "src/runtime/" included[2] "/") != 1)
+        complain("only its own folder and src/runtime/table.c may use runtime/" included[2])
+}
+
+# Types count too. All may use types.js, and the files at the top may use all.
+function check_import(name,    path, imported) {
+    if (name == "#viewer/types.js")
+        return
+    split(name, imported, "/")
+    if (name !~ /^#viewer\// || name ~ /\/\.\.?\//)
+        complain("name " name " by its path below #viewer/")
+    else if (split(FILENAME, path, "/") > 2 &&
+             !((path[2] in layer) && (imported[2] in layer) && layer[imported[2]] <= layer[path[2]]))
+        complain(path[2] " may not use " imported[2] ": see src/CMakeLists.txt")
+}
+
 FNR == NR {
+    if (/^set\(viewer_folders /) {
+        for (at = split($0, folders, /[() \t]+/) - 1; at > 2; at--)
+            layer[folders[at]] = at
+    }
     if (call != "" || /^jitsight_part\(/)
         call = call $0 " "
     if (call ~ /\)/) {
@@ -30,14 +59,17 @@ FNR == NR {
     next
 }
 
-/^#[ \t]*include/ {
-    split(FILENAME, path, "/")
+FILENAME ~ /^src\// && /^[ \t]*#[ \t]*include/ {
     split($0, quoted, /["<>]/)
-    split(quoted[2], included, "/")
-    if (included[1] == "..")
-        complain("name " quoted[2] " by its path below src/")
-    else if ((included[1] in parts) && !((path[2], included[1]) in may_use))
-        complain(path[2] " may not use " included[1] ": see src/CMakeLists.txt")
+    check_include(quoted[2])
+}
+
+FILENAME ~ /^viewer\// {
+    for (rest = $0; match(rest, /(from |import[ (])['"][^'"]*\.js['"]/); rest = after) {
+        after = substr(rest, RSTART + RLENGTH)
+        split(substr(rest, RSTART, RLENGTH), quoted, /['"]/)
+        check_import(quoted[2])
+    }
 }
 
 END { exit failed }

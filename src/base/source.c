@@ -6,13 +6,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/source_overflow.h"
 #include "base/units.h"
-
-#define READ_BYTES (256 * KIB)
 
 static void fill_from_file(struct source *source)
 {
-    ssize_t got = read(source->descriptor, buffer_room(&source->window, READ_BYTES), READ_BYTES);
+    ssize_t got = read(source->descriptor, buffer_room(&source->window, SOURCE_READ_BYTES),
+                       SOURCE_READ_BYTES);
     if (got < 0 && errno != EINTR)
         source->error = error_with_fix(error_from_errno(errno, "cannot read '%s'", source->name),
                                        "Name a readable file that holds a profile.");
@@ -76,11 +76,12 @@ void source_skip(struct source *source, size_t size)
     source->offset += size;
 }
 
-bool source_is_known_too_long(const struct source *source)
+bool source_is_known_too_long(struct source *source)
 {
     struct stat status;
-    return fstat(source->descriptor, &status) == 0 && S_ISREG(status.st_mode) &&
-           (uint64_t)status.st_size > SOURCE_WHOLE_LIMIT;
+    if (fstat(source->descriptor, &status) == 0 && S_ISREG(status.st_mode))
+        return (uint64_t)status.st_size > SOURCE_WHOLE_LIMIT;
+    return source_overflow_measure(source, SOURCE_WHOLE_LIMIT) > SOURCE_WHOLE_LIMIT;
 }
 
 struct error *source_peek_whole(struct source *source, struct cursor *bytes)
@@ -112,6 +113,7 @@ void source_close(struct source *source)
         if (source->close)
             source->close(source);
         close_descriptor_at(&source->descriptor);
+        source_overflow_free(source->overflow);
         buffer_free(&source->window);
         error_free(source->error);
         free(source->name);

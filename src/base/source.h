@@ -10,6 +10,8 @@
 /* For the formats that are held in memory whole. */
 #define SOURCE_WHOLE_LIMIT (KIB * MIB)
 
+#define SOURCE_READ_BYTES (256 * KIB)
+
 struct source {
     /* Adds some bytes to `window`, or sets `is_drained` or `error`. */
     void (*fill)(struct source *source);
@@ -22,6 +24,7 @@ struct source {
     uint64_t offset; /* of the next byte */
     bool is_drained;
     struct error *error;
+    struct source_overflow *overflow; /* or NULL */
 };
 
 /* The path `-` is standard input. */
@@ -36,8 +39,11 @@ struct cursor source_peek(struct source *source, size_t size);
 /* Of the bytes that the last peek gave. */
 void source_skip(struct source *source, size_t size);
 
-/* Whether it is a plain file of more than SOURCE_WHOLE_LIMIT. Of others, only reading tells. */
-bool source_is_known_too_long(const struct source *source);
+/*
+ * Whether it holds more than SOURCE_WHOLE_LIMIT, as far as can be told with little memory: see
+ * source_overflow.h. It ends the last peek. At most once for a source.
+ */
+bool source_is_known_too_long(struct source *source);
 
 /* Peeks at all that is left. */
 struct error *source_peek_whole(struct source *source, struct cursor *bytes);

@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <ctype.h>
 #include <string.h>
 
 bool text_starts_with(const char *text, const char *prefix)
@@ -12,6 +13,18 @@ bool text_starts_with_any(const char *text, const char *const *prefixes)
     for (; *prefixes; prefixes++)
         if (text_starts_with(text, *prefixes))
             return true;
+    return false;
+}
+
+bool text_has_word(const char *text, size_t size, const char *word)
+{
+    size_t length = strlen(word);
+    const char *end = text + size;
+    for (const char *at = text; (at = memmem(at, end - at, word, length)); at += length) {
+        if ((at == text || !isalnum((unsigned char)at[-1])) &&
+            (at + length == end || !isalnum((unsigned char)at[length])))
+            return true;
+    }
     return false;
 }
 

@@ -13,6 +13,9 @@ bool text_ends_with(const char *text, const char *suffix);
 /* `prefixes` ends with NULL. */
 bool text_starts_with_any(const char *text, const char *const *prefixes);
 
+/* Whether `word` stands in it with no letter or digit on either side. */
+bool text_has_word(const char *text, size_t size, const char *word);
+
 /* What follows `prefix`, or NULL if the text does not start with it. */
 const char *text_after(const char *text, const char *prefix);
 

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "binary/cfi_table.h"
 #include "binary/plt.h"
 #include "binary/unsized.h"
@@ -70,6 +71,15 @@ struct error *binary_open(int descriptor, const char *path, int root, struct bin
     TRY(error_with_context(elf_file_open(descriptor, &file), "cannot read '%s'", path));
     *binary = binary_new(file, path, root);
     return NULL;
+}
+
+struct binary *binary_open_path(const char *path)
+{
+    struct binary *binary = NULL;
+    int descriptor = file_open_regular(-1, path, 0);
+    if (descriptor >= 0)
+        error_free(binary_open(descriptor, path, -1, &binary));
+    return binary;
 }
 
 struct error *binary_open_image(const void *bytes, size_t size, const char *name,
@@ -142,23 +152,21 @@ bool binary_address_of_mapping(const struct binary *binary, uint64_t offset, uin
     return best > 0;
 }
 
-bool binary_find_section(const struct binary *binary, const char *name, struct symbol *bounds)
+static bool bounds_of(const struct elf_section *section, struct symbol *bounds)
 {
-    const struct elf_section *section = elf_file_section(binary->location.file, name);
     if (section)
         *bounds = (struct symbol){section->address, section->size};
     return section != NULL;
 }
 
+bool binary_find_section(const struct binary *binary, const char *name, struct symbol *bounds)
+{
+    return bounds_of(elf_file_section(binary->location.file, name), bounds);
+}
+
 bool binary_find_zeroed_data(const struct binary *binary, struct symbol *bounds)
 {
-    vector_each (section, &binary->location.file->sections) {
-        if (strcmp(section->name, ".bss") == 0) {
-            *bounds = (struct symbol){section->address, section->size};
-            return true;
-        }
-    }
-    return false;
+    return bounds_of(elf_file_section_header(binary->location.file, ".bss"), bounds);
 }
 
 size_t binary_read(const struct binary *binary, uint64_t address, void *bytes, size_t size)

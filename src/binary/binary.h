@@ -40,6 +40,9 @@ struct symbol {
  */
 struct error *binary_open(int descriptor, const char *path, int root, struct binary **binary);
 
+/* For a file that is only of use if it is there and is a binary. Otherwise NULL. */
+struct binary *binary_open_path(const char *path);
+
 /* From a copy of a whole file, such as the vDSO. */
 struct error *binary_open_image(const void *bytes, size_t size, const char *name,
                                 struct binary **binary);

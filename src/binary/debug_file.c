@@ -18,6 +18,7 @@
 
 struct proof {
     const struct build_id *id;
+    const struct elf_section *code; /* the binary's `.text`, or NULL */
     bool has_checksum;
     uint32_t checksum;
 };
@@ -47,6 +48,10 @@ static bool belongs(const struct elf_file *file, const struct proof *proof)
     /* A debug link may name the stripped binary itself, whose build id proves nothing. */
     if (!elf_file_section(file, ".symtab") && !elf_file_section(file, ".debug_info") &&
         !elf_file_section(file, ".debug_str") && !elf_file_section(file, ".debug_frame"))
+        return false;
+    /* prelink moves a binary's code, and keeps its build id. */
+    const struct elf_section *code = elf_file_section_header(file, ".text");
+    if (proof->code && code && code->address != proof->code->address)
         return false;
     if (proof->id->size && file->build_id.size)
         return proof->id->size == file->build_id.size &&
@@ -105,10 +110,15 @@ static struct cursor read_link(const struct elf_file *file, const char *name, st
     return cursor_over(link->bytes, link->size);
 }
 
+static struct proof proof_for(const struct elf_file *binary)
+{
+    return (struct proof){.id = &binary->build_id, .code = elf_file_section(binary, ".text")};
+}
+
 struct located_file debug_file_find(const struct located_file *binary)
 {
     struct located_file found = {.root = binary->root};
-    struct proof proof = {.id = &binary->file->build_id};
+    struct proof proof = proof_for(binary->file);
     try_build_id(&proof, &found);
 
     CLEANUP(buffer_free) struct buffer link = {0};
@@ -126,8 +136,9 @@ struct located_file debug_file_find(const struct located_file *binary)
     return found;
 }
 
-struct located_file debug_file_download(const struct build_id *id)
+static struct located_file download(struct proof proof)
 {
+    const struct build_id *id = proof.id;
     struct located_file found = {.root = -1};
     const char *servers = getenv("DEBUGINFOD_URLS");
     if (!servers || !*servers || id->size == 0)
@@ -144,11 +155,16 @@ struct located_file debug_file_download(const struct build_id *id)
     if (client) {
         AUTO_FREE char *path = NULL;
         int descriptor = find(client, id->bytes, (int)id->size, &path);
-        try_descriptor(descriptor, path ? path : "", &(struct proof){.id = id}, &found);
+        try_descriptor(descriptor, path ? path : "", &proof, &found);
         end(client);
     }
     dlclose(library);
     return found;
+}
+
+struct located_file debug_file_download(const struct elf_file *binary)
+{
+    return download(proof_for(binary));
 }
 
 struct error *debug_file_find_shared(const struct located_file *owner, struct located_file *shared)
@@ -166,7 +182,7 @@ struct error *debug_file_find_shared(const struct located_file *owner, struct lo
     try_path(text_format("%s%s", directory, name), &proof, shared);
     try_build_id(&proof, shared);
     if (!shared->file)
-        *shared = debug_file_download(&id);
+        *shared = download(proof);
     if (shared->file)
         return NULL;
     return error_with_fix(error_new("a part of its DWARF is in '%s', which is missing", name),

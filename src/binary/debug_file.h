@@ -18,7 +18,7 @@ struct located_file {
 struct located_file debug_file_find(const struct located_file *binary);
 
 /* From the servers of DEBUGINFOD_URLS, if it is set and libdebuginfod is installed. Slow. */
-struct located_file debug_file_download(const struct build_id *id);
+struct located_file debug_file_download(const struct elf_file *binary);
 
 /* The file that dwz moved shared DWARF to, by `.gnu_debugaltlink`. Finding none is an error. */
 struct error *debug_file_find_shared(const struct located_file *owner, struct located_file *shared);

@@ -15,6 +15,8 @@ struct call {
 };
 
 struct unit {
+    const struct symbol_index *symbols;
+    uint64_t discarded_end; /* of its code that the linker left at address 0 */
     VECTOR(struct call) calls;
     struct spans code;       /* each value is an index of `calls` */
     struct spans scopes;     /* over offsets: the children of a namespace, type or function */
@@ -41,10 +43,10 @@ static uint64_t add_ranges(struct spans *spans, Dwarf_Die *entry, uint32_t value
     return first;
 }
 
-void dwarf_index_start(struct dwarf_index *index, Dwarf *dwarf)
+void dwarf_index_start(struct dwarf_index *index, Dwarf *dwarf, const struct symbol_index *symbols)
 {
     /* Each unit's own ranges serve, since `.debug_aranges` often lacks some units or all. */
-    *index = (struct dwarf_index){.dwarf = dwarf};
+    *index = (struct dwarf_index){.dwarf = dwarf, .symbols = symbols};
     Dwarf_CU *unit = NULL;
     Dwarf_Die root;
     uint8_t type;
@@ -74,6 +76,30 @@ Dwarf_Die dwarf_origin_of(Dwarf_Die entry)
     return entry;
 }
 
+static uint64_t end_of_discarded_code(Dwarf_Die *root)
+{
+    uint64_t last = 0;
+    Dwarf_Addr base;
+    Dwarf_Addr start;
+    Dwarf_Addr end;
+    for (ptrdiff_t next = 0; (next = dwarf_ranges(root, next, &base, &start, &end)) > 0;)
+        last = start == 0 ? MAX(last, end) : last;
+    return last;
+}
+
+/* gold leaves a discarded function at its offset in its section, where other code may be. */
+static bool is_discarded(const struct unit *unit, Dwarf_Die *function)
+{
+    Dwarf_Addr base;
+    Dwarf_Addr start;
+    Dwarf_Addr end;
+    if (!unit->discarded_end || dwarf_ranges(function, 0, &base, &start, &end) <= 0 ||
+        end > unit->discarded_end)
+        return false;
+    const struct span *symbol = symbol_index_at(unit->symbols, start);
+    return !symbol || symbol->size != end - start;
+}
+
 /* Gives the caller for the entry's children: 0 if it has no code. */
 static uint32_t add_call(struct unit *unit, Dwarf_Die *entry, uint32_t caller)
 {
@@ -100,7 +126,7 @@ static void walk_entry(struct unit *unit, Dwarf_Die *entry, uint32_t caller, uns
 {
     switch (dwarf_tag(entry)) {
     case DW_TAG_subprogram:
-        walk_scope(unit, entry, add_call(unit, entry, 0), depth);
+        walk_scope(unit, entry, is_discarded(unit, entry) ? 0 : add_call(unit, entry, 0), depth);
         break;
     case DW_TAG_inlined_subroutine:
         if (caller && (caller = add_call(unit, entry, caller)))
@@ -145,8 +171,11 @@ static struct unit *unit_of(struct dwarf_index *index, Dwarf_Die *entry)
     unit = allocate_zeroed(1, sizeof *unit);
     map_put_pointer(&index->units, (uintptr_t)entry->cu, unit);
     Dwarf_Die root;
-    if (dwarf_diecu(entry, &root, NULL, NULL))
+    if (dwarf_diecu(entry, &root, NULL, NULL)) {
+        unit->symbols = index->symbols;
+        unit->discarded_end = index->symbols ? end_of_discarded_code(&root) : 0;
         walk_children(unit, &root, 0, 0);
+    }
     index->is_damaged |= unit->is_damaged;
     spans_sort(&unit->code);
     spans_sort(&unit->scopes);

@@ -8,16 +8,18 @@
 #include <stdbool.h>
 
 #include "base/map.h"
-#include "binary/spans.h"
+#include "binary/symbol_index.h"
 
 struct dwarf_index {
     Dwarf *dwarf;
+    const struct symbol_index *symbols;
     struct spans code; /* each value is the offset of a unit's root */
     struct map units;  /* those that were walked, by their Dwarf_CU */
     bool is_damaged;
 };
 
-void dwarf_index_start(struct dwarf_index *index, Dwarf *dwarf);
+/* `symbols` is NULL unless the linker was gold, whose discarded functions only they can tell. */
+void dwarf_index_start(struct dwarf_index *index, Dwarf *dwarf, const struct symbol_index *symbols);
 
 /* The root of the unit that holds the address. */
 bool dwarf_index_unit(struct dwarf_index *index, uint64_t address, Dwarf_Die *root);

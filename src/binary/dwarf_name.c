@@ -1,6 +1,7 @@
 #include "binary/dwarf_name.h"
 
 #include <dwarf.h>
+#include <string.h>
 
 #include "base/buffer.h"
 
@@ -114,13 +115,18 @@ static void spell_signature(struct dwarf_index *index, Dwarf_Die *function, stru
     add_text(out, is_constant ? ") const" : ")");
 }
 
-static bool has_scoped_name(Dwarf_Die *function)
+static int language_of(Dwarf_Die *entry)
 {
     Dwarf_Die root;
+    return dwarf_diecu(entry, &root, NULL, NULL) ? dwarf_srclang(&root) : -1;
+}
+
+static bool has_scoped_name(Dwarf_Die *function)
+{
     if (dwarf_hasattr_integrate(function, DW_AT_external) &&
         !dwarf_hasattr_integrate(function, DW_AT_object_pointer))
         return false; /* extern "C", or main */
-    int language = dwarf_diecu(function, &root, NULL, NULL) ? dwarf_srclang(&root) : -1;
+    int language = language_of(function);
     return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
            language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
 }
@@ -132,6 +138,9 @@ struct readable_name dwarf_name_of_function(struct dwarf_index *index, Dwarf_Die
     if (!linkage)
         linkage = text_of(origin, DW_AT_MIPS_linkage_name);
     const char *name = text_of(origin, DW_AT_name);
+    /* There `main.cold` is the function `cold`, and no part of `main`. */
+    if (name && !linkage && language_of(origin) == DW_LANG_Go)
+        return (struct readable_name){arena_copy(arena, name, strnlen(name, SPELLING_LIMIT)), ""};
     if (linkage && (!name || symbol_name_is_mangled(linkage))) {
         struct readable_name readable = symbol_name_readable(linkage, arena);
         /* Compilers are ahead of the demangler at times, as with `requires` clauses. */

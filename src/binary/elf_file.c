@@ -74,6 +74,15 @@ const struct elf_section *elf_file_section(const struct elf_file *file, const ch
     return NULL;
 }
 
+const struct elf_section *elf_file_section_header(const struct elf_file *file, const char *name)
+{
+    vector_each (section, &file->sections) {
+        if (strcmp(section->name, name) == 0)
+            return section;
+    }
+    return NULL;
+}
+
 /* NULL if unreadable. A zero byte follows. */
 static void *read_block(const struct elf_file *file, uint64_t offset, uint64_t size)
 {

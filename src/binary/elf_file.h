@@ -70,6 +70,9 @@ uint64_t elf_file_locate(const struct elf_file *file, uint64_t address, uint64_t
 const struct elf_segment *elf_file_segment(const struct elf_file *file, uint32_t type);
 const struct elf_section *elf_file_section(const struct elf_file *file, const char *name);
 
+/* With or without bytes: `.bss`, or the `.text` of a debug file. */
+const struct elf_section *elf_file_section_header(const struct elf_file *file, const char *name);
+
 /* Appends the section, decompressed. `contents` may reach ELF_TABLE_LIMIT. */
 struct error *elf_section_load(const struct elf_file *file, const struct elf_section *section,
                                struct buffer *contents);

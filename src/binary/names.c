@@ -71,7 +71,7 @@ static void load(struct names *names)
                          error_with_fix(error_from_errno(EMFILE, "cannot seek its debug file"),
                                         FILE_LIMIT_FIX));
         else if (!names->debug.file)
-            names->debug = debug_file_download(&own->file->build_id);
+            names->debug = debug_file_download(own->file);
         with_dwarf = &names->debug;
     }
     load_symbols(names, own->file);

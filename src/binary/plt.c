@@ -12,7 +12,7 @@
 #define JUMP_THROUGH_SLOT "\xff\x25"
 #define JUMP_THROUGH_EBX "\xff\xa3"
 #define PUSH_NUMBER "\x68"
-#define TWO_BYTE_NOP "\x66\x90"
+#define NUMBER_TO_R11 "\x41\xbb"
 
 struct relocation {
     uint64_t slot, addend;
@@ -25,16 +25,20 @@ static bool accept_code(struct cursor *in, const char *code)
     return in->left >= size && memcmp(in->at, code, size) == 0 && cursor_bytes(in, size);
 }
 
-/* Linkers disagree about sh_entsize, so the first entry tells. */
+/*
+ * Linkers disagree about sh_entsize, and about padding. The first entry tells: a jump that no lazy
+ * half follows is all of a short one.
+ */
 static uint64_t entry_size(const struct elf_file *file, const struct elf_section *section)
 {
     uint8_t code[SHORT_ENTRY_BYTES];
     if (!elf_file_read(file, section->offset, code, sizeof code))
         return LONG_ENTRY_BYTES;
     struct cursor in = cursor_over(code, sizeof code);
+    accept_code(&in, BOUND_PREFIX);
     bool jumps = accept_code(&in, JUMP_THROUGH_SLOT) || accept_code(&in, JUMP_THROUGH_EBX);
     cursor_u32(&in);
-    return jumps && accept_code(&in, TWO_BYTE_NOP) ? SHORT_ENTRY_BYTES : LONG_ENTRY_BYTES;
+    return jumps && !accept_code(&in, PUSH_NUMBER) ? SHORT_ENTRY_BYTES : LONG_ENTRY_BYTES;
 }
 
 bool plt_entry_bounds(const struct elf_file *file, uint64_t address, struct symbol *entry)
@@ -128,6 +132,8 @@ static bool relocation_of_entry(const struct dynamic *dynamic, struct symbol ent
         return false;
     struct cursor in = cursor_over(code, entry.size);
     accept_code(&in, file->word_size == 8 ? END_BRANCH_64 : END_BRANCH_32);
+    if (accept_code(&in, NUMBER_TO_R11)) /* where mold keeps what others push */
+        cursor_u32(&in);
     accept_code(&in, BOUND_PREFIX);
     if (accept_code(&in, PUSH_NUMBER))
         return relocation_of_number(file, cursor_u32(&in), relocation);

@@ -39,7 +39,8 @@ struct error *source_map_open(const struct located_file *file, const struct symb
     }
     opened->symbols = symbols;
     opened->lines = (struct source_lines){.image = &opened->image, .shared = &opened->shared};
-    dwarf_index_start(&opened->index, opened->image.dwarf);
+    bool is_of_gold = elf_file_section_header(file->file, ".note.gnu.gold-version");
+    dwarf_index_start(&opened->index, opened->image.dwarf, is_of_gold ? symbols : NULL);
     opened->call_sites.index = &opened->index;
     *map = opened;
     return NULL;

@@ -64,6 +64,9 @@ bool symbol_name_is_plainer(const char *name, const char *other)
 static void add_output(const char *text, size_t length, void *context)
 {
     struct output *output = context;
+    /* An empty identifier of Rust's comes as NULL. */
+    if (!length)
+        return;
     if (length > DEMANGLED_LIMIT - output->length)
         longjmp(output->overflow, 1);
     memcpy(output->text + output->length, text, length);

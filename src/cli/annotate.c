@@ -8,6 +8,7 @@
 #include "output/annotate/annotation.h"
 #include "output/stream.h"
 #include "query/pattern.h"
+#include "runtime/source_kits.h"
 
 #define USUAL_LIMIT 5
 #define HIGHEST_LIMIT 10000
@@ -109,7 +110,8 @@ static struct error *write_annotations(struct view *view, void *context)
 
 static int run_annotate(char **words)
 {
-    struct annotate_settings settings = {.query.with_details = true};
+    struct annotate_settings settings = {.query.with_details = true,
+                                         .options.sources.kits = source_kits};
     struct annotate_options *options = &settings.options;
     struct error *wrong = command_parse(&annotate_command, words, &settings);
     options->without_code = settings.wants_source && !settings.wants_asm;

@@ -38,9 +38,13 @@ static int refuse_command(const char *name)
     suggestion_consider(&suggestion, "help");
     suggestion_consider(&suggestion, "version");
     struct error *error = error_new("there is no command '%s'", name);
-    error_report(suggestion.best
-                     ? error_with_fix(error, "Did you mean 'jitsight %s'?", suggestion.best)
-                     : error_with_fix(error, "See 'jitsight help'."));
+    if (suggestion.best)
+        error = error_with_fix(error, "Did you mean 'jitsight %s'?", suggestion.best);
+    else
+        error =
+            error_with_fix(error, "Profile a program with 'jitsight record -- COMMAND', read a "
+                                  "profile with 'jitsight report FILE', or see 'jitsight help'.");
+    error_report(error);
     return STATUS_WRONG_CALL;
 }
 

@@ -207,7 +207,7 @@ const struct command diff_command = {
     .name = "diff",
     .summary = "Show what changed between runs, and whether it is more than noise",
     .usages = (const char *const[]){"[OPTIONS] BEFORE AFTER",
-                                    "[OPTIONS] --before FILE... --after FILE...",
+                                    "[OPTIONS] (--before FILE)... (--after FILE)...",
                                     "[OPTIONS] FOLDED", NULL},
     .description = "Each file is one run of the same work, in any format that report reads; FOLDED "
                    "has two counts a line. Samples weigh by their period, so rates may differ. "

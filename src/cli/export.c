@@ -15,6 +15,7 @@
 #include "output/export/speedscope.h"
 #include "output/export/svg.h"
 #include "output/folded.h"
+#include "runtime/source_kits.h"
 
 #define PERF_MAP_NAME "perf-map"
 
@@ -210,6 +211,7 @@ static struct error *export_as_told(struct export_settings *settings, char *cons
     settings->options.query = &settings->query;
     settings->options.files = reading_files(files);
     settings->options.source_paths = settings->without_source ? NULL : settings->source_paths.items;
+    settings->options.source_kits = source_kits;
     struct query query = query_to_read_with(settings);
     CLEANUP(profile_free) struct profile before = {0};
     if (settings->options.before_file) {

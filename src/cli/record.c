@@ -1,17 +1,16 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/clock.h"
 #include "base/units.h"
 #include "cli/commands.h"
+#include "cli/record_summary.h"
 #include "cli/status_line.h"
 #include "cli/trace_option.h"
 #include "launch/launch.h"
-#include "output/summary.h"
 #include "record/recorder.h"
 #include "sampler/event.h"
 #include "sampler/perf_sizes.h"
@@ -229,11 +228,6 @@ static void show_progress(const struct record_progress *progress)
     status_line_show(buffer_text(&line));
 }
 
-static void show_nothing(const struct record_progress *progress)
-{
-    (void)progress;
-}
-
 static struct error *check_combination(const struct record_options *options)
 {
     if (options->keep && !options->rotation)
@@ -258,21 +252,8 @@ static struct error *read_call(char **words, struct record_settings *settings)
         return error_with_fix(error_new("both -p and a command ('%s') were given", words[0]),
                               "Choose one; --duration sets how long an attach lasts.");
     options->command = words[0] ? words : NULL;
-    options->show_progress = settings->quiet ? show_nothing : show_progress;
+    options->show_progress = settings->quiet || !isatty(STDERR_FILENO) ? NULL : show_progress;
     return check_combination(options);
-}
-
-/* A pipe or a device cannot be read back. */
-static struct error *summarise(const char *output)
-{
-    /* The terminal's echo of Ctrl-C, or the program's last words, may have left a line open. */
-    if (isatty(STDERR_FILENO))
-        fputc('\n', stderr);
-    struct stat status;
-    if (stat(output, &status) != 0 || S_ISREG(status.st_mode))
-        return summary_print(stderr, output);
-    warn_user("the recording went to '%s', which is no file, so there is no summary.", output);
-    return NULL;
 }
 
 /* Ctrl-C and `kill` are the user's doing. */
@@ -305,7 +286,7 @@ static int run(char **words)
     command_finish(error);
     /* The recording is safe, so a summary that fails does not change the exit status. */
     if (result.saved && !settings.quiet)
-        command_finish(summarise(result.saved));
+        command_finish(record_summary_print(result.saved));
     free(result.saved);
     if (result.failure_hint && has_failed(result.exit_status))
         warn_user("the program failed with status %d. %s", result.exit_status, result.failure_hint);
@@ -350,7 +331,7 @@ static const struct command_option sampling_options[] = {
      set_stack_size},
     {"sampler", 0, "NAME",
      "How samples are taken: perf (perf events), suspend (by stopping threads briefly) or auto "
-     "(perf, unless it is denied).",
+     "(perf, unless it is denied or the runtime is read better while held).",
      set_sampler},
     {0},
 };

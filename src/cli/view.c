@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "cli/commands.h"
 #include "cli/reading.h"
+#include "runtime/source_kits.h"
 #include "sampler/event.h"
 #include "serve/serve.h"
 
@@ -179,7 +180,8 @@ static struct error *view(struct view_settings *settings, char *const *files, in
     *given = (struct viewer_subject){.query = &settings->query,
                                      .files = reading_files(files),
                                      .before_file = settings->before,
-                                     .source_paths = settings->source_paths.items};
+                                     .source_paths = settings->source_paths.items,
+                                     .source_kits = source_kits};
     if (settings->before) {
         TRY(reading_load_one(settings->before, &settings->query, &settings->earlier));
         given->before = &settings->earlier;

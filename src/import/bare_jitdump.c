@@ -98,7 +98,9 @@ static struct error *read_dump(struct source *source, struct builder *builder)
             error_new("cannot read '%s': %s", source->name,
                       dump.reader.failure ? dump.reader.failure->cause : "its header is cut off"),
             "Give a whole, little-endian jitdump of version 1 or 2.");
-    tell_damage(&dump);
+    /* A reading that was given up only seems cut off. */
+    if (!builder->error)
+        tell_damage(&dump);
     write_span(&dump);
     return NULL;
 }

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "import/announced_code.h"
-#include "import/text_source.h"
+#include "import/text_lines.h"
 #include "jit/perf_map.h"
 
 #define DIGITS "0123456789"

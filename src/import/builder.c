@@ -174,6 +174,14 @@ uint32_t builder_frame(struct builder *builder, const struct import_function *fu
     return builder_location(builder, &location);
 }
 
+uint32_t builder_frame_at(struct builder *builder, const struct import_function *function,
+                          struct location_record location)
+{
+    struct scope scope = {.function = builder_function(builder, function)};
+    location.scopes = (struct scope_list){&scope, 1};
+    return builder_location(builder, &location);
+}
+
 uint32_t builder_unnamed_problem(struct builder *builder)
 {
     return builder_problem(builder, PROBLEM_UNNAMED, "the tool that wrote the file found no name",

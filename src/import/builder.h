@@ -72,6 +72,10 @@ uint32_t builder_location(struct builder *builder, const struct location_record 
 uint32_t builder_frame(struct builder *builder, const struct import_function *function,
                        uint32_t line, enum tier tier);
 
+/* The same without a line, for a location that has a problem or an address. */
+uint32_t builder_frame_at(struct builder *builder, const struct import_function *function,
+                          struct location_record location);
+
 /* `parent`, or none, and one more location. */
 uint32_t builder_stack(struct builder *builder, uint32_t parent, uint32_t location);
 

@@ -1,16 +1,20 @@
 #include "import/cpuprofile.h"
 
 #include "base/clock.h"
+#include "base/file_url.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "import/json_document.h"
 
 #define AMBIGUOUS UINT64_MAX
+/* V8 keeps the innermost 255 frames, hangs them on its root, and may leave out the leaf's. */
+#define CUT_DEPTH 254
 
 struct node {
     const struct json_value *json;
     size_t parent;  /* counted from 1; 0 for none */
     uint32_t stack; /* 0 for V8's root */
+    uint32_t depth;
     bool is_done;
 };
 
@@ -39,7 +43,7 @@ static bool recognise(struct cursor head)
 /* Some converters give their root the id of another node, which samples then mean. */
 static void add_node(struct cpuprofile *profile, const struct json_value *json, size_t parent)
 {
-    vector_push(&profile->nodes, (struct node){json, parent, 0, false});
+    vector_push(&profile->nodes, (struct node){.json = json, .parent = parent});
     uint64_t id = json_to_count(json_get(json, "id"), 1);
     uint64_t earlier = map_get(&profile->by_id, id);
     map_put(&profile->by_id, id, earlier > profile->is_tree ? AMBIGUOUS : profile->nodes.count);
@@ -89,11 +93,10 @@ static uint32_t extend_stack(struct cpuprofile *profile, uint32_t stack,
     const char *name = json_to_text(json_get(frame, "functionName"));
     if (!stack && strcmp(name, "(root)") == 0)
         return 0;
-    const char *url = json_to_text(json_get(frame, "url"));
-    const char *path = text_after(url, "file://");
+    AUTO_FREE char *url = file_url_to_path(text_copy(json_to_text(json_get(frame, "url"))));
     struct import_function function = {
         .name = *name ? name : "(anonymous)",
-        .file = path ? path : url,
+        .file = url,
         .line = *url ? position_of(profile, json_get(frame, "lineNumber")) : 0,
         .column = *url ? position_of(profile, json_get(frame, "columnNumber")) : 0,
         .flags = (*url ? FUNCTION_MANAGED : 0) | (*name ? 0 : FUNCTION_GENERATED)};
@@ -115,9 +118,11 @@ static bool make_stacks(struct cpuprofile *profile)
              at = nodes[at - 1].parent)
             vector_push(&chain, at);
         uint32_t stack = at ? nodes[at - 1].stack : 0;
+        uint32_t depth = at ? nodes[at - 1].depth : 0;
         while (chain.count && chain.count <= profile->nodes.count) {
             struct node *node = &nodes[chain.items[--chain.count] - 1];
             node->stack = stack = extend_stack(profile, stack, node->json);
+            node->depth = depth += stack != 0;
             node->is_done = true;
         }
     }
@@ -133,6 +138,8 @@ static void add_samples(struct cpuprofile *profile, size_t node, uint64_t time, 
                                    .stack = node ? profile->nodes.items[node - 1].stack : 0,
                                    .event = 1,
                                    .repeats = count - 1};
+    if (node && !profile->is_tree && profile->nodes.items[node - 1].depth >= CUT_DEPTH)
+        sample.flags = SAMPLE_TRUNCATED;
     profile->skipped += !node;
     if (node && count)
         builder_add_sample(profile->builder, &sample);

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "import/text_source.h"
+#include "import/text_lines.h"
 #include "profile/profile.h"
 
 #define COLUMNS_MOST 2

@@ -10,6 +10,7 @@
 #include "import/perf_script.h"
 #include "import/pprof.h"
 #include "import/pprof_legacy.h"
+#include "import/recording_census.h"
 #include "import/text_source.h"
 #include "profile/loader.h"
 #include "trace/chunk.h"
@@ -21,9 +22,17 @@ static const struct importer *const importers[] = {
     &perf_script_importer,  &bare_perf_map_importer, &folded_importer,
 };
 
+static struct error *take_record(void *loader, const struct record *record)
+{
+    return loader_add(loader, record);
+}
+
 static struct error *read_recording(struct source *source, struct record_sink sink,
                                     struct trace_health *health)
 {
+    /* Other sinks keep no profile, so they are not held to its limits. */
+    if (sink.take == take_record)
+        TRY(recording_census_check(source));
     struct trace_reader *reader;
     TRY(trace_reader_over(source, &reader));
     struct error *error = NULL;
@@ -71,8 +80,8 @@ static struct error *read_source(const struct importer *extra, struct source **s
     return failure;
 }
 
-struct error *import_records_with(const struct importer *extra, const char *path,
-                                  struct record_sink sink, struct trace_health *health)
+static struct error *read_path(const struct importer *extra, const char *path,
+                               struct record_sink sink, struct trace_health *health)
 {
     struct source *source;
     TRY(source_open(path, &source));
@@ -86,9 +95,15 @@ struct error *import_records_with(const struct importer *extra, const char *path
         error_free(error);
         return failure;
     }
-    if (!error)
-        trace_health_warn(health, path);
     return error;
+}
+
+struct error *import_records_with(const struct importer *extra, const char *path,
+                                  struct record_sink sink, struct trace_health *health)
+{
+    TRY(read_path(extra, path, sink, health));
+    trace_health_warn(health, path);
+    return NULL;
 }
 
 struct error *import_records(const char *path, struct record_sink sink, struct trace_health *health)
@@ -96,20 +111,31 @@ struct error *import_records(const char *path, struct record_sink sink, struct t
     return import_records_with(NULL, path, sink, health);
 }
 
-static struct error *take_record(void *loader, const struct record *record)
+static struct error *load(struct profile *profile, const struct importer *extra, const char *path,
+                          bool is_growing)
 {
-    return loader_add(loader, record);
+    struct loader *loader = loader_new(profile);
+    struct trace_health health;
+    struct error *error =
+        read_path(extra, path, (struct record_sink){take_record, loader}, &health);
+    if (!error) {
+        if (is_growing)
+            health.cut_off = false;
+        else
+            trace_health_warn(&health, path);
+        error = loader_finish(loader, &health);
+    }
+    loader_free(loader);
+    return error;
 }
 
 struct error *import_profile(struct profile *profile, const struct importer *extra,
                              const char *path)
 {
-    struct loader *loader = loader_new(profile);
-    struct trace_health health;
-    struct error *error =
-        import_records_with(extra, path, (struct record_sink){take_record, loader}, &health);
-    if (!error)
-        error = loader_finish(loader, &health);
-    loader_free(loader);
-    return error;
+    return load(profile, extra, path, false);
+}
+
+struct error *import_growing_profile(struct profile *profile, const char *path)
+{
+    return load(profile, NULL, path, true);
 }

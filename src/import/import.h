@@ -16,3 +16,6 @@ struct error *import_records_with(const struct importer *extra, const char *path
 /* Adds the file to the profile. `extra` is as above, or NULL. */
 struct error *import_profile(struct profile *profile, const struct importer *extra,
                              const char *path);
+
+/* The same, in silence, for a recording that is still being written: its open end is no fault. */
+struct error *import_growing_profile(struct profile *profile, const char *path);

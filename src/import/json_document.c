@@ -2,12 +2,18 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <string.h>
 #include <yajl/yajl_parse.h>
 
 #include "base/text.h"
+#include "import/json_census.h"
 
 #define NUMBER_LENGTH_LIMIT 400
 #define COUNT_LIMIT 0x1p63
+#define TOO_MANY "it has over 100 million values"
+#define TOO_DEEP "it is nested over 200,000 deep"
+#define TOO_LONG "it is longer than 1 GiB"
+#define EXACT_DIGITS 15
 
 struct parser {
     struct json_document *document;
@@ -23,7 +29,7 @@ static int add(struct parser *parser, struct json_value value)
     value.extent = 1;
     vector_push(&document->values, value);
     if (document->values.count > JSON_VALUE_LIMIT)
-        parser->excess = "it has over 100 million values";
+        parser->excess = TOO_MANY;
     return !parser->excess;
 }
 
@@ -39,6 +45,13 @@ static int take_boolean(void *parser, int value)
 
 static int take_number(void *parser, const char *text, size_t length)
 {
+    /* Most are small and whole, and `strtod` is slow. */
+    uint64_t whole = 0;
+    size_t digits = 0;
+    for (; digits < MIN(length, EXACT_DIGITS) && isdigit((unsigned char)text[digits]); digits++)
+        whole = whole * 10 + (text[digits] - '0');
+    if (digits == length)
+        return add(parser, (struct json_value){.type = JSON_NUMBER, .number = (double)whole});
     char copy[NUMBER_LENGTH_LIMIT + 1] = "inf";
     if (length < sizeof copy)
         *(char *)mempcpy(copy, text, length) = '\0';
@@ -57,7 +70,7 @@ static int take_text(void *context, const unsigned char *text, size_t length)
 static int begin(struct parser *parser, enum json_type type)
 {
     if (parser->open.count == JSON_DEPTH_LIMIT)
-        parser->excess = "it is nested over 200,000 deep";
+        parser->excess = TOO_DEEP;
     int goes_on = add(parser, (struct json_value){.type = type});
     vector_push(&parser->open, parser->document->values.count - 1);
     return goes_on;
@@ -81,11 +94,34 @@ static int end(void *context)
     return true;
 }
 
+static struct error *describe_excess(const struct source *source, uint64_t offset,
+                                     const char *excess)
+{
+    return error_with_fix(error_new("cannot read '%s' as JSON: at byte %" PRIu64 ", %s",
+                                    source->name, offset, excess),
+                          strcmp(excess, TOO_DEEP) == 0 ? "Check that it is a profile."
+                                                        : "Record a shorter run.");
+}
+
+/* It may see only a part, so the parser checks too. */
+static struct error *check_limits_ahead(struct source *source)
+{
+    if (source_is_known_too_long(source))
+        return describe_excess(source, SOURCE_WHOLE_LIMIT, TOO_LONG);
+    struct json_census census = json_census_take(source, JSON_VALUE_LIMIT, JSON_DEPTH_LIMIT);
+    if (census.values > JSON_VALUE_LIMIT)
+        return describe_excess(source, census.offset, TOO_MANY);
+    return census.depth > JSON_DEPTH_LIMIT ? describe_excess(source, census.offset, TOO_DEEP)
+                                           : NULL;
+}
+
 static struct error *describe_failure(const struct source *source, const struct parser *parser,
                                       yajl_handle handle)
 {
+    if (parser->excess)
+        return describe_excess(source, source->offset, parser->excess);
     unsigned char *message = yajl_get_error(handle, false, NULL, 0);
-    const char *cause = parser->excess ? parser->excess : (const char *)message;
+    const char *cause = (const char *)message;
     struct error *error =
         error_new("cannot read '%s' as JSON: at byte %" PRIu64 ", %.*s", source->name,
                   source->offset, (int)strcspn(cause, ".\n"), cause);
@@ -98,10 +134,11 @@ struct error *json_document_read(struct source *source, struct json_document *do
     static const yajl_callbacks callbacks = {take_null,   take_boolean, NULL,         NULL,
                                              take_number, take_text,    begin_object, take_text,
                                              end,         begin_array,  end};
+    TRY(check_limits_ahead(source));
     struct parser parser = {.document = document};
     yajl_handle handle = yajl_alloc(&callbacks, NULL, &parser);
     yajl_config(handle, yajl_dont_validate_strings, 1);
-    bool is_too_long = source_is_known_too_long(source);
+    bool is_too_long = false;
     yajl_status status = yajl_status_ok;
     /* The parser reads a long text anew with each part, so the parts grow. */
     for (struct cursor part; status == yajl_status_ok && !is_too_long &&
@@ -113,7 +150,7 @@ struct error *json_document_read(struct source *source, struct json_document *do
         is_too_long = source->offset > SOURCE_WHOLE_LIMIT;
     }
     if (is_too_long)
-        parser.excess = "it is longer than 1 GiB";
+        parser.excess = TOO_LONG;
     else if (status == yajl_status_ok)
         status = yajl_complete_parse(handle);
     struct error *error = status == yajl_status_ok && !parser.excess

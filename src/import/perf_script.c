@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "binary/symbol_name.h"
 #include "import/perf_script_line.h"
-#include "import/text_source.h"
+#include "import/text_lines.h"
 #include "profile/profile.h"
 
 #define LINES_TO_JUDGE 20
@@ -165,6 +165,8 @@ static void end_sample(struct script *script)
         return;
     release_inlined(script);
     struct sample_record *sample = &script->sample;
+    if (script->locations.count == USUAL_CHAIN_LIMIT)
+        sample->flags = SAMPLE_TRUNCATED;
     while (script->locations.count)
         sample->stack = builder_stack(script->builder, sample->stack,
                                       script->locations.items[--script->locations.count]);

@@ -3,4 +3,7 @@
 
 #include "import/importer.h"
 
+/* Where the kernel and perf cut a chain, unless they are told otherwise. */
+#define USUAL_CHAIN_LIMIT 127
+
 extern const struct importer perf_script_importer;

@@ -38,9 +38,21 @@ struct pprof {
     struct buffer tags;
 };
 
-/* It has no magic number. Text that starts with a blank line passes its first field, at most. */
+/* Every profile has such bytes, in its small numbers and its first, empty string. */
+static bool has_binary_bytes(struct cursor head)
+{
+    for (size_t i = 0; i < head.left; i++) {
+        if (head.at[i] < '\t')
+            return true;
+    }
+    return false;
+}
+
+/* It has no magic number, and text can pass for its fields: `php;php_execute_script` does. */
 static bool recognise(struct cursor head)
 {
+    if (!has_binary_bytes(head))
+        return false;
     struct protobuf_field field;
     size_t count = 0;
     for (; count < FIELDS_TO_JUDGE && protobuf_next(&head, &field); count++) {

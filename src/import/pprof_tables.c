@@ -80,6 +80,12 @@ const char *pprof_tables_string(struct pprof_tables *tables, uint64_t index, con
     return "";
 }
 
+/* Lines are signed, and Java has negative ones for native methods. */
+static uint32_t line_of(uint64_t field)
+{
+    return field <= INT32_MAX ? field : 0;
+}
+
 static uint32_t find_function(struct pprof_tables *tables, uint64_t id, const char *module,
                               const uint8_t *place)
 {
@@ -102,7 +108,7 @@ static uint32_t find_function(struct pprof_tables *tables, uint64_t id, const ch
         .signature = readable.signature,
         .module = module,
         .file = pprof_tables_string(tables, fields[FUNCTION_FILE], place),
-        .line = fields[FUNCTION_LINE]};
+        .line = line_of(fields[FUNCTION_LINE])};
     return builder_function(tables->builder, &function);
 }
 
@@ -135,7 +141,7 @@ static uint32_t write_location(struct pprof_tables *tables, struct cursor messag
         if (!protobuf_read_numbers(field.bytes, line, COUNT_OF(line)))
             pprof_tables_fail(tables, place, "a line of a location is damaged");
         uint32_t function = find_function(tables, line[LINE_FUNCTION], module, place);
-        vector_push(&scopes, (struct scope){function, line[LINE_NUMBER], NULL});
+        vector_push(&scopes, (struct scope){function, line_of(line[LINE_NUMBER]), NULL});
     }
     /* The file has the innermost first. */
     for (size_t i = 0; i < scopes.count / 2; i++) {

@@ -7,13 +7,13 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stddef.h>
-#include <sys/epoll.h>
 #include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "base/poller.h"
 #include "channel_format.h"
 
 /* Connections whose ring has not come yet. Beyond this many, the oldest is dropped. */
@@ -31,12 +31,6 @@ struct channel_listener {
     VECTOR(int) waiting;
 };
 
-static bool watch(const struct channel_listener *listener, int socket)
-{
-    struct epoll_event event = {.events = EPOLLIN};
-    return epoll_ctl(listener->events, EPOLL_CTL_ADD, socket, &event) == 0;
-}
-
 /* -1 with errno set. */
 static int listen_at(const struct channel_listener *listener, const char *name, bool abstract)
 {
@@ -50,7 +44,7 @@ static int listen_at(const struct channel_listener *listener, const char *name, 
     socklen_t size = offsetof(struct sockaddr_un, sun_path) + length + 1;
     int server = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (server >= 0 && (bind(server, (struct sockaddr *)&address, size) != 0 ||
-                        listen(server, SOMAXCONN) != 0 || !watch(listener, server)))
+                        listen(server, SOMAXCONN) != 0 || !poller_add(listener->events, server)))
         close_descriptor_at(&server);
     return server;
 }
@@ -58,7 +52,7 @@ static int listen_at(const struct channel_listener *listener, const char *name, 
 static struct error *listen_everywhere(struct channel_listener *listener, const char *directory)
 {
     uint64_t unique = 0;
-    listener->events = epoll_create1(EPOLL_CLOEXEC);
+    listener->events = poller_open();
     if (listener->events < 0 || getrandom(&unique, sizeof unique, 0) != sizeof unique)
         return error_from_errno(errno, "cannot prepare the channel from the program");
     AUTO_FREE char *name = text_format(CHANNEL_NAME_PREFIX "%016" PRIx64, unique);
@@ -163,7 +157,7 @@ static bool receive_memory(int connection, int *memory)
 static void hang_up(struct channel_listener *listener, size_t index)
 {
     int *connection = &listener->waiting.items[index];
-    epoll_ctl(listener->events, EPOLL_CTL_DEL, *connection, NULL);
+    poller_remove(listener->events, *connection);
     close(*connection);
     memmove(connection, connection + 1, (--listener->waiting.count - index) * sizeof *connection);
 }
@@ -196,7 +190,7 @@ static bool accept_from(struct channel_listener *listener, int server)
     if (listener->waiting.count == WAITING_LIMIT)
         hang_up(listener, 0);
     /* Unwatched, it is still looked at in every call. */
-    watch(listener, connection);
+    poller_add(listener->events, connection);
     vector_push(&listener->waiting, connection);
     return true;
 }

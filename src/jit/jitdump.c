@@ -113,6 +113,12 @@ static void attach_unwind(struct jitdump_reader *reader, struct code *code)
         cfi_table_free(table);
 }
 
+/* Julia announces some code before it has copied it into place. */
+static bool is_unwritten(const uint8_t *bytes, size_t size)
+{
+    return !*bytes && memcmp(bytes, bytes + 1, size - 1) == 0;
+}
+
 static bool read_load(struct jitdump_reader *reader, struct cursor in, uint64_t time,
                       const struct code_sink *sink)
 {
@@ -133,7 +139,8 @@ static bool read_load(struct jitdump_reader *reader, struct cursor in, uint64_t 
         label = "(anonymous)";
     event.code = code_new(event.address, event.size, label, strlen(label));
     /* With more than padding to spare, the name had a zero byte inside it. */
-    if (in.left >= event.size && in.left - event.size < RECORD_ALIGNMENT)
+    if (in.left >= event.size && in.left - event.size < RECORD_ALIGNMENT &&
+        !is_unwritten(in.at, event.size))
         event.code->bytes = bytes_copy(in.at, event.size);
     attach_lines(reader, event.code);
     attach_unwind(reader, event.code);

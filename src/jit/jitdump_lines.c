@@ -1,6 +1,7 @@
 #include "jit/jitdump_lines.h"
 
 #include "base/text.h"
+#include "jit/line_order.h"
 
 #define COLUMN_BYTES 4
 #define ELF_HEADER_BYTES 0x40
@@ -17,13 +18,6 @@ static bool is_file_name(const char *text)
         text += length;
     }
     return true;
-}
-
-static int compare_lines(const void *left, const void *right)
-{
-    const struct code_line *a = left;
-    const struct code_line *b = right;
-    return a->offset != b->offset ? COMPARE(a->offset, b->offset) : COMPARE(a->line, b->line);
 }
 
 /* Of two entries for one offset, the earlier covers nothing. False if this one is out of order. */
@@ -55,7 +49,7 @@ static void read_entries(struct cursor *in, struct code *code)
             in_order &= add_line(code, (struct code_line){offset, MAX(line, 0), file});
     }
     if (!in_order)
-        vector_sort(&code->lines, compare_lines);
+        vector_sort(&code->lines, code_line_compare);
 }
 
 static void undo_shift(struct code *code, enum line_shift *shift)

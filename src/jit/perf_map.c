@@ -3,6 +3,7 @@
 #include "base/cursor.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define JUMP_BYTES 5
 
 static bool is_blank(uint8_t byte)
 {
@@ -50,8 +51,36 @@ static uint64_t read_number(struct cursor *in)
     return value;
 }
 
+static void load(const struct perf_map_reader *reader, struct code *code,
+                 const struct code_sink *sink)
+{
+    struct code_event event = {
+        .kind = CODE_LOADED,
+        .flags = CODE_EVENT_UNTIMED,
+        .time = reader->time,
+        .since = reader->since,
+        .code = code,
+        .address = code->address,
+        .size = code->size,
+    };
+    sink->take(sink->context, &event);
+}
+
+/* YJIT writes a block over the jump that ends the one before, which lives on and falls through. */
+static void shorten_last(const struct perf_map_reader *reader, uint64_t next_address,
+                         const struct code_sink *sink)
+{
+    if (reader->last_size <= JUMP_BYTES ||
+        next_address != reader->last_address + reader->last_size - JUMP_BYTES)
+        return;
+    struct code *code = code_new(reader->last_address, next_address - reader->last_address,
+                                 (const char *)reader->last_label.bytes, reader->last_label.size);
+    code->flags &= ~CODE_COUNTED;
+    load(reader, code, sink);
+}
+
 /* False for a bad line. */
-static bool read_line(const struct perf_map_reader *reader, struct cursor in,
+static bool read_line(struct perf_map_reader *reader, struct cursor in,
                       const struct code_sink *sink)
 {
     if (in.left > PERF_MAP_LINE_LIMIT)
@@ -68,18 +97,16 @@ static bool read_line(const struct perf_map_reader *reader, struct cursor in,
     if (!in.left || size > CODE_SIZE_LIMIT || size > UINT64_MAX - address ||
         memchr(in.at, 0, in.left))
         return false;
-    if (size) {
-        struct code_event event = {
-            .kind = CODE_LOADED,
-            .flags = CODE_EVENT_UNTIMED,
-            .time = reader->time,
-            .since = reader->since,
-            .code = code_new(address, size, (const char *)in.at, in.left),
-            .address = address,
-            .size = size,
-        };
-        sink->take(sink->context, &event);
+    if (!size)
+        return true;
+    if (reader->reloads_shortened) {
+        shorten_last(reader, address, sink);
+        reader->last_address = address;
+        reader->last_size = size;
+        reader->last_label.size = 0;
+        buffer_add(&reader->last_label, in.at, in.left);
     }
+    load(reader, code_new(address, size, (const char *)in.at, in.left), sink);
     return true;
 }
 
@@ -112,5 +139,6 @@ bool perf_map_is_cut_off(const struct perf_map_reader *reader)
 void perf_map_reader_free(struct perf_map_reader *reader)
 {
     buffer_free(&reader->unfinished);
+    buffer_free(&reader->last_label);
     *reader = (struct perf_map_reader){0};
 }

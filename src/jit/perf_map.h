@@ -13,11 +13,18 @@ struct perf_map_reader {
     /* For the events' fields of the same names; the caller sets them before it feeds. */
     uint64_t time;
     uint64_t since;
+    /* Code whose closing jump the next line covers loads again, uncounted. */
+    bool reloads_shortened;
 
     uint64_t lines; /* that a line feed has ended */
     uint64_t bad_lines;
     uint64_t first_bad_line; /* from 1 */
     struct buffer unfinished;
+
+    /* Of the last line that named code. */
+    uint64_t last_address;
+    uint64_t last_size;
+    struct buffer last_label;
 };
 
 void perf_map_feed(struct perf_map_reader *reader, const void *bytes, size_t size,

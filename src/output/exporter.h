@@ -3,16 +3,18 @@
 
 #include <stdio.h>
 
+#include "base/source_kit.h"
 #include "output/export/flame.h"
 #include "query/view.h"
 
 struct export_options {
     bool threads; /* keep them apart, where the format does not by itself */
     struct flame_options flame;
-    /* For the viewer. Both lists end with NULL. */
+    /* For the viewer. The lists end with NULL. */
     const struct query *query;
     char *const *files;
     const char *const *source_paths;
+    const struct source_kit *const *source_kits;
     const struct profile *before; /* to compare with, or NULL */
     const char *before_file;
 };

@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <string.h>
 #include <time.h>
 
 #include "base/clock.h"
@@ -62,7 +63,8 @@ static void write_formats(const struct report *report, struct terminal *terminal
             continue;
         if (!said.count)
             terminal_title(terminal, "Imported");
-        terminal_words(terminal, STYLE_PLAIN, "%s %s", said.count ? "," : "from", run->sampler);
+        const char *format = strcmp(run->sampler, "exported") == 0 ? "an export" : run->sampler;
+        terminal_words(terminal, STYLE_PLAIN, "%s %s", said.count ? "," : "from", format);
         map_put(&said, (uintptr_t)run->sampler, true);
     }
     if (said.count)

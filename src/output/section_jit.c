@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "output/activity.h"
+#include "output/tier_findings.h"
 #include "query/compilations.h"
 
 #define USUAL_RECOMPILED 5
@@ -105,12 +106,8 @@ void jit_write_json(const struct report *report, struct json *json)
     json_close_list(json);
     json_open_list(json, "recompiled");
     vector_each (entry, &compilations.recompiled) {
-        const struct profile_function *function = entry->function;
         json_open_object(json, NULL);
-        json_row_identity(json, &(struct row){.name = function->shown_name,
-                                              .module = function->module,
-                                              .file = function->file,
-                                              .line = function->line});
+        json_function(json, entry->function);
         json_number(json, "compilations", entry->compilations);
         json_number(json, "code_bytes", entry->bytes);
         json_tiers(json, "tiers", entry->by_tier);

@@ -5,7 +5,7 @@
 
 #include "base/buffer.h"
 #include "output/activity.h"
-#include "profile/loader.h"
+#include "trace/reader.h"
 
 #define TOP_FUNCTIONS 8
 /* A VM's compilers and collector often crowd these out, though the user came for them. */
@@ -194,20 +194,16 @@ static void write_next(struct terminal *terminal, const struct selection *select
     terminal_end_line(terminal);
 }
 
-struct error *summary_print(FILE *out, const char *recording_path)
+struct error *summary_print(FILE *out, const struct profile *profile, const char *recording_path)
 {
-    CLEANUP(profile_free) struct profile profile;
-    profile_init(&profile);
-    TRY(profile_load(&profile, recording_path));
-    profile_finish(&profile);
     struct query everything = {0};
     CLEANUP(selection_free) struct selection selection;
-    TRY(selection_make(&profile, &everything, &selection));
+    TRY(selection_make(profile, &everything, &selection));
 
     struct terminal terminal = terminal_for(out);
     write_lead(&terminal, &selection, recording_path);
     if (selection.totals.samples && selection_is_wall(&selection))
-        TRY(write_top_without_idle(&terminal, &profile));
+        TRY(write_top_without_idle(&terminal, profile));
     else if (selection.totals.samples)
         write_top(&terminal, &selection);
     write_activities(&terminal, &selection);

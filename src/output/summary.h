@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "base/error.h"
+#include "profile/profile.h"
 
-/* Reads the recording back, so that the summary and `report` cannot disagree. */
-struct error *summary_print(FILE *out, const char *recording_path);
+/* `profile` is the recording, read back, so that the summary and `report` cannot disagree. */
+struct error *summary_print(FILE *out, const struct profile *profile, const char *recording_path);

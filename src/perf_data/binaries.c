@@ -10,8 +10,10 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "target/mapping_path.h"
 
 #define VDSO "[vdso]"
+#define NARROW_VDSO "[vdso32]"
 #define ARCHIVE_FIX                                                                            \
     "Open the recording where it was made, or run `perf archive` there and unpack its result " \
     "into ~/.debug."
@@ -19,12 +21,8 @@
 
 static bool may_be_binary(const char *path)
 {
-    static const char *const memory[] = {"//anon", "/memfd:", "/dev/zero", "/SYSV",
-                                         "/anon_hugepage"};
-    for (size_t i = 0; i < COUNT_OF(memory); i++) {
-        if (text_starts_with(path, memory[i]))
-            return false;
-    }
+    if (text_starts_with(path, "//anon") || mapping_path_is_shared_memory(path))
+        return false;
     /* .NET maps its precompiled assemblies, and names their code as a JIT does. */
     if (text_ends_with(path, ".dump") || text_ends_with(path, ".dll"))
         return false;
@@ -132,17 +130,31 @@ static struct error *open_by_inode(struct image *image, const struct perf_header
     return binary_open(fcntl(descriptor, F_DUPFD_CLOEXEC, 0), image->path, -1, &image->binary);
 }
 
+/* A 32-bit program's has the same path as the other, but a 64-bit perf lists it by its own name. */
+static bool is_narrow_vdso(const struct perf_mapping *mapping)
+{
+    return mapping->start <= UINT32_MAX && strcmp(mapping->path, VDSO) == 0;
+}
+
+static struct perf_build_id find_build_id(const struct perf_header *header,
+                                          const struct perf_mapping *mapping)
+{
+    if (mapping->build_id.is_known)
+        return mapping->build_id;
+    bool is_narrow_machine = header->machine && !strstr(header->machine, "64");
+    return perf_header_build_id(
+        header, is_narrow_vdso(mapping) && !is_narrow_machine ? NARROW_VDSO : mapping->path);
+}
+
 static void open_image(struct image *image, const struct perf_header *header,
                        struct journal *journal, const struct perf_mapping *mapping)
 {
-    struct perf_build_id id = mapping->build_id;
-    if (!id.is_known)
-        id = perf_header_build_id(header, mapping->path);
+    struct perf_build_id id = find_build_id(header, mapping);
     if (id.is_known) {
         image->trouble = open_by_build_id(image, &id);
         return;
     }
-    if (strcmp(image->path, VDSO) == 0 && mapping->start > UINT32_MAX &&
+    if (strcmp(image->path, VDSO) == 0 && !is_narrow_vdso(mapping) &&
         perf_header_is_of_this_host(header)) {
         open_our_vdso(image);
         return;
@@ -158,8 +170,7 @@ static void open_image(struct image *image, const struct perf_header *header,
 static struct image *find_image(struct past_binaries *binaries, const struct perf_mapping *mapping,
                                 bool is_data, bool *added)
 {
-    uint64_t numbers[] = {mapping->inode, mapping->generation, is_data,
-                          mapping->start > UINT32_MAX && strcmp(mapping->path, VDSO) == 0};
+    uint64_t numbers[] = {mapping->inode, mapping->generation, is_data, is_narrow_vdso(mapping)};
     struct buffer *key = &binaries->key;
     key->size = 0;
     buffer_add(key, numbers, sizeof numbers);

@@ -141,6 +141,7 @@ struct error *perf_header_read_feature(struct perf_header *header, uint64_t feat
         replace_text(&header->machine, read_string(&in));
         break;
     case FEATURE_CPUS:
+        cursor_skip(&in, sizeof(uint32_t)); /* those that are offline too */
         header->cpus = cursor_u32(&in);
         break;
     case FEATURE_COMMAND:

@@ -5,6 +5,9 @@
 #include "perf_data/sources.h"
 #include "trace/schema.h"
 
+/* perf's own PERF_RECORD_MISC_LOST_SAMPLES_BPF: the user's --filter left these samples out. */
+#define DROPPED_BY_FILTER (1U << 15)
+
 static const struct problem problem_lost = {
     PROBLEM_LOST,
     "perf's ring filled up before it could be emptied",
@@ -190,7 +193,8 @@ void replay_take(void *context, struct cursor record, uint64_t time)
         take_full_ring(replay, &in, time);
         break;
     case PERF_RECORD_LOST_SAMPLES:
-        take_dropped_samples(replay, &in, time);
+        if (!(header.misc & DROPPED_BY_FILTER))
+            take_dropped_samples(replay, &in, time);
         break;
     case PERF_RECORD_THROTTLE:
         journal_note(&replay->journal, "the kernel throttled sampling, so some time has no samples",

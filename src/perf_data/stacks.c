@@ -1,9 +1,9 @@
 #include "perf_data/stacks.h"
 
+#include "import/perf_script.h"
+#include "record/subject_runtimes.h"
 #include "unwind/problems.h"
 
-/* The kernel's, unless the event or kernel.perf_event_max_stack says otherwise. */
-#define USUAL_CHAIN_LIMIT 127
 #define WORD sizeof(uint64_t)
 
 static const struct problem problem_no_chain = {

@@ -1,6 +1,7 @@
 #include "perf_data/tasks.h"
 
 #include "record/subject.h"
+#include "record/subject_runtimes.h"
 
 #define IDLE_NAME "swapper"
 #define UNKNOWN_TASK "[unknown]"

@@ -1,3 +1,4 @@
+#include "base/cursor.h"
 #include "profile/loader_state.h"
 
 static uint32_t add_stand_in(struct profile *profile, const char *name, uint32_t flags,
@@ -30,8 +31,14 @@ void loader_make_stand_ins(struct loader *loader)
 
 void load_module(struct loader *loader, const struct module_record *record)
 {
-    id_table_put(&loader->modules, record->id,
-                 interner_add_text(&loader->profile->texts, record->path ? record->path : ""));
+    struct profile *profile = loader->profile;
+    uint32_t path = interner_add_text(&profile->texts, record->path ? record->path : "");
+    id_table_put(&loader->modules, record->id, path);
+    struct cursor build_id = cursor_over(record->build_id.bytes, record->build_id.size);
+    uint64_t build = cursor_u64(&build_id);
+    uint64_t key = (uintptr_t)interner_text(&profile->texts, path);
+    uint64_t earlier = map_get(&profile->builds, key);
+    map_put(&profile->builds, key, build && (!earlier || earlier == build) ? build : BUILD_UNKNOWN);
 }
 
 static const char *find_module(struct loader *loader, uint64_t id)

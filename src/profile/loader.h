@@ -16,9 +16,3 @@ struct error *loader_add(struct loader *loader, const struct record *record);
 struct error *loader_finish(struct loader *loader, const struct trace_health *health);
 
 void loader_free(struct loader *loader);
-
-/* All of the above, for a file or `-`. Warns on standard error if it is damaged or cut off. */
-struct error *profile_load(struct profile *profile, const char *path);
-
-/* The same for a file that is still being written, whose open end is no fault. */
-struct error *profile_load_growing(struct profile *profile, const char *path);

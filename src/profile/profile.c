@@ -65,6 +65,7 @@ void profile_free(struct profile *profile)
     vector_free(&profile->runtimes);
     vector_free(&profile->runs);
     code_details_free(&profile->details);
+    map_free(&profile->builds);
     interner_free(&profile->texts);
     free_index(profile);
 }

@@ -65,6 +65,9 @@ struct profile_code_move {
     uint32_t code;
 };
 
+/* Of a module that has no build id, or several. */
+#define BUILD_UNKNOWN UINT64_MAX
+
 /* Where a process had a module's code, first seen at `time`. Some are repeated. */
 struct profile_mapping {
     uint64_t time;
@@ -311,6 +314,7 @@ struct profile {
     VECTOR(struct profile_run) runs;
 
     struct code_details details;
+    struct map builds; /* by a module's text: the start of its build id, or BUILD_UNKNOWN */
 
     struct naming naming; /* set it before `profile_finish` */
     uint64_t duration;

@@ -210,7 +210,26 @@ static void list_code(const struct profile *profile, struct entries *entries)
     vector_sort(&entries->all, compare_entries);
 }
 
-/* A twin stays in the table, where it counts for nothing and has no frames. */
+/* Only the files in which code was sampled have its bytes and lines. */
+static void absorb_details(struct code_details *details, uint32_t kept, uint32_t twin)
+{
+    const struct code_detail *from = map_get_pointer(&details->by_code, twin);
+    if (!from)
+        return;
+    struct code_detail *to = code_details_make(details, kept);
+    if (!to->machine)
+        to->machine = from->machine;
+    vector_each (excerpt, &from->excerpts)
+        vector_push(&to->excerpts, *excerpt);
+    vector_each (span, &from->spans)
+        vector_push(&to->spans, *span);
+    vector_each (target, &from->targets)
+        vector_push(&to->targets, *target);
+    vector_each (start, &from->starts)
+        vector_push(&to->starts, *start);
+}
+
+/* A twin stays in the table, where it counts for nothing, and has no function and no frames. */
 static void join_code(struct profile *profile)
 {
     CLEANUP(entries_free) struct entries entries = {0};
@@ -227,10 +246,15 @@ static void join_code(struct profile *profile)
         stand_ins[entry->index] = stand_ins[entry[-1].index];
         kept->compilations = MAX(kept->compilations, twin->compilations);
         kept->end_time = twin->end_time = MIN(kept->end_time, twin->end_time);
-        twin->compilations = 0;
+        twin->compilations = twin->function = 0;
+        absorb_details(&profile->details, stand_ins[entry->index], entry->index);
     }
     vector_each (frame, &profile->frames)
         frame->code = stand_ins[frame->code];
+    vector_each (move, &profile->moves)
+        move->code = stand_ins[move->code];
+    vector_each (span, &profile->inlined_spans)
+        span->code = stand_ins[span->code];
 }
 
 void twins_join(struct profile *profile)

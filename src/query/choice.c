@@ -6,6 +6,7 @@
 #include "base/buffer.h"
 #include "base/units.h"
 #include "query/labels.h"
+#include "query/repeats.h"
 #include "query/states.h"
 
 #define MOST_OFFERED 12
@@ -138,7 +139,8 @@ static struct error *choose_event(const struct profile *profile, const char *nam
     }
     if (*event)
         return NULL;
-    return error_with_fix(error_new("no event is named '%s'", name), "The profile has %s.",
+    return error_with_fix(error_new("no event is named '%s'", name),
+                          "The profile has %s. To record others, use --event or --trace.",
                           list.size ? buffer_text(&list) : "none");
 }
 
@@ -176,22 +178,13 @@ static struct error *check_times(const struct profile *profile, const struct que
     return NULL;
 }
 
-static uint64_t count_before(uint64_t limit, uint64_t first, uint64_t spacing, uint64_t count)
-{
-    if (limit == UINT64_MAX)
-        return count;
-    if (limit <= first)
-        return 0;
-    return spacing ? MIN(count, (limit - first - 1) / spacing + 1) : count;
-}
-
 uint64_t choice_count_times(const struct choice *choice, uint64_t first, uint64_t spacing,
                             uint64_t count)
 {
     uint64_t chosen = 0;
     vector_each (range, &choice->times)
-        chosen += count_before(range->end, first, spacing, count) -
-                  count_before(range->start, first, spacing, count);
+        chosen += repeats_count_before(range->end, first, spacing, count) -
+                  repeats_count_before(range->start, first, spacing, count);
     return chosen;
 }
 

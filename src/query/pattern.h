@@ -20,8 +20,6 @@ enum pattern_subject {
 struct error *pattern_compile(const char *text, struct pattern *pattern);
 void pattern_free(struct pattern *pattern);
 
-bool pattern_matches(const struct pattern *pattern, const char *name);
-
 /* Sets `chosen`, which has an item for each function of a finished profile. Gives how many. */
 size_t pattern_mark(const struct pattern *pattern, enum pattern_subject subject,
                     const struct profile *profile, bool *chosen);

@@ -1,12 +1,6 @@
 #include "query/sample_runs.h"
 
-/* How many of the run's samples lie before `time`. */
-static uint64_t count_before(const struct selected_run *run, uint64_t time)
-{
-    if (time <= run->time)
-        return 0;
-    return run->spacing ? MIN(run->count, (time - run->time - 1) / run->spacing + 1) : run->count;
-}
+#include "query/repeats.h"
 
 static void use_chosen_parts(const struct selection *selection, struct selected_run run,
                              selected_run_user *use, void *context)
@@ -16,10 +10,10 @@ static void use_chosen_parts(const struct selection *selection, struct selected_
         return;
     }
     vector_each (range, &selection->choice.times) {
-        uint64_t first = count_before(&run, range->start);
+        uint64_t first = repeats_count_before(range->start, run.time, run.spacing, run.count);
         struct selected_run part = run;
         part.time += first * run.spacing;
-        part.count = count_before(&run, range->end) - first;
+        part.count = repeats_count_before(range->end, run.time, run.spacing, run.count) - first;
         if (part.count)
             use(&part, context);
     }

@@ -46,6 +46,16 @@ void code_timeline_add(struct subject *subject, const struct code_event *event)
     heap[at] = added;
 }
 
+static void take_code_event(void *context, const struct code_event *event)
+{
+    code_timeline_add(context, event);
+}
+
+struct code_sink code_timeline_sink(struct subject *subject)
+{
+    return (struct code_sink){take_code_event, subject};
+}
+
 static struct waiting_event take_first(struct code_timeline *timeline)
 {
     struct waiting_event *heap = timeline->heap.items;

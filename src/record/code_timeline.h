@@ -19,6 +19,9 @@ struct code_timeline {
 
 void code_timeline_add(struct subject *subject, const struct code_event *event);
 
+/* Adds each event that it is given. */
+struct code_sink code_timeline_sink(struct subject *subject);
+
 /* Applies the events up to and including `time`. */
 void code_timeline_advance(struct subject *subject, uint64_t time);
 

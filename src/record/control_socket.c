@@ -4,12 +4,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/epoll.h>
 #include <sys/random.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/file.h"
+#include "base/poller.h"
 #include "record/control_protocol.h"
 
 /* So many clients may be silent at once; one more, and the oldest is hung up on. */
@@ -23,12 +23,6 @@ struct control_socket {
     char packet[CONTROL_PACKET_LIMIT + 1];
 };
 
-static bool watch(const struct control_socket *control, int socket)
-{
-    struct epoll_event event = {.events = EPOLLIN};
-    return epoll_ctl(control->events, EPOLL_CTL_ADD, socket, &event) == 0;
-}
-
 /* The random part keeps another user from taking the name first. */
 static bool listen_for(struct control_socket *control, pid_t target)
 {
@@ -41,13 +35,13 @@ static bool listen_for(struct control_socket *control, pid_t target)
     struct sockaddr_un address;
     socklen_t size = control_address(name, &address);
     return bind(control->server, (struct sockaddr *)&address, size) == 0 &&
-           listen(control->server, SOMAXCONN) == 0 && watch(control, control->server);
+           listen(control->server, SOMAXCONN) == 0 && poller_add(control->events, control->server);
 }
 
 struct error *control_socket_open(pid_t target, struct control_socket **control)
 {
     struct control_socket *opened = allocate_zeroed(1, sizeof *opened);
-    opened->events = epoll_create1(EPOLL_CLOEXEC);
+    opened->events = poller_open();
     opened->server = socket(AF_UNIX, CONTROL_SOCKET_TYPE, 0);
     if (listen_for(opened, target)) {
         *control = opened;
@@ -69,7 +63,7 @@ static int take_client(struct control_socket *control, size_t index)
 {
     int *place = &control->waiting[index];
     int client = *place;
-    epoll_ctl(control->events, EPOLL_CTL_DEL, client, NULL);
+    poller_remove(control->events, client);
     memmove(place, place + 1, (--control->waiting_count - index) * sizeof *place);
     return client;
 }
@@ -79,7 +73,7 @@ static void accept_client(struct control_socket *control)
     int client = accept4(control->server, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
     if (client < 0)
         return;
-    if (!control_peer_is_our_user(client) || !watch(control, client)) {
+    if (!control_peer_is_our_user(client) || !poller_add(control->events, client)) {
         close(client);
         return;
     }

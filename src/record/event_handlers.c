@@ -2,6 +2,7 @@
 
 #include "record/recording.h"
 #include "record/steering.h"
+#include "record/thread_names.h"
 
 /* Notes last for the whole recording, and a program may send any number. */
 #define NOTE_LIMIT 1000
@@ -86,8 +87,10 @@ static bool take_thread_name(const struct arrival *arrival)
 {
     struct program_event *event = arrival->event;
     const char *name = channel_event_text(&event->fields, CHANNEL_NAME_LIMIT);
-    if (!event->fields.failed)
-        tracker_name_inner_thread(&arrival->recording->tracker, arrival->subject, event->tid, name);
+    struct thread *thread =
+        tracker_inner_thread(&arrival->recording->tracker, arrival->subject, event->tid);
+    if (thread && !event->fields.failed)
+        thread_names_from_program(thread, name);
     return !event->fields.failed;
 }
 

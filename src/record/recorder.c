@@ -1,5 +1,6 @@
 #include "record/recorder.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <string.h>
 
@@ -31,6 +32,7 @@ struct recorder {
     struct sampler *sampler;
     struct recording recording;
     bool has_recording;
+    bool was_called; /* on either socket, by someone who may still be waiting */
     uint64_t progress_time;
 };
 
@@ -138,22 +140,47 @@ static struct error *start(struct recorder *recorder, int *exit_status)
     return NULL;
 }
 
+/* A caller that cannot be accepted keeps its socket ready, and would keep us spinning. */
+static bool can_take_callers(struct recorder *recorder)
+{
+    if (!recorder->was_called)
+        return true;
+    AUTO_CLOSE int spare = fcntl(signals_descriptor(recorder->signals), F_DUPFD_CLOEXEC, 0);
+    if (spare < 0)
+        journal_note(&recorder->recording.journal,
+                     "too many open files: the program's news or an order had to wait",
+                     FILE_LIMIT_FIX);
+    return spare >= 0;
+}
+
 /* Takes the orders that arrive. True if a signal is waiting. */
 static bool wait_for_news(struct recorder *recorder)
 {
-    struct pollfd sources[] = {
-        {signals_descriptor(recorder->signals), POLLIN, 0},
-        {recorder->control ? control_socket_descriptor(recorder->control) : -1, POLLIN, 0},
-        {sampler_descriptor(recorder->sampler), POLLIN, 0},
-        {recorder->listener ? channel_listener_descriptor(recorder->listener) : -1, POLLIN, 0},
+    enum {
+        SIGNALS,
+        SAMPLER,
+        DOZE,
+        CONTROL,
+        LISTENER
     };
-    uint64_t patience = recording_patience(&recorder->recording);
+    struct pollfd sources[] = {
+        [SIGNALS] = {signals_descriptor(recorder->signals), POLLIN, 0},
+        [SAMPLER] = {sampler_descriptor(recorder->sampler), POLLIN, 0},
+        [DOZE] = {doze_descriptor(&recorder->recording.doze), POLLIN, 0},
+        [CONTROL] = {recorder->control ? control_socket_descriptor(recorder->control) : -1, POLLIN,
+                     0},
+        [LISTENER] = {recorder->listener ? channel_listener_descriptor(recorder->listener) : -1,
+                      POLLIN, 0},
+    };
+    bool listens = can_take_callers(recorder);
+    uint64_t patience =
+        MIN(recording_patience(&recorder->recording), listens ? UINT64_MAX : SECOND);
     struct timespec timeout = {(time_t)(patience / SECOND), (long)(patience % SECOND)};
-    if (ppoll(sources, COUNT_OF(sources), &timeout, NULL) <= 0)
-        return false;
-    if (sources[1].revents)
+    ppoll(sources, listens ? COUNT_OF(sources) : CONTROL, &timeout, NULL);
+    recorder->was_called = !listens || sources[CONTROL].revents || sources[LISTENER].revents;
+    if (sources[CONTROL].revents)
         take_orders(recorder);
-    return sources[0].revents;
+    return sources[SIGNALS].revents;
 }
 
 static bool has_ended(struct recorder *recorder, bool signalled)

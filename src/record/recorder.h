@@ -37,8 +37,7 @@ struct record_options {
     bool with_source;
     bool collects_first;
     struct trace_options tracing;
-    /* Called a few times a second, and with NULL before anything else is written to the terminal.
-     */
+    /* If set: called every second or sooner, and with NULL before we write to the terminal. */
     void (*show_progress)(const struct record_progress *progress);
 };
 

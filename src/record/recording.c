@@ -257,24 +257,32 @@ void recording_round(struct recording *recording)
         resident_count(&recording->tracker, round);
     if (round - recording->flush_time < FLUSH_INTERVAL) {
         journal_send_requests(&recording->journal);
-        return;
+    } else {
+        recording->flush_time = round;
+        flush_batch(recording, round);
+        code_sweep_run(&recording->sweep, &recording->tracker, round);
     }
-    recording->flush_time = round;
-    flush_batch(recording, round);
-    code_sweep_run(&recording->sweep, &recording->tracker, round);
+    doze_end_round(recording, round);
+}
+
+static uint64_t patience_for_news(const struct recording *recording, uint64_t now)
+{
+    if (recording->doze.is_asleep)
+        return recording->options->show_progress ? SECOND : UINT64_MAX;
+    uint64_t quiet = now - recording->last_news_time;
+    uint64_t patience = MIN(MAX(quiet / 2, BUSY_PATIENCE), IDLE_PATIENCE);
+    if (sample_taker_expects_deep_stacks(&recording->taker, now))
+        patience = MIN(patience, MAX(quiet / 2, DEEP_PATIENCE));
+    return MIN(patience, growth(now, recording->flush_time + FLUSH_INTERVAL));
 }
 
 uint64_t recording_patience(const struct recording *recording)
 {
     uint64_t now = clock_now();
-    uint64_t quiet = now - recording->last_news_time;
-    uint64_t patience = MIN(MAX(quiet / 2, BUSY_PATIENCE), IDLE_PATIENCE);
+    uint64_t patience = patience_for_news(recording, now);
     uint64_t duration = recording->options->duration;
-    if (sample_taker_expects_deep_stacks(&recording->taker, now))
-        patience = MIN(patience, MAX(quiet / 2, DEEP_PATIENCE));
     if (recording->phase == RECORDING_SAMPLING && duration)
         patience = MIN(patience, growth(recording_sampled_time(recording, now), duration));
-    patience = MIN(patience, growth(now, recording->flush_time + FLUSH_INTERVAL));
     return MIN(patience, helm_patience(recording, now));
 }
 
@@ -336,6 +344,7 @@ void recording_free(struct recording *recording)
     helm_free(&recording->helm);
     wishes_free(&recording->wishes);
     code_sweep_free(&recording->sweep);
+    doze_free(&recording->doze);
     gauge_free(&recording->gauge);
     journal_free(&recording->journal);
     free(recording->command);

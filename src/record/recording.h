@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/code_sweep.h"
+#include "record/doze.h"
 #include "record/gauge.h"
 #include "record/helm.h"
 #include "record/inbox.h"
@@ -28,6 +29,7 @@ struct recording {
     struct wishes wishes;
     struct gauge gauge;
     struct code_sweep sweep;
+    struct doze doze;
     char *command;
     char *system;
 

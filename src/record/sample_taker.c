@@ -1,6 +1,7 @@
 #include "record/sample_taker.h"
 
 #include "base/clock.h"
+#include "record/subject_runtimes.h"
 #include "record/wall_problems.h"
 #include "unwind/problems.h"
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/search_path.h"
 #include "base/text.h"
 #include "runtime/runtime.h"
 #include "target/images.h"
@@ -83,22 +84,6 @@ static bool binary_needs_capture(struct binary *binary)
     return false;
 }
 
-/* The real path of what a shell would run; or NULL. */
-static char *find_program(const char *word)
-{
-    if (strchr(word, '/'))
-        return access(word, X_OK) == 0 ? realpath(word, NULL) : NULL;
-    const char *folders = getenv("PATH");
-    while (folders && *folders) {
-        int length = (int)strcspn(folders, ":");
-        AUTO_FREE char *path = text_format("%.*s/%s", MAX(length, 1), length ? folders : ".", word);
-        if (access(path, X_OK) == 0)
-            return realpath(path, NULL);
-        folders += length + (folders[length] == ':');
-    }
-    return NULL;
-}
-
 static bool is_launcher(const char *program)
 {
     for (const struct runtime *const *runtime = runtimes; *runtime; runtime++) {
@@ -110,14 +95,23 @@ static bool is_launcher(const char *program)
     return false;
 }
 
-static bool program_needs_capture(const char *word)
+/* Adds the words of a script's `#!` line to `interpreter`. */
+static bool program_needs_capture(const char *word, struct words *interpreter)
 {
     if (is_launcher(path_basename(word)))
         return true;
-    AUTO_FREE char *path = find_program(word);
+    AUTO_FREE char *path = search_path_find(word);
     int descriptor = path ? file_open_regular(-1, path, 0) : -1;
     if (descriptor < 0)
         return false;
+    char line[SCRIPT_LINE_LIMIT + 1] = "";
+    file_read_at(descriptor, 0, line, SCRIPT_LINE_LIMIT);
+    if (text_starts_with(line, "#!")) {
+        close(descriptor);
+        line[strcspn(line, "\n")] = '\0';
+        words_split(interpreter, text_after(line, "#!"));
+        return false;
+    }
     struct binary *binary;
     struct error *error = binary_open(descriptor, path, -1, &binary);
     if (error) {
@@ -129,22 +123,14 @@ static bool program_needs_capture(const char *word)
     return needs;
 }
 
-static bool script_needs_capture(const char *word)
+static bool word_needs_capture(const char *word)
 {
-    AUTO_FREE char *path = find_program(word);
-    AUTO_CLOSE int descriptor = path ? file_open_regular(-1, path, 0) : -1;
-    char line[SCRIPT_LINE_LIMIT + 1] = "";
-    if (descriptor >= 0)
-        file_read_at(descriptor, 0, line, SCRIPT_LINE_LIMIT);
-    line[strcspn(line, "\n")] = '\0';
-    CLEANUP(words_free) struct words words = {0};
-    if (text_starts_with(line, "#!"))
-        words_split(&words, text_after(line, "#!"));
-    vector_each (interpreter, &words.all) {
-        if (program_needs_capture(*interpreter))
-            return true;
-    }
-    return false;
+    CLEANUP(words_free) struct words interpreter = {0};
+    CLEANUP(words_free) struct words unfollowed = {0};
+    bool needs = program_needs_capture(word, &interpreter);
+    for (size_t i = 0; i < interpreter.all.count && !needs; i++)
+        needs = program_needs_capture(interpreter.all.items[i], &unfollowed);
+    return needs;
 }
 
 /* To any other program, a word that happens to name a VM may be a folder or a pattern. */
@@ -171,7 +157,7 @@ static enum first_vm find_first_vm(char *const *command)
 {
     CLEANUP(words_free) struct words words = words_of_command(command);
     vector_each (word, &words.all) {
-        if (program_needs_capture(*word) || script_needs_capture(*word))
+        if (word_needs_capture(*word))
             return FIRST_VM_CAPTURED;
         if (stack_size_of(*word))
             return FIRST_VM_OTHER;

@@ -97,11 +97,11 @@ void subject_drain_channels(struct subject *subject);
 /* After the last news of a round: polls the runtimes that cannot wait for a sample. */
 void subject_end_round(struct subject *subject, uint64_t round);
 
+/* Of all its threads, in nanoseconds; 0 if it has gone. */
+uint64_t subject_cpu_time(const struct subject *subject);
+
 /* Whether rounds have nothing to do for it until there is news of it. */
 bool subject_is_quiet(const struct subject *subject);
-
-/* False if none of its runtimes has a way. */
-bool subject_grant(struct subject *subject, enum wish wish);
 
 /* How many messages about its code were lost. */
 uint64_t subject_code_drops(const struct subject *subject);
@@ -109,22 +109,10 @@ uint64_t subject_code_drops(const struct subject *subject);
 /* The id of one of its threads in its own pid namespace; 0 if that cannot be learnt. */
 pid_t subject_inner_tid(const struct subject *subject, pid_t tid);
 
-/* Before each walk. True if its frames may change while its stack does not. */
-bool subject_begin_walk(struct subject *subject, const struct capture *capture, uint64_t time);
-
-/* The runtimes' rules, as the unwinder takes them. */
-enum step subject_step(struct subject *subject, struct walk *walk, const struct place *place);
-
-enum tier subject_thread_role(const struct subject *subject, const char *thread_name);
-
 /* Or NULL. `inner` is the thread's id in the process's own pid namespace, and is found if it is 0.
  */
 const char *subject_thread_tags(const struct subject *subject, pid_t tid, pid_t *inner,
                                 uint64_t start_time);
-
-/* False unless a runtime knows the thread. `query->tid` is filled in from `tid` if it is 0. */
-bool subject_identify_thread(struct subject *subject, pid_t tid, struct thread_query *query,
-                             struct thread_identity *identity);
 
 /* Takes in the last names, notes what went wrong with them, and closes the runtimes. */
 void subject_finish(struct subject *subject);

@@ -47,8 +47,8 @@ struct error *trace_check_launch(const struct trace_options *tracing, const char
             return asked & ~offered ? refuse(title_of(*runtime), asked, offered) : NULL;
     }
     AUTO_FREE char *words = trace_words_of(asked);
-    warn_user("'%s' is no VM, so --trace %s shows only what a VM that it starts can give.", program,
-              words);
+    warn_user("'%s' is no VM's name, so --trace %s shows only what a VM that it runs can give.",
+              program, words);
     return NULL;
 }
 

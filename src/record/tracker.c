@@ -1,17 +1,8 @@
 #include "record/tracker.h"
 
-#include <string.h>
-
 #include "base/clock.h"
+#include "record/thread_names.h"
 #include "target/task_rights.h"
-
-#define KERNEL_NAME_LENGTH 15
-
-/* The kernel does not hear of every rename, so we ask again after so many samples of a thread. */
-#define SAMPLES_BETWEEN_ASKS 64
-
-/* Some programs rename a thread for each task. */
-#define TIME_BETWEEN_ASKS (10 * MILLISECOND)
 
 struct exit_notice {
     pid_t tid;
@@ -30,63 +21,11 @@ void tracker_attend(struct tracker *tracker, struct subject *subject)
     map_put_pointer(&tracker->attended, subject->process.pid, subject);
 }
 
-static void write_thread(struct tracker *tracker, const struct thread *thread, const char *name,
-                         enum tier role)
-{
-    struct thread_record record = {.id = thread->id,
-                                   .time = thread->start_time,
-                                   .process = thread->subject->id,
-                                   .tid = thread->tid,
-                                   .name = name,
-                                   .role = role};
-    journal_add(tracker->journal, &(struct record){RECORD_THREAD, .thread = record});
-}
-
-static void name_thread(struct tracker *tracker, struct thread *thread, const char *kernel_name)
-{
-    char *copy = text_copy(kernel_name);
-    free(thread->kernel_name);
-    thread->kernel_name = copy;
-    thread->ask_at_sample = 0;
-    if (thread->named_itself ||
-        (thread->whole_name && strncmp(thread->whole_name, copy, KERNEL_NAME_LENGTH) == 0))
-        return;
-    free(thread->whole_name);
-    thread->whole_name = NULL;
-    write_thread(tracker, thread, copy, subject_thread_role(thread->subject, copy));
-}
-
-static void ask_for_name(struct tracker *tracker, struct thread *thread, uint64_t time,
-                         uint64_t stack_pointer)
-{
-    if (thread->named_itself)
-        return;
-    struct thread_query query = {thread->inner_tid, time, stack_pointer};
-    struct thread_identity identity;
-    bool known = subject_identify_thread(thread->subject, thread->tid, &query, &identity);
-    uint32_t wait = known ? SAMPLES_BETWEEN_ASKS : MIN(thread->samples, SAMPLES_BETWEEN_ASKS);
-    thread->ask_at_sample = thread->samples + wait;
-    thread->inner_tid = query.tid;
-    if (!known || (thread->whole_name && strcmp(thread->whole_name, identity.name) == 0))
-        return;
-    free(thread->whole_name);
-    thread->whole_name = text_copy(identity.name);
-    thread->named_at = time;
-    write_thread(tracker, thread, thread->whole_name, identity.role);
-}
-
-static void refresh_name(struct tracker *tracker, struct thread *thread, uint64_t time,
-                         uint64_t stack_pointer)
-{
-    if (thread->samples >= thread->ask_at_sample && time >= thread->named_at + TIME_BETWEEN_ASKS)
-        ask_for_name(tracker, thread, time, stack_pointer);
-}
-
 static void take_name(struct tracker *tracker, const struct news *news)
 {
     struct thread *thread = tracker_thread(tracker, news);
-    name_thread(tracker, thread, news->name);
-    refresh_name(tracker, thread, news->time, 0);
+    thread_names_from_kernel(thread, news->name);
+    thread_names_refresh(thread, news->time, 0);
 }
 
 static void forget_thread(struct tracker *tracker, struct thread *thread)
@@ -153,7 +92,7 @@ static struct thread *add_thread(struct tracker *tracker, struct subject *subjec
     struct thread *thread = allocate(sizeof *thread);
     *thread = (struct thread){
         .subject = subject, .id = ++tracker->thread_count, .tid = tid, .start_time = time};
-    name_thread(tracker, thread, name);
+    thread_names_from_kernel(thread, name);
     /* The id's earlier holder has ended, whether or not we heard. */
     struct thread *earlier = map_get_pointer(&tracker->threads, tid);
     if (earlier && earlier->subject == subject)
@@ -250,7 +189,7 @@ struct thread *tracker_thread(struct tracker *tracker, const struct news *news)
     struct thread *thread = find_thread(tracker, news);
     tracker_attend(tracker, thread->subject);
     if (news->kind == NEWS_SAMPLE) {
-        refresh_name(tracker, thread, news->time, news->sample.registers.value[X86_SP]);
+        thread_names_refresh(thread, news->time, news->sample.registers.value[X86_SP]);
         thread->samples++;
     }
     return thread;
@@ -265,7 +204,7 @@ static void take_fork(struct tracker *tracker, const struct news *news)
             const char *name = creator ? creator->kernel_name : subject->name;
             struct thread *thread = add_thread(tracker, subject, news->tid, name, news->time);
             subject_poll(subject, news->time);
-            ask_for_name(tracker, thread, news->time, 0);
+            thread_names_ask(thread, news->time, 0);
         }
         return;
     }
@@ -424,7 +363,7 @@ void tracker_finish(struct tracker *tracker)
     map_each (entry, &tracker->threads) {
         struct thread *thread = entry->pointer;
         if (thread->samples)
-            ask_for_name(tracker, thread, clock_now(), 0);
+            thread_names_ask(thread, clock_now(), 0);
     }
 }
 

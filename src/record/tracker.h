@@ -60,9 +60,6 @@ uint32_t tracker_inner_thread_id(struct tracker *tracker, const struct subject *
 /* Before a thread is forgotten: its runtime may still have things to tell of it. */
 void tracker_remember_inner_thread(struct tracker *tracker, const struct thread *thread);
 
-void tracker_name_inner_thread(struct tracker *tracker, const struct subject *subject,
-                               uint32_t inner_tid, const char *name);
-
 /* Takes a channel for code. */
 void tracker_add_channel(struct tracker *tracker, struct channel *channel);
 

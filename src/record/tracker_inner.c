@@ -1,8 +1,6 @@
 /* Threads as their programs know them. */
 #include "record/tracker.h"
 
-#include <string.h>
-
 /* The ids are the program's to make up. Beyond so many, all of a process's share one record. */
 #define STRAY_LIMIT 65536
 
@@ -54,21 +52,4 @@ uint32_t tracker_inner_thread_id(struct tracker *tracker, const struct subject *
         map_put(&tracker->strays, key, record.id);
     }
     return map_get(&tracker->strays, key);
-}
-
-void tracker_name_inner_thread(struct tracker *tracker, const struct subject *subject,
-                               uint32_t inner_tid, const char *name)
-{
-    struct thread *thread = tracker_inner_thread(tracker, subject, inner_tid);
-    if (!thread || (thread->named_itself && strcmp(thread->whole_name, name) == 0))
-        return;
-    free(thread->whole_name);
-    thread->whole_name = text_copy(name);
-    thread->named_itself = true;
-    struct thread_record record = {.id = thread->id,
-                                   .time = thread->start_time,
-                                   .process = subject->id,
-                                   .tid = thread->tid,
-                                   .name = name};
-    journal_add(tracker->journal, &(struct record){RECORD_THREAD, .thread = record});
 }

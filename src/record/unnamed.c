@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "record/subject.h"
+#include "runtime/other_vms.h"
 
 #define NEIGHBOUR_LIMIT 4096
 
@@ -20,7 +21,7 @@ static const char *jit_fix(const struct subject *subject)
         if ((*entry)->runtime->unnamed_fix)
             return (*entry)->runtime->unnamed_fix((*entry)->state);
     }
-    return "Have its JIT write a perf map (/tmp/perf-PID.map) or a jitdump.";
+    return other_vms_fix(subject->name);
 }
 
 /* A JIT that protects its pages one by one splits its memory into many mappings. */

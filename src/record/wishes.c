@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "record/control_socket.h"
 #include "record/recording.h"
+#include "record/subject_runtimes.h"
 
 #define COLLECTION_PATIENCE (10 * SECOND)
 #define SUMS_PATIENCE (250 * MILLISECOND)

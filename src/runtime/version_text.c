@@ -8,10 +8,11 @@
 
 #define CONSTANTS_LIMIT (4 * MIB)
 
-void version_text_find(const struct binary *binary, const char *prefix, char *version, size_t size)
+void version_text_find(const struct binary *binary, const char *section_name, const char *prefix,
+                       char *version, size_t size)
 {
     struct symbol section;
-    if (!binary_find_section(binary, ".rodata", &section))
+    if (!binary_find_section(binary, section_name, &section))
         return;
     size_t length = MIN(section.size, CONSTANTS_LIMIT);
     AUTO_FREE char *bytes = allocate(length + 1);

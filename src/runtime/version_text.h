@@ -4,4 +4,5 @@
 #include "binary/binary.h"
 
 /* Copies the word that follows `prefix` and starts with a digit. Otherwise changes nothing. */
-void version_text_find(const struct binary *binary, const char *prefix, char *version, size_t size);
+void version_text_find(const struct binary *binary, const char *section_name, const char *prefix,
+                       char *version, size_t size);

@@ -1,6 +1,7 @@
 #include "sampler/cpu_list.h"
 
 #include <ctype.h>
+#include <sched.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -40,6 +41,21 @@ bool cpu_list_parse(const char *text, struct cpu_list *list)
     return false;
 }
 
+void cpu_list_add_allowed(struct cpu_list *list)
+{
+    cpu_set_t set[MOST_CPUS / CPU_SETSIZE];
+    if (sched_getaffinity(0, sizeof set, set) != 0)
+        return;
+    vector_each (cpu, &list->numbers)
+        CPU_SET_S(*cpu, sizeof set, set);
+    size_t count = CPU_COUNT_S(sizeof set, set);
+    list->numbers.count = 0;
+    for (int cpu = 0; list->numbers.count < count; cpu++) {
+        if (CPU_ISSET_S(cpu, sizeof set, set))
+            vector_push(&list->numbers, cpu);
+    }
+}
+
 struct cpu_list cpu_list_online(void)
 {
     struct cpu_list list = {0};
@@ -50,6 +66,7 @@ struct cpu_list cpu_list_online(void)
         for (int cpu = 0; cpu < MAX(count, 1); cpu++)
             vector_push(&list.numbers, cpu);
     }
+    cpu_list_add_allowed(&list);
     return list;
 }
 

@@ -1,10 +1,12 @@
 #include "sampler/perf_machine.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/capability.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/alloc.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
@@ -13,6 +15,8 @@
 #include "target/permissions.h"
 
 #define USUAL_MLOCK_KIB 516
+/* Enough for 2,000 threads under any sampler. The kernel takes 8 bytes for each. */
+#define FORESEEN_DESCRIPTORS 16384
 
 /* 0 or an errno. */
 static int try_event(struct perf_event_attr attributes)
@@ -53,6 +57,20 @@ int64_t perf_machine_most_rate(void)
     return file_read_number("/proc/sys/kernel/perf_event_max_sample_rate", &rate) ? rate : 0;
 }
 
+/*
+ * Once we have a second thread, the kernel makes us wait for an RCU grace period whenever our table
+ * of descriptors doubles: 10 ms or more, and on a crowded machine long enough to lose samples.
+ */
+static void widen_descriptor_table(void)
+{
+    struct rlimit limit;
+    AUTO_CLOSE int any = open("/", O_PATH | O_CLOEXEC);
+    if (any < 0 || getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return;
+    int last = fcntl(any, F_DUPFD_CLOEXEC, (int)MIN(limit.rlim_cur, FORESEEN_DESCRIPTORS) - 1);
+    close_descriptor_at(&last);
+}
+
 void perf_machine_raise_limits(void)
 {
     static const int resources[] = {RLIMIT_NOFILE, RLIMIT_MEMLOCK};
@@ -63,6 +81,7 @@ void perf_machine_raise_limits(void)
             setrlimit(resources[i], &limit);
         }
     }
+    widen_descriptor_table();
 }
 
 uint64_t perf_machine_ring_budget(size_t cpus)

@@ -20,7 +20,10 @@ struct error *perf_machine_probe(struct perf_request *request);
 /* Samples a second; 0 if unknown. */
 int64_t perf_machine_most_rate(void);
 
-/* Raises our soft limits on descriptors and on locked memory to the hard ones. */
+/*
+ * Raises our soft limits on descriptors and on locked memory to the hard ones, and makes room for
+ * many descriptors. Call it before starting a thread.
+ */
 void perf_machine_raise_limits(void);
 
 /* The bytes that rings may lock if this user has no others. */

@@ -22,11 +22,25 @@ void perf_ring_unmap(struct perf_ring *ring)
     *ring = (struct perf_ring){0};
 }
 
+uint64_t perf_ring_word(const struct perf_ring *ring, uint64_t position)
+{
+    uint64_t word;
+    size_t offset = position & (ring->size - 1);
+    size_t before_end = ring->size - offset;
+    if (before_end >= sizeof word) {
+        memcpy(&word, ring->data + offset, sizeof word);
+    } else {
+        memcpy(&word, ring->data + offset, before_end);
+        memcpy((uint8_t *)&word + before_end, ring->data, sizeof word - before_end);
+    }
+    return word;
+}
+
 struct cursor perf_ring_peek(const struct perf_ring *ring, size_t size, struct buffer *spare)
 {
     size_t offset = ring->tail & (ring->size - 1);
-    size_t before_end = ring->size - offset;
-    if (size <= before_end)
+    size_t before_end = MIN(size, ring->size - offset);
+    if (before_end == size && offset % sizeof(uint64_t) == 0)
         return cursor_over(ring->data + offset, size);
     spare->size = 0;
     buffer_add(spare, ring->data + offset, before_end);

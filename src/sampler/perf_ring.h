@@ -23,13 +23,11 @@ static inline uint64_t perf_ring_head(const struct perf_ring *ring)
     return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
 }
 
-/* Records are made of aligned words, so a word is never split by the ring's end. */
-static inline uint64_t perf_ring_word(const struct perf_ring *ring, uint64_t position)
-{
-    uint64_t word;
-    memcpy(&word, ring->data + (position & (ring->size - sizeof word)), sizeof word);
-    return word;
-}
+/*
+ * Records are not always aligned, so the ring's end may split a word. The kernel cuts a copy of the
+ * stack where the address space ends, and a 32-bit stack pointer need not be a multiple of 8.
+ */
+uint64_t perf_ring_word(const struct perf_ring *ring, uint64_t position);
 
 static inline struct perf_event_header perf_ring_header(const struct perf_ring *ring,
                                                         uint64_t position)
@@ -40,7 +38,7 @@ static inline struct perf_event_header perf_ring_header(const struct perf_ring *
     return header;
 }
 
-/* The first `size` bytes: in place, or joined in `spare` if the ring's end splits them. */
+/* The first `size` bytes: in place, or in `spare` if they are split or not aligned. */
 struct cursor perf_ring_peek(const struct perf_ring *ring, size_t size, struct buffer *spare);
 
 /* Gives the first `size` bytes back. Returns the least room that the kernel can have had before. */

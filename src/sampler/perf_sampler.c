@@ -2,9 +2,9 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <sys/epoll.h>
 
 #include "base/clock.h"
+#include "base/poller.h"
 #include "base/units.h"
 #include "sampler/cpu_list.h"
 #include "sampler/operations.h"
@@ -67,12 +67,11 @@ static struct error *open_rings(struct perf_sampler *sampler, uint64_t interval,
 
 static struct error *watch_rings(struct perf_sampler *sampler)
 {
-    sampler->base.descriptor = epoll_create1(EPOLL_CLOEXEC);
+    sampler->base.descriptor = poller_open();
     if (sampler->base.descriptor < 0)
         return error_from_errno(errno, "cannot wait for samples");
     vector_each (stream, &sampler->merge.streams) {
-        struct epoll_event interest = {.events = EPOLLIN};
-        if (epoll_ctl(sampler->base.descriptor, EPOLL_CTL_ADD, stream->owner, &interest) != 0)
+        if (!poller_add(sampler->base.descriptor, stream->owner))
             return error_from_errno(errno, "cannot wait for samples");
     }
     return NULL;

@@ -1,12 +1,12 @@
 #include "sampler/suspend_census.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "target/procfs.h"
 
 #define MOST_NEW_IDS 1024
 #define FULL_COUNT_INTERVAL SECOND
@@ -35,19 +35,17 @@ static bool report(const struct id_census_sink *sink, pid_t id)
 static void count_all(struct id_census *census, const struct id_census_sink *sink)
 {
     census->next_full_count = clock_now() + FULL_COUNT_INTERVAL;
-    DIR *directory = opendir("/proc");
-    if (!directory)
+    struct id_vector processes = {0};
+    procfs_processes(&processes);
+    if (!processes.ids.count)
         return;
     struct map listed = {0};
-    for (const struct dirent *entry; (entry = readdir(directory));) {
-        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (pid <= 0)
-            continue;
-        map_put(&listed, pid, true);
-        if (sink && !map_get(&census->listed, pid))
-            report(sink, pid);
+    vector_each (pid, &processes.ids) {
+        map_put(&listed, *pid, true);
+        if (sink && !map_get(&census->listed, *pid))
+            report(sink, *pid);
     }
-    closedir(directory);
+    vector_free(&processes.ids);
     map_free(&census->listed);
     census->listed = listed;
 }

@@ -7,7 +7,7 @@
 #include <sys/ptrace.h>
 #include <unistd.h>
 
-#include "sampler/suspend_probe.h"
+#include "sampler/task_probe.h"
 #include "target/memory.h"
 #include "target/permissions.h"
 #include "target/procfs.h"

@@ -8,7 +8,7 @@
 
 #include "base/clock.h"
 #include "sampler/suspend_call.h"
-#include "sampler/suspend_probe.h"
+#include "sampler/task_probe.h"
 #include "target/task_rights.h"
 
 #define CALL_STOP (SIGTRAP | 0x80)

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "sampler/suspend_probe.h"
+#include "sampler/task_probe.h"
 
 struct ledger {
     uint64_t paid;           /* the CPU time that samples stand for so far */
@@ -22,7 +22,6 @@ struct sighting {
     struct task_times at_tick;
     struct task_times at_stop;
     bool is_late; /* the tick */
-    bool in_call;
     bool in_wait; /* a call that does nothing else */
     bool asleep;  /* in that call */
 };

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "sampler/suspend_probe.h"
 #include "sampler/suspend_queue.h"
+#include "sampler/task_probe.h"
 
 struct known_mapping {
     struct raw_mapping raw; /* owns its path */

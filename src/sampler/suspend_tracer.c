@@ -295,7 +295,6 @@ static void take_sample(struct tracer *tracer, const struct held_thread *held)
     struct sighting sighting = thread->sighting;
     sighting.stopped_at = stopped_at;
     sighting.at_stop = thread->times;
-    sighting.in_call = stop->in_call;
     sighting.in_wait = call_is_wait(stop);
     sighting.asleep = call_was_asleep(stop);
     struct payment payment = ledger_judge(&thread->ledger, &sighting, tracer->family.interval);

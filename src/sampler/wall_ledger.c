@@ -6,14 +6,14 @@
 struct wall_thread *wall_ledger_add(struct wall_ledger *ledger, pid_t pid, pid_t tid)
 {
     struct wall_thread *thread = allocate_zeroed(1, sizeof *thread);
-    thread->probe = wall_probe_new(pid, tid);
+    thread->probe = probe_of(pid, tid);
     map_put_pointer(&ledger->threads, tid, thread);
     return thread;
 }
 
 static void retire_thread(struct wall_ledger *ledger, struct wall_thread *thread)
 {
-    wall_probe_rest(&thread->probe);
+    probe_close(&thread->probe);
     wall_ledger_retire(ledger, &thread->wait);
     wall_ledger_retire(ledger, &thread->unchecked);
     wall_ledger_retire(ledger, &thread->last_wait);
@@ -31,10 +31,10 @@ void wall_ledger_remove(struct wall_ledger *ledger, struct wall_thread *thread)
 enum wall_finding wall_ledger_read(struct wall_ledger *ledger, struct wall_thread *thread,
                                    struct wall_snapshot **snapshot)
 {
-    enum wall_finding finding =
-        wall_probe_snapshot(&thread->probe, ledger->stack_size, &ledger->spare, snapshot);
+    enum wall_finding finding = wall_snapshot_take(&thread->probe, &thread->history,
+                                                   ledger->stack_size, &ledger->spare, snapshot);
     if (finding == WALL_FOUND_BLOCKED && ledger->captures)
-        wall_probe_capture(&thread->probe, ledger->captures, &ledger->spare, snapshot);
+        wall_snapshot_capture(&thread->probe, ledger->captures, &ledger->spare, snapshot);
     thread->is_denied = finding == WALL_FOUND_DENIED;
     wall_ledger_limit_files(ledger, thread);
     return finding;
@@ -43,7 +43,7 @@ enum wall_finding wall_ledger_read(struct wall_ledger *ledger, struct wall_threa
 void wall_ledger_limit_files(const struct wall_ledger *ledger, struct wall_thread *thread)
 {
     if (ledger->threads.count > MOST_THREADS_WITH_FILES)
-        wall_probe_rest(&thread->probe);
+        probe_close(&thread->probe);
 }
 
 void wall_ledger_retire(struct wall_ledger *ledger, struct wall_snapshot **snapshot)

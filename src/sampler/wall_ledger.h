@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/map.h"
-#include "sampler/wall_probe.h"
+#include "sampler/wall_snapshot.h"
 
 /* Waits are classed by length: each class is twice as long as the last. */
 #define WAIT_CLASSES 10
@@ -15,7 +15,8 @@
 #define WALL_SETTLE_INTERVAL (200 * MILLISECOND)
 
 struct wall_thread {
-    struct wall_probe probe;
+    struct probe probe;
+    struct wall_history history;
     uint64_t settled;           /* its time is booked up to here */
     uint64_t active_time;       /* when it was last known to have run, or to have stopped running */
     struct wall_snapshot *wait; /* of the wait that it is in, or NULL */
@@ -38,10 +39,10 @@ struct wall_thread {
     int64_t short_owed[WAIT_CLASSES]; /* for waits of less than a period */
 
     /* For the method of polls. */
-    struct wall_schedule schedule;
+    struct task_times schedule;
     uint64_t poll_time; /* of the next */
     struct wall_snapshot *last_wait;
-    struct wall_departures departures;
+    struct task_departures departures;
     uint64_t stops;     /* by the sampler, since `departures` was read */
     double woken_share; /* of its latest departures, those into a wait */
     int64_t woken_owed;
@@ -83,7 +84,7 @@ struct wall_method {
 struct wall_thread *wall_ledger_add(struct wall_ledger *ledger, pid_t pid, pid_t tid);
 void wall_ledger_remove(struct wall_ledger *ledger, struct wall_thread *thread);
 
-/* As `wall_probe_snapshot`. */
+/* As `wall_snapshot_take`. */
 enum wall_finding wall_ledger_read(struct wall_ledger *ledger, struct wall_thread *thread,
                                    struct wall_snapshot **snapshot);
 

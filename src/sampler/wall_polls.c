@@ -11,10 +11,9 @@
 
 struct error *wall_polls_check(void)
 {
-    CLEANUP(wall_probe_rest)
-    struct wall_probe probe = wall_probe_new(getpid(), gettid());
-    struct wall_schedule schedule;
-    if (wall_probe_schedule(&probe, &schedule) && schedule.turns)
+    CLEANUP(probe_close) struct probe probe = probe_of(getpid(), gettid());
+    struct task_times schedule;
+    if (probe_times(&probe, &schedule) && schedule.turns)
         return NULL;
     return error_with_fix(error_new("cannot sample 'wall' without perf events: this kernel has no "
                                     "scheduler statistics in /proc (CONFIG_SCHED_INFO)"),
@@ -22,14 +21,14 @@ struct error *wall_polls_check(void)
 }
 
 static bool read_schedule(struct wall_ledger *ledger, struct wall_thread *thread,
-                          struct wall_schedule *schedule)
+                          struct task_times *schedule)
 {
-    bool is_read = wall_probe_schedule(&thread->probe, schedule);
+    bool is_read = probe_times(&thread->probe, schedule);
     wall_ledger_limit_files(ledger, thread);
     return is_read;
 }
 
-static bool has_run(const struct wall_schedule *before, const struct wall_schedule *after)
+static bool has_run(const struct task_times *before, const struct task_times *after)
 {
     return before->turns != after->turns || before->running != after->running;
 }
@@ -60,11 +59,12 @@ static void book_estimate(struct wall_ledger *ledger, struct wall_thread *thread
  */
 static double judge_turns(struct wall_ledger *ledger, struct wall_thread *thread)
 {
-    struct wall_departures now;
-    bool is_read = wall_probe_departures(&thread->probe, &now);
+    struct task_status status;
+    bool is_read = probe_status(&thread->probe, &status);
     wall_ledger_limit_files(ledger, thread);
     if (!is_read)
         return 0;
+    struct task_departures now = status.departures;
     uint64_t blocked = now.blocked - thread->departures.blocked;
     uint64_t all = blocked + now.preempted - thread->departures.preempted;
     uint64_t stops = MIN(blocked, thread->stops);
@@ -93,11 +93,11 @@ static void book_runnable(struct wall_ledger *ledger, struct wall_thread *thread
 }
 
 /* Returns the time that it was runnable. */
-static int64_t count_time(struct wall_thread *thread, const struct wall_schedule *schedule,
+static int64_t count_time(struct wall_thread *thread, const struct task_times *schedule,
                           uint64_t time)
 {
     int64_t running = (int64_t)(schedule->running - thread->schedule.running);
-    int64_t runnable = (int64_t)(schedule->runnable - thread->schedule.runnable);
+    int64_t runnable = (int64_t)(schedule->waiting - thread->schedule.waiting);
     thread->blocked_owed += (int64_t)(time - thread->settled) - running - runnable;
     thread->schedule = *schedule;
     thread->settled = time;
@@ -109,7 +109,7 @@ static struct wall_snapshot *read_wait(struct wall_ledger *ledger, struct wall_t
                                        bool has_moved)
 {
     struct wall_snapshot *snapshot = NULL;
-    struct wall_schedule after;
+    struct task_times after;
     if (wall_ledger_read(ledger, thread, &snapshot) != WALL_FOUND_BLOCKED)
         return NULL;
     /* A brief stop outside any call is most likely the sampler's own doing. */
@@ -128,7 +128,7 @@ static void leave_wait(struct wall_ledger *ledger, struct wall_thread *thread)
 
 static void poll_thread(struct wall_ledger *ledger, struct wall_thread *thread)
 {
-    struct wall_schedule schedule;
+    struct task_times schedule;
     if (!read_schedule(ledger, thread, &schedule))
         return;
     uint64_t now = clock_now();
@@ -165,7 +165,7 @@ static void begin(struct wall_ledger *ledger, struct wall_thread *thread, uint64
 {
     leave_wait(ledger, thread);
     thread->blocked_owed = thread->runnable_owed = 0;
-    thread->schedule = (struct wall_schedule){0};
+    thread->schedule = (struct task_times){0};
     /* The totals of a new thread start at nothing. */
     if (!start || *start != THREAD_RUNNABLE) {
         read_schedule(ledger, thread, &thread->schedule);

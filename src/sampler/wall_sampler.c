@@ -1,10 +1,10 @@
 #include "sampler/wall_sampler.h"
 
 #include <errno.h>
-#include <sys/epoll.h>
 #include <sys/timerfd.h>
 
 #include "base/file.h"
+#include "base/poller.h"
 #include "sampler/event.h"
 #include "sampler/operations.h"
 #include "sampler/wall_polls.h"
@@ -263,13 +263,6 @@ static const struct sampler_operations operations = {
     .close = close_sampler,
 };
 
-static bool watch(int poller, int descriptor)
-{
-    struct epoll_event interest = {.events = EPOLLIN};
-    return poller >= 0 && descriptor >= 0 &&
-           epoll_ctl(poller, EPOLL_CTL_ADD, descriptor, &interest) == 0;
-}
-
 static struct error *start(struct wall_sampler *wall, const struct sampler_options *options)
 {
     struct sampler_options for_cpu = *options;
@@ -277,7 +270,6 @@ static struct error *start(struct wall_sampler *wall, const struct sampler_optio
     for_cpu.wants_switches = true;
     TRY(sampler_open(&for_cpu, &wall->inner));
     wall->base.info = *sampler_info(wall->inner);
-    wall->base.info.counts_kernel = true;
     wall->base.info.counts_kernel = true;
     wall->method = wall->base.info.tells_switches ? &wall_switches : &wall_polls;
     if (wall->method == &wall_polls)
@@ -287,9 +279,9 @@ static struct error *start(struct wall_sampler *wall, const struct sampler_optio
     wall->ledger.stack_size = MAX(options->stack_size, LEAST_STACK_SIZE);
 
     wall->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
-    wall->base.descriptor = epoll_create1(EPOLL_CLOEXEC);
-    if (!watch(wall->base.descriptor, wall->timer) ||
-        !watch(wall->base.descriptor, sampler_descriptor(wall->inner)))
+    wall->base.descriptor = poller_open();
+    if (!poller_add(wall->base.descriptor, wall->timer) ||
+        !poller_add(wall->base.descriptor, sampler_descriptor(wall->inner)))
         return error_from_errno(errno, "cannot wait for samples");
     if (!options->before_exec)
         add_missing_threads(wall, options->pid);

@@ -1,6 +1,6 @@
 #include "serve/stage.h"
 
-#include "profile/loader.h"
+#include "import/import.h"
 
 static void begin_profile(const struct stage *stage, struct profile *profile)
 {
@@ -90,8 +90,8 @@ struct error *stage_refresh(struct stage *stage)
         return NULL;
     struct profile profile;
     begin_profile(stage, &profile);
-    struct error *error = take->recorder ? profile_load_growing(&profile, take->path)
-                                         : profile_load(&profile, take->path);
+    struct error *error = take->recorder ? import_growing_profile(&profile, take->path)
+                                         : import_profile(&profile, NULL, take->path);
     if (error) {
         profile_free(&profile);
         return error;

@@ -11,11 +11,10 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/text.h"
 #include "target/file_view.h"
 #include "target/loaded_elf.h"
+#include "target/mapping_path.h"
 
-#define DELETED_SUFFIX " (deleted)"
 #define VDSO_LIMIT MIB
 
 /* `added` says whether the image is new, and so still without its binary. */
@@ -109,22 +108,9 @@ static bool is_elf(int descriptor)
            memcmp(magic, ELFMAG, SELFMAG) == 0;
 }
 
-static char *path_without_deletion(const char *path)
-{
-    bool deleted = text_ends_with(path, DELETED_SUFFIX);
-    return text_copy_n(path, strlen(path) - (deleted ? strlen(DELETED_SUFFIX) : 0));
-}
-
 static uint64_t inode_key(const struct raw_mapping *raw)
 {
     return raw->inode ^ raw->device << 40;
-}
-
-/* JITs map their code from such files, which hold nothing that could be read. */
-static bool is_shared_memory(const char *path)
-{
-    return text_starts_with(path, "/memfd:") || text_starts_with(path, "/dev/zero") ||
-           text_starts_with(path, "/SYSV") || text_starts_with(path, "/anon_hugepage");
 }
 
 /* A file that was deleted or replaced since it was mapped, or that we may not open. */
@@ -141,11 +127,11 @@ static struct image *find_unopened_file(struct images *images, struct process *p
         return image;
     image->open_failure = number;
     CLEANUP(buffer_free) struct buffer file = {0};
-    AUTO_FREE char *path = path_without_deletion(raw->path);
+    AUTO_FREE char *path = mapping_path_without_deletion(raw->path);
     if (loaded_elf_rebuild(&process->memory, raw, &file))
         image->trouble = binary_open_image(file.bytes, file.size, path, &image->binary);
     else if (number == ENOENT || number == ESTALE)
-        image->trouble = is_shared_memory(raw->path)
+        image->trouble = mapping_path_is_shared_memory(raw->path)
                              ? NULL
                              : error_with_fix(error_new("the file was deleted or replaced"),
                                               "Keep it in place while the program runs.");
@@ -172,7 +158,7 @@ static struct image *find_file(struct images *images, struct process *process,
                                           (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
     struct image *image = find_image(images, raw, version, &added);
     if (added) {
-        AUTO_FREE char *path = path_without_deletion(raw->path);
+        AUTO_FREE char *path = mapping_path_without_deletion(raw->path);
         image->trouble =
             binary_open(fcntl(descriptor, F_DUPFD_CLOEXEC, 0), path, process->root, &image->binary);
         image->view = file_view_of(process);

@@ -59,13 +59,26 @@ struct jit_files *jit_files_new(const struct process *process)
     return files;
 }
 
-/* "jit-PID.dump", or "jit-PID-ANYTHING.dump". A forked child has its parent's mapped too. */
+/* With "-PID", and then a dot or a dash. */
+static bool starts_with_pid(const struct process *process, const char *text)
+{
+    char pid[16];
+    snprintf(pid, sizeof pid, "-%d", process->inner_pid);
+    const char *rest = text_after(text, pid);
+    return rest && (*rest == '.' || *rest == '-');
+}
+
+/*
+ * "jit-PID.dump", "jit-PID-ANYTHING.dump", or Bun's "jit-TID-PID-ANYTHING". A forked child has its
+ * parent's mapped too.
+ */
 static bool is_own_dump(const struct process *process, const char *path)
 {
-    char prefix[32];
-    snprintf(prefix, sizeof prefix, "jit-%d", process->inner_pid);
-    const char *rest = text_after(path_basename(path), prefix);
-    return rest && (*rest == '.' || *rest == '-') && text_ends_with(rest, ".dump");
+    const char *ids = text_after(path_basename(path), "jit");
+    if (!ids || *ids != '-')
+        return false;
+    return (starts_with_pid(process, ids) && text_ends_with(ids, ".dump")) ||
+           starts_with_pid(process, ids + 1 + strspn(ids + 1, "0123456789"));
 }
 
 void jit_files_saw_mapping(struct jit_files *files, const char *path)
@@ -144,6 +157,7 @@ static void feed_map(struct jit_files *files, const void *bytes, size_t size)
 {
     files->map_reader.time = files->now;
     files->map_reader.since = files->map.read_whole_at;
+    files->map_reader.reloads_shortened = true;
     perf_map_feed(&files->map_reader, bytes, size, &(struct code_sink){take_from_map, files});
 }
 

@@ -4,6 +4,7 @@
 #include <sys/uio.h>
 
 #include "base/alloc.h"
+#include "target/stand_in.h"
 
 /* How many bytes arrived. */
 static size_t transfer(struct memory *memory, const struct memory_piece *pieces, size_t count)
@@ -16,6 +17,10 @@ static size_t transfer(struct memory *memory, const struct memory_piece *pieces,
         theirs[i] = (struct iovec){(void *)(uintptr_t)pieces[i].address, pieces[i].size};
     }
     ssize_t got = count ? process_vm_readv(memory->pid, ours, count, theirs, count, 0) : 0;
+    if (got < 0 && errno == ESRCH) {
+        pid_t other = stand_in_find(memory->pid);
+        got = other ? process_vm_readv(other, ours, count, theirs, count, 0) : 0;
+    }
     if (got < 0 && (errno == EPERM || errno == EACCES || errno == ENOSYS))
         memory->denied = true;
     return got < 0 ? 0 : got;

@@ -11,21 +11,14 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "target/mapping_path.h"
+#include "target/stand_in.h"
+#include "target/task_text.h"
 
 #define SMALL_FILE_LIMIT (64 * KIB)
 #define COMMAND_LIMIT (4 * KIB)
 #define ENVIRONMENT_LIMIT (4 * MIB)
 #define MAPS_LIMIT (256 * MIB)
-
-/* Counted from 1, as proc(5) does. */
-enum stat_field {
-    STAT_STATE = 3,
-    STAT_UTIME = 14,
-    STAT_STIME = 15,
-    STAT_CUTIME = 16,
-    STAT_CSTIME = 17,
-    STAT_STARTTIME = 22,
-};
 
 /* What was read before a failure or the limit stays in `contents`. */
 static bool read_entry(pid_t pid, const char *name, size_t limit, struct buffer *contents)
@@ -37,39 +30,49 @@ static bool read_entry(pid_t pid, const char *name, size_t limit, struct buffer 
     return read;
 }
 
+/* For an entry that is made from the process's memory. False if it is empty. */
+static bool read_memory_entry(pid_t pid, const char *name, size_t limit, struct buffer *contents)
+{
+    bool read = read_entry(pid, name, limit, contents);
+    pid_t other = contents->size ? 0 : stand_in_find(pid);
+    return (other ? read_entry(other, name, limit, contents) : read) && contents->size;
+}
+
 bool procfs_stat(pid_t pid, pid_t tid, struct task_stat *stat)
 {
     CLEANUP(buffer_free) struct buffer contents = {0};
     AUTO_FREE char *entry = tid ? text_format("task/%d/stat", tid) : text_copy("stat");
-    if (!read_entry(pid, entry, SMALL_FILE_LIMIT, &contents))
+    struct stat_line line;
+    if (!read_entry(pid, entry, SMALL_FILE_LIMIT, &contents) ||
+        !task_text_stat(buffer_text(&contents), &line))
         return false;
-    const char *name = strchr(buffer_text(&contents), '(');
-    char *at = strrchr(buffer_text(&contents), ')');
-    if (!name || !at || at < name || strlen(at) < 3)
-        return false;
-    snprintf(stat->name, sizeof stat->name, "%.*s", (int)(at - name - 1), name + 1);
-    stat->ended = at[2] == 'Z' || at[2] == 'X';
+    snprintf(stat->name, sizeof stat->name, "%.*s", line.name_length, line.name);
+    stat->ended = task_text_has_ended(line.state);
 
     uint64_t tick = SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
-    uint64_t fields[STAT_STARTTIME + 1] = {0};
-    at += 3;
-    for (size_t i = STAT_STATE + 1; i <= STAT_STARTTIME; i++)
-        fields[i] = strtoull(at, &at, 10) * tick;
-    stat->user_ns = fields[STAT_UTIME] + fields[STAT_CUTIME];
-    stat->kernel_ns = fields[STAT_STIME] + fields[STAT_CSTIME];
+    const uint64_t *fields = line.fields;
+    stat->user_ns = (fields[STAT_USER_TIME] + fields[STAT_REAPED_USER_TIME]) * tick;
+    stat->kernel_ns = (fields[STAT_KERNEL_TIME] + fields[STAT_REAPED_KERNEL_TIME]) * tick;
     /* The start time includes the time that the machine slept, which our clock does not. */
     uint64_t now = clock_now();
-    uint64_t age = clock_read(CLOCK_BOOTTIME) - fields[STAT_STARTTIME];
+    uint64_t age = clock_read(CLOCK_BOOTTIME) - fields[STAT_START_TIME] * tick;
     stat->start_time = now - MIN(age, now);
     return true;
 }
 
-uint64_t procfs_resident_bytes(pid_t pid)
+static uint64_t resident_bytes(pid_t pid)
 {
     CLEANUP(buffer_free) struct buffer contents = {0};
     read_entry(pid, "statm", SMALL_FILE_LIMIT, &contents);
     const char *second = strchr(buffer_text(&contents), ' ');
     return second ? strtoull(second, NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE) : 0;
+}
+
+uint64_t procfs_resident_bytes(pid_t pid)
+{
+    uint64_t bytes = resident_bytes(pid);
+    pid_t other = bytes ? 0 : stand_in_find(pid);
+    return other ? resident_bytes(other) : bytes;
 }
 
 static void list_ids(const char *path, struct id_vector *list)
@@ -99,7 +102,7 @@ void procfs_threads(pid_t pid, struct id_vector *threads)
 char *procfs_command(pid_t pid)
 {
     CLEANUP(buffer_free) struct buffer words = {0};
-    read_entry(pid, "cmdline", COMMAND_LIMIT, &words);
+    read_memory_entry(pid, "cmdline", COMMAND_LIMIT, &words);
     size_t size = MIN(words.size, COMMAND_LIMIT);
     while (size && words.bytes[size - 1] == '\0')
         size--;
@@ -113,7 +116,7 @@ char *procfs_command(pid_t pid)
 char *procfs_variable(pid_t pid, const char *name)
 {
     CLEANUP(buffer_free) struct buffer environment = {0};
-    read_entry(pid, "environ", ENVIRONMENT_LIMIT, &environment);
+    read_memory_entry(pid, "environ", ENVIRONMENT_LIMIT, &environment);
     const char *text = buffer_text(&environment);
     for (const char *at = text; at < text + environment.size; at += strlen(at) + 1) {
         const char *rest = text_after(at, name);
@@ -136,7 +139,7 @@ static bool compare_with_ours(pid_t pid, const char *entry, bool *same)
     return true;
 }
 
-bool procfs_open_root(pid_t pid, int *root)
+static bool open_root(pid_t pid, int *root)
 {
     bool same_root;
     bool same_mounts;
@@ -149,6 +152,14 @@ bool procfs_open_root(pid_t pid, int *root)
     AUTO_FREE char *path = text_format("/proc/%d/root", pid);
     *root = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
     return *root >= 0;
+}
+
+bool procfs_open_root(pid_t pid, int *root)
+{
+    if (open_root(pid, root))
+        return true;
+    pid_t other = stand_in_find(pid);
+    return other && open_root(other, root);
 }
 
 /* "START-END rwxp OFFSET MAJOR:MINOR INODE   PATH" */
@@ -170,6 +181,7 @@ static bool parse_mapping(char *line, struct raw_mapping *mapping, const char **
     mapping->device = makedev(major_number, minor_number);
     mapping->inode = strtoull(at, &at, 10);
     at += strspn(at, " ");
+    mapping_path_unescape(at);
     mapping->path = *at ? at : "//anon";
     return true;
 }
@@ -180,7 +192,7 @@ bool procfs_all_mappings(pid_t pid,
                          void *context)
 {
     CLEANUP(buffer_free) struct buffer contents = {0};
-    if (!read_entry(pid, "maps", MAPS_LIMIT, &contents))
+    if (!read_memory_entry(pid, "maps", MAPS_LIMIT, &contents))
         return false;
     char *rest = buffer_text(&contents);
     for (char *line; (line = strsep(&rest, "\n"));) {
@@ -189,7 +201,7 @@ bool procfs_all_mappings(pid_t pid,
         if (parse_mapping(line, &mapping, &rights))
             take(context, &mapping, rights);
     }
-    return contents.size > 0;
+    return true;
 }
 
 struct mapping_taker {

@@ -1,5 +1,7 @@
 #include "trace/decoder.h"
 
+#include "trace/batch_layout.h"
+
 void decoder_start(struct decoder *decoder, const void *bytes, size_t size)
 {
     decoder->in = cursor_over(bytes, size);
@@ -12,12 +14,10 @@ static void start_batch(struct decoder *decoder)
     memset(decoder->columns, 0, sizeof decoder->columns);
     memset(decoder->settled, 0, sizeof decoder->settled);
     decoder->newest_stack = 0;
-    decoder->types = cursor_take(in, cursor_varint(in));
-    for (uint8_t type; (type = cursor_u8(in));) {
-        uint8_t number = cursor_u8(in);
-        struct cursor column = cursor_take(in, cursor_varint(in));
-        if (type < RECORD_TYPE_LIMIT && number < RECORD_COLUMN_LIMIT)
-            decoder->columns[type][number].in = column;
+    decoder->types = batch_take_types(in);
+    for (struct batch_column column; batch_take_column(in, &column);) {
+        if (column.type < RECORD_TYPE_LIMIT && column.number < RECORD_COLUMN_LIMIT)
+            decoder->columns[column.type][column.number].in = column.bytes;
     }
     if (in->failed || !decoder->types.left) {
         cursor_fail(in);

@@ -20,7 +20,6 @@
 
 struct trace_reader {
     struct source *source;
-    bool owns_source;
     uint64_t chunk_offset;  /* of the chunk being decoded */
     uint64_t suspect_until; /* the end of the last chunk whose body was bad */
 
@@ -86,18 +85,6 @@ struct error *trace_reader_over(struct source *source, struct trace_reader **rea
     return NULL;
 }
 
-struct error *trace_reader_open(const char *path, struct trace_reader **reader)
-{
-    struct source *source;
-    TRY(source_open(path, &source));
-    struct error *error = trace_reader_over(source, reader);
-    if (error)
-        source_close(source);
-    else
-        (*reader)->owns_source = true;
-    return error;
-}
-
 static bool unpack(struct trace_reader *reader, const struct chunk_header *header,
                    const uint8_t *body)
 {
@@ -124,11 +111,23 @@ static void leave_bad_chunk(struct trace_reader *reader, size_t size)
     source_skip(reader->source, nested ? size : 1);
 }
 
+bool trace_is_bomb(uint64_t read, uint64_t plain_bytes, uint64_t records)
+{
+    return plain_bytes > FREE_PLAIN_BYTES + read * PLAIN_BYTES_PER_BYTE ||
+           records > FREE_RECORDS + read * RECORDS_PER_BYTE;
+}
+
+struct error *trace_bomb_error(const char *name, uint64_t chunk_offset)
+{
+    return error_with_fix(
+        error_new("'%s' unpacks to far more than a recording of its size holds", name),
+        "If jitsight wrote it, report that; `head -c %" PRIu64 "` gives a part that opens.",
+        chunk_offset);
+}
+
 static bool stays_within_limits(struct trace_reader *reader)
 {
-    uint64_t read = reader->source->offset;
-    reader->is_bomb = reader->plain_bytes > FREE_PLAIN_BYTES + read * PLAIN_BYTES_PER_BYTE ||
-                      reader->records > FREE_RECORDS + read * RECORDS_PER_BYTE;
+    reader->is_bomb = trace_is_bomb(reader->source->offset, reader->plain_bytes, reader->records);
     return !reader->is_bomb;
 }
 
@@ -197,21 +196,13 @@ struct error *trace_reader_finish(const struct trace_reader *reader, struct trac
 {
     *health = reader->health;
     TRY(source_check(reader->source));
-    if (!reader->is_bomb)
-        return NULL;
-    return error_with_fix(error_new("'%s' unpacks to far more than a recording of its size holds",
-                                    reader->source->name),
-                          "If jitsight wrote it, report that; `head -c %" PRIu64 "` gives a part "
-                          "that opens.",
-                          reader->chunk_offset);
+    return reader->is_bomb ? trace_bomb_error(reader->source->name, reader->chunk_offset) : NULL;
 }
 
 void trace_reader_free(struct trace_reader *reader)
 {
     if (!reader)
         return;
-    if (reader->owns_source)
-        source_close(reader->source);
     buffer_free(&reader->plain);
     decoder_free(&reader->decoder);
     free(reader);

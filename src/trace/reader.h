@@ -19,10 +19,7 @@ struct trace_health {
 /* Whether the path is a regular file that starts as a recording does. */
 bool trace_is_recording(const char *path);
 
-/* Checks the file's header. The path `-` is standard input. */
-struct error *trace_reader_open(const char *path, struct trace_reader **reader);
-
-/* The same for a source, which stays the caller's. */
+/* Checks the file's header. The source stays the caller's. */
 struct error *trace_reader_over(struct source *source, struct trace_reader **reader);
 
 /*
@@ -35,6 +32,12 @@ bool trace_reader_next(struct trace_reader *reader, struct record *record);
 struct error *trace_reader_finish(const struct trace_reader *reader, struct trace_health *health);
 
 void trace_reader_free(struct trace_reader *reader);
+
+/* Whether the first `read` bytes of a file unpack to more than they may. */
+bool trace_is_bomb(uint64_t read, uint64_t plain_bytes, uint64_t records);
+
+/* For the chunk that made it one. */
+struct error *trace_bomb_error(const char *name, uint64_t chunk_offset);
 
 /* One line on standard error for each thing that is wrong with the file. */
 void trace_health_warn(const struct trace_health *health, const char *path);

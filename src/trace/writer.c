@@ -19,7 +19,6 @@
 
 struct trace_writer {
     int descriptor;
-    uint64_t size;
     uint32_t segments_written;
     struct chunk_body pending;
     struct buffer packed;
@@ -43,7 +42,7 @@ struct error *trace_write_header(int descriptor)
 struct error *trace_writer_open(int descriptor, struct trace_writer **writer)
 {
     TRY(trace_write_header(descriptor));
-    struct trace_writer opened = {.descriptor = descriptor, .size = TRACE_HEADER_BYTES};
+    struct trace_writer opened = {.descriptor = descriptor};
     opened.compressor = ZSTD_createCCtx();
     if (!opened.compressor)
         return error_from_errno(ENOMEM, "cannot start the compressor");
@@ -125,9 +124,7 @@ struct error *trace_writer_write(struct trace_writer *writer)
 {
     size_t size = writer->packed.size;
     writer->packed.size = 0;
-    TRY(write_bytes(writer->descriptor, writer->packed.bytes, size));
-    writer->size += size;
-    return NULL;
+    return write_bytes(writer->descriptor, writer->packed.bytes, size);
 }
 
 struct error *trace_writer_append(struct trace_writer *writer, struct batch *const *batches,
@@ -140,11 +137,6 @@ struct error *trace_writer_append(struct trace_writer *writer, struct batch *con
 void trace_writer_switch(struct trace_writer *writer, int descriptor)
 {
     writer->descriptor = descriptor;
-}
-
-uint64_t trace_writer_size(const struct trace_writer *writer)
-{
-    return writer->size;
 }
 
 void trace_writer_free(struct trace_writer *writer)

@@ -23,5 +23,4 @@ struct error *trace_writer_write(struct trace_writer *writer);
 void trace_writer_switch(struct trace_writer *writer, int descriptor);
 struct error *trace_write_header(int descriptor);
 
-uint64_t trace_writer_size(const struct trace_writer *writer);
 void trace_writer_free(struct trace_writer *writer);

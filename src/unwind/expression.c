@@ -3,6 +3,8 @@
 #include <dwarf.h>
 
 #include "base/cursor.h"
+#include "unwind/problems.h"
+#include "unwind/stack_reader.h"
 
 #define DEPTH_LIMIT 32
 #define OPERATION_LIMIT 256
@@ -55,12 +57,28 @@ static void push_register(struct machine *machine, uint64_t dwarf_number)
         cursor_fail(&machine->in);
 }
 
+static bool read_word(struct walk *walk, uint64_t address, uint64_t *word)
+{
+    if (!is_in_red_zone(walk->stack->copy.start, address))
+        return walk_read(walk, address, word);
+    walk_fail(walk, &problem_red_zone);
+    return false;
+}
+
 static void dereference(struct machine *machine, unsigned size)
 {
     uint64_t word = 0;
-    if (machine->depth == 0 || !walk_read(machine->walk, pop(machine), &word))
+    if (machine->depth == 0 || !read_word(machine->walk, pop(machine), &word))
         cursor_fail(&machine->in);
     push(machine, size < sizeof word ? word & ((UINT64_C(1) << 8 * size) - 1) : word);
+}
+
+static uint64_t divide(int64_t a, int64_t b)
+{
+    /* The lowest number over -1 would trap. */
+    if (b == -1)
+        return -(uint64_t)a;
+    return b ? a / b : 0;
 }
 
 static bool calculate(const struct machine *machine, uint8_t operation, uint64_t a, uint64_t b,
@@ -76,6 +94,8 @@ static bool calculate(const struct machine *machine, uint8_t operation, uint64_t
     case DW_OP_plus:  *result = a + b; return true;
     case DW_OP_minus: *result = a - b; return true;
     case DW_OP_mul:   *result = a * b; return true;
+    case DW_OP_div:   *result = divide(signed_a, signed_b); return b != 0;
+    case DW_OP_mod:   *result = b ? a % b : 0; return b != 0;
     case DW_OP_shl:   *result = b < 64 ? a << b : 0; return true;
     case DW_OP_shr:   *result = b < 64 ? a >> b : 0; return true;
     case DW_OP_shra:  *result = signed_a >> MIN(b, 63); return true;
@@ -133,6 +153,22 @@ static void combine(struct machine *machine, uint8_t operation)
     push(machine, result);
 }
 
+static void rotate(struct machine *machine)
+{
+    uint64_t top = pop(machine);
+    uint64_t second = pop(machine);
+    uint64_t third = pop(machine);
+    push(machine, top);
+    push(machine, third);
+    push(machine, second);
+}
+
+static void drop_sign(struct machine *machine)
+{
+    uint64_t value = pop(machine);
+    push(machine, as_signed(machine, value) < 0 ? -value : value);
+}
+
 static void operate(struct machine *machine, const struct cfi_rule *rule, uint64_t bias)
 {
     struct cursor *in = &machine->in;
@@ -150,6 +186,8 @@ static void operate(struct machine *machine, const struct cfi_rule *rule, uint64
     case DW_OP_over:        push(machine, peek(machine, 1)); break;
     case DW_OP_pick:        push(machine, peek(machine, cursor_u8(in))); break;
     case DW_OP_drop:        pop(machine); break;
+    case DW_OP_rot:         rotate(machine); break;
+    case DW_OP_abs:         drop_sign(machine); break;
     case DW_OP_neg:         push(machine, -pop(machine)); break;
     case DW_OP_not:         push(machine, ~pop(machine)); break;
     case DW_OP_plus_uconst: constant = cursor_varint(in); push(machine, pop(machine) + constant); break;

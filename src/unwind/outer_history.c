@@ -16,6 +16,8 @@
 /* Reads can fall in step with the changes for a while, and then see none. */
 #define DISTRUST_PERIOD SECOND
 
+#define OUTLASTING_FACTOR 4
+
 static bool agrees(const struct outer_history *history, const struct frame *frames, size_t count)
 {
     for (size_t depth = 0; depth < MIN(count, history->addresses.count); depth++) {
@@ -45,8 +47,16 @@ bool outer_history_confirms(struct outer_history *history, const struct frame *f
             MAX(history->distrusted_until,
                 read_time + (history->restlessness >= RESTLESS ? DISTRUST_PERIOD : 0));
     }
+    if (!history->read_time || changed)
+        history->steady_since = read_time;
     history->read_time = read_time;
     return history->distrusted_until <= sample_time;
+}
+
+bool outer_history_outlasts(const struct outer_history *history, uint64_t sample_time)
+{
+    return (history->read_time - history->steady_since) / OUTLASTING_FACTOR >
+           history->read_time - sample_time;
 }
 
 void outer_history_free(struct outer_history *history)

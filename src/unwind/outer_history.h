@@ -11,6 +11,7 @@
 struct outer_history {
     VECTOR(uint64_t) addresses; /* from the root inwards */
     uint64_t read_time;         /* of the last read */
+    uint64_t steady_since;      /* the first read that found these frames */
     uint64_t distrusted_until;  /* at least the last read that contradicted a recent one */
     uint32_t restlessness;      /* a moving average of how often that happens */
 };
@@ -21,5 +22,11 @@ struct outer_history {
  */
 bool outer_history_confirms(struct outer_history *history, const struct frame *frames, size_t count,
                             uint64_t sample_time, uint64_t read_time);
+
+/*
+ * After that: whether the frames have been seen to stay for much longer than the sample waited.
+ * A thread that went on working meanwhile needs this evidence too.
+ */
+bool outer_history_outlasts(const struct outer_history *history, uint64_t sample_time);
 
 void outer_history_free(struct outer_history *history);

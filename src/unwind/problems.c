@@ -20,6 +20,19 @@ const struct problem problem_bad_return = {
     "frame below [truncated] shows where.",
 };
 
+const struct problem problem_go_switch = {
+    PROBLEM_TRUNCATED,
+    "Go had switched stacks, to run C code or its own runtime, and the callers are on the other "
+    "one",
+    "None here. Go's own profiler (runtime/pprof) shows those callers.",
+};
+
+const struct problem problem_red_zone = {
+    PROBLEM_TRUNCATED,
+    "a function keeps the way to its caller below the stack pointer, where no stack is copied",
+    "None: only its callers are missing. The frame below [truncated] shows where.",
+};
+
 const struct problem problem_too_deep = {
     PROBLEM_TRUNCATED,
     "the stack has more than 131072 frames",

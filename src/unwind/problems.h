@@ -6,6 +6,8 @@
 extern const struct problem problem_bad_row;
 extern const struct problem problem_no_rule;
 extern const struct problem problem_bad_return;
+extern const struct problem problem_go_switch;
+extern const struct problem problem_red_zone;
 extern const struct problem problem_too_deep;
 extern const struct problem problem_no_stack;
 extern const struct problem problem_copy_unanchored;

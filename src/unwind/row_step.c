@@ -4,8 +4,6 @@
 #include "unwind/problems.h"
 #include "unwind/stack_reader.h"
 
-#define RED_ZONE_BYTES 128
-
 size_t row_shorten(const struct cfi_row *row, struct short_row *short_row)
 {
     short_row->cfa = row->cfa;
@@ -46,8 +44,7 @@ static void restore(struct walk *walk, const struct register_rule *entry, uint64
         /* Compilers do not note an epilogue's pops: a slot just below sp is in its register again.
          */
         uint64_t slot = value;
-        uint64_t below_sp = walk->registers.value[X86_SP] - slot;
-        if (below_sp > 0 && below_sp <= RED_ZONE_BYTES && entry->number != X86_PC)
+        if (is_in_red_zone(walk->registers.value[X86_SP], slot) && entry->number != X86_PC)
             return;
         known = walk_read(walk, slot, &value);
         if (known && entry->number == X86_PC)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "unwind/go_functions.h"
 #include "unwind/instruction.h"
 #include "unwind/signal_frame.h"
 
@@ -15,6 +16,7 @@
 struct image_sites {
     struct map by_pc[2]; /* return addresses, and interrupted ones */
     struct map shapes;   /* by their function's start */
+    struct go_functions go;
 };
 
 static struct image_sites *sites_of(struct site_cache *cache, const struct image *image)
@@ -73,9 +75,10 @@ bool site_find_entry_code(struct binary *binary, uint64_t address, struct symbol
 }
 
 /* The number of the row, and the kind. Never 0. */
-static uint64_t study(struct site_cache *cache, struct binary *binary, uint64_t pc,
+static uint64_t study(struct site_cache *cache, const struct image *image, uint64_t pc,
                       bool interrupted)
 {
+    struct binary *binary = image->binary;
     struct cfi_row row;
     uint64_t address = interrupted ? pc : pc - 1;
 
@@ -83,6 +86,11 @@ static uint64_t study(struct site_cache *cache, struct binary *binary, uint64_t 
     enum site_kind kind = SITE_PLAIN;
     if (!interrupted)
         kind = has_row && row.is_signal_frame ? SITE_SIGNAL_RETURN : classify_return(binary, pc);
+    enum go_role role = go_functions_role(&sites_of(cache, image)->go, binary, address);
+    if (role == GO_ROOT)
+        kind = SITE_ROOT;
+    else if (role == GO_STACK_SWITCH && kind == SITE_PLAIN)
+        kind = SITE_GO_SWITCH;
     if (kind == SITE_PLAIN && !has_row) {
         struct symbol bounds;
         if (site_find_entry_code(binary, address, &bounds))
@@ -104,7 +112,7 @@ struct site site_cache_find(struct site_cache *cache, const struct image *image,
     struct map *known = &sites_of(cache, image)->by_pc[interrupted];
     uint64_t packed = map_get(known, pc);
     if (!packed) {
-        packed = study(cache, image->binary, pc, interrupted);
+        packed = study(cache, image, pc, interrupted);
         map_put(known, pc, packed);
     }
     uint32_t number = (packed >> KIND_BITS) - 1;

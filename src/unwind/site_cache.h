@@ -7,10 +7,11 @@
 
 enum site_kind {
     SITE_PLAIN,
-    SITE_ROOT,           /* start-up code without an unwind row */
+    SITE_ROOT,           /* start-up code that no unwind row marks as such */
     SITE_SIGNAL_RETURN,  /* returned to by a signal handler */
     SITE_CONTEXT_RETURN, /* returned to by the function of a `makecontext` coroutine */
     SITE_AFTER_CLONE,    /* just after a system call that may have switched stacks */
+    SITE_GO_SWITCH,      /* in a function by which Go changes stacks */
     SITE_NO_RETURN,      /* given as a return address, but follows no call */
 };
 

@@ -14,6 +14,12 @@
 #include "target/memory.h"
 
 #define STACK_ANCHORS 4
+#define RED_ZONE_BYTES 128
+
+static inline bool is_in_red_zone(uint64_t sp, uint64_t address)
+{
+    return sp - address - 1 < RED_ZONE_BYTES;
+}
 
 struct stack_window {
     uint64_t start;

@@ -1,20 +1,12 @@
 #include "unwind/stated_rule.h"
 
+#include "unwind/look_ahead.h"
 #include "unwind/problems.h"
-
-#define AHEAD_BYTES 512
 
 static enum step leave_by_instructions(struct walk *walk, const struct place *place)
 {
     struct frame_shape shape = walk_frame_shape(walk, place);
-    if (walk_leave_by_shape(walk, &shape) == STEP_DONE)
-        return STEP_DONE;
-    if (!walk->interrupted)
-        return STEP_DECLINED;
-    uint8_t bytes[AHEAD_BYTES];
-    size_t size = process_read_code(walk->process, place->address, bytes, sizeof bytes);
-    shape = frame_shape_ahead(bytes, size, walk->process->word_size);
-    return walk_leave_by_shape(walk, &shape);
+    return walk_leave_by_shape(walk, &shape) == STEP_DONE ? STEP_DONE : look_ahead_leave(walk);
 }
 
 enum step stated_rule_leave(struct walk *walk, const struct place *place)

@@ -46,13 +46,16 @@ static bool live_part_holds(struct unwinder *unwinder, const struct unwind_reque
     bool labels_hold =
         !request->has_labels ||
         label_finder_search_live(&unwinder->labels, walk, &request->history->outer_labels);
-    return stack_reader_anchors_hold(stack) &&
-           outer_history_confirms(&request->history->outer, walk->frames.items + frames_from_copy,
-                                  walk->frames.count - frames_from_copy, request->time,
-                                  clock_now()) &&
-           labels_hold &&
-           (!request->highest_later_sp ||
-            request->highest_later_sp(request->context) <= stack_reader_outermost_anchor(stack));
+    struct outer_history *outer = &request->history->outer;
+    if (!stack_reader_anchors_hold(stack) ||
+        !outer_history_confirms(outer, walk->frames.items + frames_from_copy,
+                                walk->frames.count - frames_from_copy, request->time,
+                                clock_now()) ||
+        !labels_hold)
+        return false;
+    uint64_t later_sp = request->highest_later_sp ? request->highest_later_sp(request->context) : 0;
+    return !later_sp || (later_sp <= stack_reader_outermost_anchor(stack) &&
+                         outer_history_outlasts(outer, request->time));
 }
 
 static const struct problem *why_truncated(const struct unwinder *unwinder)

@@ -2,13 +2,13 @@
 
 #include "unwind/frame_pointer.h"
 #include "unwind/instruction.h"
+#include "unwind/look_ahead.h"
 #include "unwind/problems.h"
 #include "unwind/signal_frame.h"
 #include "unwind/site_cache.h"
 #include "unwind/stack_reader.h"
 #include "unwind/stated_rule.h"
 
-#define AHEAD_BYTES 512
 #define REALIGNED_BYTES 16
 #define FRAME_LIMIT (UINT64_C(1) << 28)
 
@@ -148,15 +148,6 @@ struct frame_shape walk_frame_shape(struct walk *walk, const struct place *place
     return (struct frame_shape){.return_register = X86_REGISTER_COUNT};
 }
 
-static enum step leave_by_looking_ahead(struct walk *walk)
-{
-    uint8_t bytes[AHEAD_BYTES];
-    size_t size =
-        process_read_code(walk->process, walk->registers.value[X86_PC], bytes, sizeof bytes);
-    struct frame_shape shape = frame_shape_ahead(bytes, size, walk->process->word_size);
-    return walk_leave_by_shape(walk, &shape);
-}
-
 /*
  * A 32-bit `main` aligns the stack and pushes its return address again, so its frame pointer leads
  * to the copy. A caller with an unwind table needs the stack pointer from above the original.
@@ -184,8 +175,7 @@ static enum step leave_without_row(struct walk *walk, const struct place *place)
     if (links_frames && !walk->interrupted && frame_pointer_recover(walk, place))
         return walk_leave_by_frame_pointer(walk);
     struct frame_shape shape = walk_frame_shape(walk, place);
-    if (walk_leave_by_shape(walk, &shape) == STEP_DONE ||
-        (walk->interrupted && leave_by_looking_ahead(walk) == STEP_DONE))
+    if (walk_leave_by_shape(walk, &shape) == STEP_DONE || look_ahead_leave(walk) == STEP_DONE)
         return STEP_DONE;
 
     if (walk_leave_by_frame_pointer(walk) != STEP_DONE)
@@ -229,6 +219,8 @@ static enum step leave_binary(struct walk *walk, const struct place *place, stru
         if (registers_has(&walk->registers, X86_AX) && walk->registers.value[X86_AX] == 0)
             return STEP_ROOT;
         break;
+    case SITE_GO_SWITCH:
+        return walk_fail(walk, &problem_go_switch);
     case SITE_NO_RETURN:
         if (walk->frames.count && vector_last(&walk->frames).address == place->address)
             walk->frames.count--;

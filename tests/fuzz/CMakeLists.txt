@@ -6,7 +6,7 @@ if(NOT MONO_INCLUDE_DIR)
   list(FILTER fuzzers EXCLUDE REGEX "/mono_fuzz[.]c$")
 endif()
 add_library(fuzz_helpers STATIC EXCLUDE_FROM_ALL ${helpers})
-target_link_libraries(fuzz_helpers PUBLIC jitsight_perf_data  jitsight_output)
+target_link_libraries(fuzz_helpers PUBLIC jitsight_cli)
 
 add_custom_target(fuzzers)
 foreach(file ${fuzzers})
@@ -18,7 +18,23 @@ foreach(file ${fuzzers})
   add_dependencies(fuzzers ${name})
 endforeach()
 
-target_link_options(fuzz_small PRIVATE LINKER:--wrap=file_read)
+# In that fuzzer, calls of each function NAME go to its own __wrap_NAME.
+function(fuzz_replace fuzzer)
+  list(TRANSFORM ARGN PREPEND LINKER:--wrap=)
+  target_link_options(${fuzzer} PRIVATE ${ARGN})
+endfunction()
+fuzz_replace(fuzz_small file_read regcomp regfree)
+fuzz_replace(fuzz_hotspot clock_gettime threads_list_compilers)
+fuzz_replace(fuzz_channel recording_flush sampler_set_running store_is_file)
+fuzz_replace(fuzz_sockets socket bind connect listen accept4 kill usleep readlinkat
+  file_read file_open_handle attach_socket_connect spool_open_socket)
+
+# An agent must be there before a VM is asked to load it.
+set(agents ${CMAKE_CURRENT_BINARY_DIR}/empty_agents)
+file(WRITE ${agents}/node/hook.node "")
+file(WRITE ${agents}/jvm/libjitsight-jvm.so "")
+target_compile_definitions(fuzz_sockets PRIVATE AGENT_DIRECTORY="${agents}")
+
 if(MONO_INCLUDE_DIR)
   set(mono ${PROJECT_SOURCE_DIR}/agents/mono)
   target_sources(fuzz_mono PRIVATE ${mono}/mdb.c ${mono}/pdb.c)

@@ -101,6 +101,9 @@ function channelSeeds() {
     [message(65, event(), u64(7), texts('queue', 'bytes')), message(66, event(), texts('worker')),
       message(69, event(), u32(1, 0), texts('method')), message(72, event(), texts('why', 'fix'))],
     [loaded, activity(6, 0, copy)],
+    [1, 0, 2, 3, 3].map((action, at) =>
+      message(67, event(), u32(action), texts(at % 2 ? 'a.jitsight' : ''))),
+    [message(67, event(), u32(3), texts('/tmp/a')), marker],
     ...range(12).map((kind) => [...path, activity(kind + 1, 2)]),
   ].flatMap((messages) => [0, 12].map((options) => join([options], ...messages)));
 }
@@ -138,6 +141,71 @@ function smallSeeds() {
   ];
 }
 
+function furtherSmallSeeds() {
+  const loaded = join(u64(10, 0x1000), u32(0, 0, FUNCTION.length, 1, 1, 0, 0, 7), 'f');
+  const token = 'a'.repeat(48);
+  const python = (version) => join([8], u64(version), 'xdebugpy', u64(version, ...range(94)));
+  return [
+    join([7], padded('jitianc1', 320), u64(1, 1, MEMORY + 344), u64(1, MEMORY + 376),
+      u32(loaded.length, 2), u64(0), loaded),
+    ...[0x030c00f0, 0x030d00f0, 0x030e00f0].map(python),
+    join([8, 0xf3, 0x0f, 0x1e, 0xfa, 0xb8], u32(2), texts('LuaJIT 2.1 x')),
+    join([8, 0x48, 0x8d, 5], u32(0), texts('6.12.0')),
+    join([8], u32(0, 22, 1, 0)),
+    join([9], texts('--value=1.5ms', '-v', '64KiB', '-v1-2.5s', '--flag', '--', 'a')),
+    join([9], texts('-v', 'alloc=64K,exception,call=/a,b/,alloc=all', '-vcall=F', '--vlaue', '-h')),
+    join([10], texts('localhost:80', token)),
+    join([10], texts('[::1]', '', token, 'http://[::1]')),
+    join([11], texts('libc.so+0x1f0', 'A$$Lambda$1/0x0000000800c01000', 'f (a.js:3:4)', '<f>d__9',
+      'JS:*f a.js:1', '_ZN1a17h0123456789abcdefE', 'f#AbCdEf', '/tmp/perf-12.map')),
+    join([12], '7 0x1 0x2 0x3 0x4 0x5 0x6 0x7ffc 0x4010\n'),
+    join([12], 'ffffffff81000000 T _text\nffffffff81000000 t a.cold\n',
+      'ffffffff81000100 t b\t[m]\n'),
+    join([13], u32(35), 'SMAP\nA.kt\nKotlin\n*S Kotlin\n*F\n+ 1 A.kt\nAKt\n*L\n1#1,33:1\n',
+      '*S KotlinDebug\n*F\n+ 1 A.kt\nAKt\n*L\n27#1:39\n14#1:34,2\n*E\n'),
+  ];
+}
+
+// Each sample of tests/fuzz/vm_kinds.c after the first, which teaches, and once more with a change.
+function vmSeeds() {
+  return [5, 5, 6, 1].flatMap((samples, vm) => range(samples).map((sample) =>
+    join([0xc0 + 16 * vm], [0, 0, 0], [sample, 0, 0], [sample, 0, 6, 5], u16(sample), [0, 1, 0])));
+}
+
+// The text of every file, and then the replies: see tests/fuzz/made_peers.h.
+function socketSeeds() {
+  const talk = (choice, ...pieces) =>
+    join([choice], ...pieces.map((piece) => join(u16(Buffer.from(piece).length), piece)));
+  const histogram =
+    '0\n  1:  3  96  [La.B; (java.base@21)\n  2:  1  16  a.B/0x1f\nTotal 4 112\n';
+  const dotnet = (verdict, ...rest) => join(texts('DOTNET_IPC_V1'), u16(28, verdict, 0), ...rest);
+  const variables = texts('TMPDIR=t');
+  const socketRow = (address) => `\n0: ${address}:240D 0:0 0A 0:0 0:0 0 0 0 7 1\n`;
+  const frames = (...all) => join(...all.map((text) => join([0x81, text.length], text)));
+  const session = join('HTTP/1.1 101 OK\r\n\r\n', frames(
+    '{"id":1,"jitsight says: it is starting"}', '{"id":1,"jitsight says: loaded"}',
+    '{"NodeWorker.attachedToWorker","sessionId":"1"}', '{"id":2,}', '{"jitsight says: loaded"}'));
+  const targets = `[{"id": "${'0123abcd-'.repeat(4)}", "title": "a"}]`;
+  const recorder = (pid) => `0: @jitsight-control-${process.geteuid()}-${pid}-8-ff\n`;
+  const ring = (options, kind) => join([options], 'jitring1', u64(1, 0), padded(u32(kind), 40),
+    padded(u64(16), 128), u64(1, 2, 3, 0), u32(7));
+  return [
+    talk(0, '', histogram, '0\nExplicit GC is disabled\n', '0\nreturn code: 0\n'),
+    talk(0, '', '1\nno\n', '', '0\n-1\n'),
+    talk(1, variables, dotnet(0xffff, u32(0x80131385)), dotnet(0xff, u64(5))),
+    talk(1, `7 (a) S ${range(22).join(' ')}`, dotnet(0xffff, u32(1))),
+    talk(2, `node --inspect=a:9229 ${socketRow('0100007F')}`, targets, session),
+    talk(2, socketRow('0'.repeat(32)), targets, 'HTTP/1.1 400 No\r\n\r\n'),
+    talk(2, 'node --inspect-port 1 \nState:\tS\nSigCgt:\t200\n'),
+    talk(3, recorder(7), join([0], texts('/a'))),
+    talk(3, recorder(7), join([1], texts('why', 'fix'))),
+    talk(3, recorder(7) + recorder(9)),
+    talk(4, '', join([3], texts('/a')), [1], ''),
+    talk(5, '', ...range(4).map((kind) => ring(1, kind))),
+    talk(5, '', ...[0, 3, 5, 9, 17].map((options) => ring(options, 0))),
+  ];
+}
+
 const LABELS = [
   "JS:*'get size file:///my%20app/a.mjs?v=2:5:6", 'LazyCompile:~old /a.js:7', 'Builtin:LoadIC',
   "RegExp.< src: 'a+' flags: 'gi'", 'BytecodeHandler:LdarHandler', 'JS:o+ node:util:9:1',
@@ -163,13 +231,17 @@ function damageSeeds(...options) {
 
 const madeSeeds = {
   channel: channelSeeds(),
-  hotspot: damageSeeds(...range(7).map((block) => [block % 2, 3, block, 8, 1, block, 24, 0])),
+  hotspot: [
+    ...damageSeeds(...range(7).map((block) => [block, 3, block, 8, 1, block, 24, 0])),
+    ...damageSeeds([8, 255, 0, 13, 1], [16, 0]),
+  ],
   java_threads: damageSeeds([0], [1], [2], [6]),
   label: LABELS,
   nettrace: eventSeeds(),
   python: damageSeeds([0, 0], [1, 0]),
-  small: smallSeeds(),
-  unwind: [...expressionSeeds(), ...runtimeSeeds()],
+  small: [...smallSeeds(), ...furtherSmallSeeds()],
+  sockets: socketSeeds(),
+  unwind: [...expressionSeeds(), ...runtimeSeeds(), ...vmSeeds()],
   v8: damageSeeds([0, 1, 7, 17], [1, 1, 0, 23]),
 };
 

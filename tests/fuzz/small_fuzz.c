@@ -1,8 +1,12 @@
 /* Parsers that are too small for a program each. The first byte chooses; seeds know the order. */
+#include <regex.h>
 #include <unistd.h>
 
+#include "../unit/runtime/fake_memory.h"
 #include "base/file.h"
 #include "fuzz.h"
+#include "jit/channel_anchor.h"
+#include "jit/channel_message.h"
 #include "runtime/dotnet/outlines.h"
 #include "runtime/erlang/modules.h"
 #include "runtime/hotspot/perf_data.h"
@@ -11,6 +15,7 @@
 #include "runtime/node/inspector.h"
 #include "runtime/python/snapshot.h"
 #include "sampler/cpu_list.h"
+#include "small_parsers.h"
 #include "target/procfs.h"
 #include "target/task_rights.h"
 
@@ -20,17 +25,27 @@
 /* The linker puts this in the place of `file_read`, so it can have no other way to the input. */
 static struct cursor every_file;
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
- */
-struct error *__wrap_file_read(const char *path, size_t limit, struct buffer *contents);
+__typeof__(file_read) __wrap_file_read;
 struct error *__wrap_file_read(const char *path, size_t limit, struct buffer *contents)
 {
     (void)path;
     buffer_add(contents, every_file.at, MIN(every_file.left, limit));
     return NULL;
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
- */
+
+/* The C library's parser is not ours to fuzz, and takes for ever on some patterns. */
+int __wrap_regcomp(const regex_t *compiled, const char *pattern, int flags);
+int __wrap_regcomp(const regex_t *compiled, const char *pattern, int flags)
+{
+    (void)compiled, (void)flags;
+    return strchr(pattern, '(') ? REG_EPAREN : 0;
+}
+
+void __wrap_regfree(const regex_t *compiled);
+void __wrap_regfree(const regex_t *compiled)
+{
+    (void)compiled;
+}
 
 /* The input stands at ADDRESS. */
 struct input_memory {
@@ -40,11 +55,7 @@ struct input_memory {
 
 static size_t read_input(struct memory *memory, uint64_t address, void *bytes, size_t size)
 {
-    struct cursor in = ((struct input_memory *)memory)->input;
-    cursor_skip(&in, address - ADDRESS);
-    size = MIN(size, in.left);
-    cursor_copy(&in, bytes, size);
-    return size;
+    return fake_memory_copy(((struct input_memory *)memory)->input, address - ADDRESS, bytes, size);
 }
 
 /* The JVM changes its counters between two readings: the second half takes the first's place. */
@@ -156,11 +167,32 @@ static void read_python_capture(struct cursor in)
     }
 }
 
+static bool read_whole(void *memory, uint64_t address, void *bytes, size_t size)
+{
+    return memory_read(memory, address, bytes, size);
+}
+
+static void take_kept(void *context, uint32_t type, struct cursor body)
+{
+    if (type < CHANNEL_FIRST_EVENT)
+        channel_message_deliver(type, body, 1, &(struct code_sink){fuzz_take_code, context});
+}
+
+static void read_library_anchor(struct cursor in)
+{
+    struct input_memory memory = {{.read = read_input}, in};
+    channel_anchor_list(&(struct anchor_place){read_whole, &memory, .address = ADDRESS},
+                        &(struct message_sink){take_kept, NULL});
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     static void (*const parsers[])(struct cursor in) = {
-        read_jvm_counters, read_inspector_replies, read_kernel_text,    read_erlang_module,
-        read_lua_trace,    read_python_capture,    find_dotnet_methods,
+        read_jvm_counters,      read_inspector_replies, read_kernel_text,
+        read_erlang_module,     read_lua_trace,         read_python_capture,
+        find_dotnet_methods,    read_library_anchor,    fuzz_read_binary_facts,
+        fuzz_read_options,      fuzz_read_credentials,  fuzz_read_unstable_name,
+        fuzz_read_kernel_lists, fuzz_read_source_map,
     };
     struct cursor in = cursor_over(bytes, size);
     size_t choice = cursor_u8(&in) % COUNT_OF(parsers);

@@ -1,8 +1,13 @@
-/* A JIT's code and its bare .eh_frame: rules, expressions, and all who read instructions. */
+/*
+ * A JIT's code and its bare .eh_frame: rules, expressions, and all who read instructions. Or one of
+ * the whole VMs of vm_scene.h.
+ */
+#include "../unit/runtime/fake_memory.h"
 #include "binary/cfi.h"
 #include "fuzz.h"
 #include "runtime/node/way_out.h"
 #include "runtime_steps.h"
+#include "vm_scene.h"
 #include "walking.h"
 
 #define STACK UINT64_C(0x7000000)
@@ -15,6 +20,7 @@ enum option {
     COPIES_LITTLE = 4,
     FOR_RUNTIMES = 8,
     RUNTIME_UNIT = 16, /* the remaining bits choose one */
+    FIRST_VM = UINT8_MAX + 1 - VM_SCENE_COUNT * RUNTIME_UNIT,
 };
 
 struct scene {
@@ -25,11 +31,8 @@ struct scene {
 static size_t read_stack(struct memory *memory, uint64_t address, void *bytes, size_t size)
 {
     const struct scene *scene = (const void *)((char *)memory - offsetof(struct process, memory));
-    if (address - STACK >= sizeof scene->stack)
-        return 0;
-    size = MIN(size, sizeof scene->stack - (address - STACK));
-    memcpy(bytes, scene->stack + (address - STACK), size);
-    return size;
+    return fake_memory_copy(cursor_over(scene->stack, sizeof scene->stack), address - STACK, bytes,
+                            size);
 }
 
 /* Two bytes make a word that leads into the code, one that leads into the stack, or a number. */
@@ -88,6 +91,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     struct cursor in = cursor_over(bytes, size);
     uint8_t options = cursor_u8(&in);
+    if (options >= FIRST_VM) {
+        vm_scene_play((options - FIRST_VM) / RUNTIME_UNIT, in);
+        return 0;
+    }
     struct cursor words = cursor_take(&in, cursor_u8(&in));
     struct code *code = read_code(&in);
     if (!code)

@@ -3,6 +3,7 @@
  * are large enough to be sampled for certain. It prints which allocator served it.
  *   blocks all       every function, small blocks, threads and a child
  *   blocks flood     many large blocks, as fast as it can
+ *   blocks size      prints the usable size of a block of 100 bytes
  *   blocks linger    prints "ready", waits for a line, and then floods
  */
 #undef NDEBUG
@@ -149,6 +150,13 @@ static void linger(void)
     check_failures();
 }
 
+static void print_size(void)
+{
+    void *block = malloc(100);
+    printf("%zu\n", malloc_usable_size(block));
+    free(block);
+}
+
 int main(int count, char **words)
 {
     if (count > 1 && strcmp(words[1], "all") == 0)
@@ -157,6 +165,8 @@ int main(int count, char **words)
         linger();
     if (count > 1 && strcmp(words[1], "flood") == 0)
         flood();
+    if (count > 1 && strcmp(words[1], "size") == 0)
+        print_size();
     /* Only jemalloc has this, and it counts what the thread has had from it. */
     int (*control)(const char *, void *, size_t *, void *, size_t) = dlsym(RTLD_DEFAULT, "mallctl");
     uint64_t bytes = 0;

@@ -100,7 +100,8 @@ test('a changed source is flagged, and the one that ran is found elsewhere', (t)
 
   fs.appendFileSync(source, '\n');
   assert.equal(state('--source'), 'changed');
-  assert.match(profile.read('annotate', '--function', 'work'), /has changed since the recording/);
+  assert.match(profile.read('annotate', '--function', 'work'),
+    /has changed since the recording[^]*Hottest lines/);
   const folder = path.dirname(program('hot_line.c'));
   assert.equal(state('--source-path', folder), 'same');
   assert.equal(state('--source-map', `${path.dirname(source)}=${folder}`), 'same');

@@ -5,7 +5,7 @@ const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const path = require('node:path');
 const { test } = require('node:test');
-const { SOURCE, sandbox, words } = require('./harness');
+const { SOURCE, runTool, sandbox, words } = require('./harness');
 
 const RECORDING = fs.readFileSync(path.join(SOURCE, 'tests/recordings/version-1.jitsight'));
 const USUAL = { 'main;a': 10000, 'main;b': 10000, 'main;c': 10000, 'main;d': 10000 };
@@ -85,6 +85,9 @@ test('generated names, tiers and moved lines are the same functions', (t) => {
     ['App.lambda$main$0', 'App.lambda$main$1'],
     ['App.lambda$main$1', 'App.lambda$main$2'],
     ['Cart.<Total>b__3_0', 'Cart.<Total>b__4_0'],
+    ['app$eval160$fn__161.invoke', 'app$eval164$fn__165.invoke'],
+    ['app$_run_closure1.doCall', 'app$_run_closure2.doCall'],
+    ['App.total@13-1.Invoke', 'App.total@15-1.Invoke'],
     ['work_[0]', 'work_[j]'],
     ['JS:~step /a/app.js:3:14', 'JS:*step /b/app.js:5:14'],
     ['parse', 'parse (parser.js:7)'],
@@ -102,6 +105,25 @@ test('generated names, tiers and moved lines are the same functions', (t) => {
   assert.deepEqual(functions.map((row) => row.name).filter((name) => /^lib/.test(name)).sort(),
     ['libnew.so+0x*', 'libsame.so+0x10']);
   assert.equal(functions.length, pairs.length - 1);
+});
+
+test('code without symbols has not moved if its build is the same', (t) => {
+  const box = sandbox(t);
+  const source = box.write('either.c', `#include "busy.h"
+    static FRAME void left(void) { burn_steps(100000); }
+    static FRAME void right(void) { burn_steps(200000); }
+    int main(int argc, char **argv) { FOR_SECONDS (0.2) argc > 1 ? right() : left(); }`);
+  const record = (file, buildId, ...args) => {
+    runTool('gcc', ['-O1', '-s', `-Wl,--build-id=0x${buildId.repeat(20)}`,
+      `-I${path.join(SOURCE, 'tests/programs')}`, '-o', box.path('either'), source]);
+    box.record([box.path('either'), ...args], { options: ['-o', file] });
+    return file;
+  };
+  const isPooled = (...files) => parsed(box.jitsight(['diff', ...files, '--format', 'json']))
+    .functions.some((row) => row.name === 'either+0x*');
+  const before = record('left', 'aa');
+  assert(!isPooled(before, record('right', 'aa', 'right')));
+  assert(isPooled(before, record('rebuilt', 'bb', 'right')));
 });
 
 test('a recording equals itself, by whatever row', (t) => {

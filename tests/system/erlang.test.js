@@ -60,7 +60,7 @@ test('Erlang: with perf, a BIF has its caller and no others', { skip: OLDEST.ski
   assert.match(profile.problems(/callers are not captured/)[0].fix, /--sampler suspend/);
 });
 
-for (const erlang of vms('erlang')) {
+for (const erlang of [...vms('erlang'), vm('erlang29')]) {
   const skip = erlang.skip || OLDEST.skip;
   test(`${erlang.name}: its compiler is named and complete`, { skip }, (t) => {
     const box = sandbox(t);

@@ -44,6 +44,7 @@ test('go tool pprof finds the times, the lines and the threads', needsProgram('g
   const original = box.profile(box.write('original', RECORDING));
   const { total, functions } = original.json('--verbose').sample;
   const top = pprof('-top', '-nodefraction=0', '-sample_index=samples');
+  assert.match(top, /^File: node$/m);
   assert.match(top, new RegExp(`of ${total} total`));
   const rows = new Map([...top.matchAll(/^ *(\d+) +\S+ +\S+ +(\d+) +\S+ +(.*?)( \(.*inline\))?$/gm)]
     .map(([, self, all, name]) => [name, [Number(self), Number(all)]]));

@@ -154,6 +154,11 @@ test('folded names are not taken for comments, tiers or other formats', (t) => {
   assert.match(folded(box, 'a 1 2\nb 3 4\nc 5').stderr, /two numbers/);
 });
 
+test('folded stacks whose letters read as protobuf fields are no pprof', (t) => {
+  const line = 'php;php_execute_script;zend_execute_scripts;execute_ex 12';
+  assert.deepEqual(folded(sandbox(t), `${line}\n`).lines, [line]);
+});
+
 test('skipped lines and rounded counts are said aloud', (t) => {
   const box = sandbox(t);
   const skipping = folded(box, 'a 1\nb x\nc -2\nd 4\n');

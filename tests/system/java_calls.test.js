@@ -8,6 +8,7 @@ const {
   assertAtMost,
   assertStacks,
   bareName,
+  graalVm,
   javaCommand,
   jdks,
   sandbox,
@@ -65,6 +66,7 @@ const RARER_MODES = {
   'C1 alone': [...MODES['not inlined'], '-XX:TieredStopAtLevel=3'],
   interpreted: ['-Xint'],
 };
+const OFTEN = ['-F', '7993', '--stack-size', '24K'];
 const COMPILERS = { 1: 'C1', 2: 'C1, counting', 3: 'C1, profiling', 4: 'C2' };
 
 function record(t, jdk, flags, seconds, options) {
@@ -171,7 +173,7 @@ function sampledCompilations(profile) {
 
 function testGraph(jdk, [mode, flags]) {
   test(`${jdk.name}, ${mode}: every stack is a path of the call graph`, { skip: jdk.skip }, (t) => {
-    assertLegal(record(t, jdk, flags, '1.5', ['-F', '7993', '--stack-size', '24K']), mode);
+    assertLegal(record(t, jdk, flags, '1.5', OFTEN), mode);
   });
 }
 
@@ -193,6 +195,16 @@ for (const jdk of jdks()) {
 for (const jdk of jdks(8, 25)) {
   for (const mode of Object.entries(RARER_MODES)) testGraph(jdk, mode);
 }
+
+const graal = graalVm();
+test("Graal's stacks are paths too, also while it deoptimises", { skip: graal.skip }, (t) => {
+  const profile = record(t, graal, MODES['not inlined'], '1.5', OFTEN);
+  assertLegal(profile, 'not inlined');
+  assert(profile.json().jit.tiers.some(({ compiler }) => compiler === 'JVMCI'));
+  const leaving = profile.stacks().under('Deoptimization::fetch_unroll_info');
+  assertAtLeast(leaving.total, 10, profile.stacks().under('DeoptimizationBlob'));
+  assertAtLeast(leaving.shareOf(leaving.under('Calls.main')), 80, leaving);
+});
 
 for (const jdk of jdks(21)) {
   test(`${jdk.name}: --no-code keeps no machine code`, { skip: jdk.skip }, (t) => {

@@ -21,6 +21,7 @@ const SECONDS = '2';
 const SHORT_SECONDS = '0.6';
 const COLLECTORS = { Parallel: [8, 21], Serial: [11, 25], Z: [17, 25] };
 const FLAG = 'DebugNonSafepoints';
+const ESTIMATES = /neighbour's time/;
 const UNLOCK = '-XX:+UnlockDiagnosticVMOptions';
 
 function launch(t, jdk, flags, args = [SECONDS]) {
@@ -56,6 +57,7 @@ function assertInlinedSplit(profile) {
   const parts = framesOfParts(profile);
   const inlined = parts.filter((frame) => frame.isInlined && frame.code.compiler === 'C2');
   assertAtLeast((100 * inlined.length) / parts.length, 75, 'percent inlined by C2');
+  assert.equal(profile.problems(ESTIMATES).length, 1);
 }
 
 function assertInterpretedSplit(profile) {
@@ -132,5 +134,13 @@ for (const jdk of jdks(8, 25)) {
     const profile = launch(t, jdk, [UNLOCK, `-XX:-${FLAG}`], [SHORT_SECONDS, FLAG]);
     assert.deepEqual([profile.run.stdout, profile.run.stderr], ['false\n', '']);
     assert.match(profile.text('--sections', 'quality'), new RegExp(FLAG));
+  });
+}
+
+for (const jdk of jdks().slice(-1)) {
+  test('without inlining by C2, no note doubts inlined methods', { skip: jdk.skip }, (t) => {
+    for (const flag of ['-XX:TieredStopAtLevel=1', '-XX:-Inline']) {
+      assert.deepEqual(launch(t, jdk, [flag], [SHORT_SECONDS]).problems(ESTIMATES), []);
+    }
   });
 }

@@ -146,7 +146,10 @@ for (const jdk of jdks()) {
       assertAtLeast(spinning.share(/^Redefined\$VersionA\.work/), 99, spinning);
       assertAtLeast(spinning.share(new RegExp(`\\.work.*:${lines[1]}$`)), 25, spinning);
     }
-    const stacks = profile.stacksOfThreadsIn('Redefined.main');
+    // The JVM's start has brief bursts beyond the stack's copy, which may be truncated.
+    const stacks = profile
+      .stacksOfThreadsIn('Redefined.main')
+      .filter((frames) => !frames.some((frame) => frame.includes('create_vm')));
     assertAtLeast(stacks.shareOf(stacks.complete()), 99, stacks.under('[truncated]'));
   });
 }

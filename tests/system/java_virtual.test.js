@@ -9,6 +9,9 @@ const DEPTH = 40;
 const CARRIER = [/ForkJoinWorkerThread\.run$/, /Continuation\.run$/, /Continuation\.enter$/];
 const OWN = /^Virtual\.(task|descend|bottom|spin)/;
 
+// The innermost inlined frames are an estimate, and here each frame counts.
+const NOT_INLINED = ['-XX:CompileCommand=quiet', '-XX:CompileCommand=dontinline,Virtual::*'];
+
 const PATHS = ['A', 'B'].flatMap((side) => [
   ` task${side} spin `,
   ` task${side}${` descend${side}`.repeat(DEPTH)} bottom${side} spin `,
@@ -28,7 +31,7 @@ function isRight(frames) {
 }
 
 function record(t, jdk, mode, behaviour) {
-  const command = javaCommand(jdk, 'Virtual', [mode], ['1', behaviour]);
+  const command = javaCommand(jdk, 'Virtual', [mode, ...NOT_INLINED], ['1', behaviour]);
   const all = sandbox(t).record(command, { options: ['-F', '4999'] }).stacks();
   const stacks = all.under(OWN);
   assertStacks(stacks, isRight, { samples: 1000 });
@@ -45,7 +48,10 @@ for (const jdk of jdks(21, 25)) {
     const options = { skip: jdk.skip };
 
     test(`${jdk.name}, ${mode}: without a yield, stacks reach the carrier's root`, options, (t) => {
-      const stacks = record(t, jdk, mode, 'steady');
+      // A class's first use is a brief burst beyond the stack's copy, which may be truncated.
+      const stacks = record(t, jdk, mode, 'steady').filter(
+        (frames) => !frames.some((frame) => /<clinit>|call_class_initializer/.test(frame)),
+      );
       assertAtLeast(stacks.shareOf(stacks.complete()), 99, stacks.under('[truncated]'));
     });
 

@@ -43,6 +43,12 @@ test('JavaScriptCore: no kind of call skips a caller', { skip }, (t) => {
   assertStacks(stacks, hasTrueCallers, { samples: 500 });
 });
 
+test('JavaScriptCore: frames that replace an inlined call have their callers', { skip }, (t) => {
+  const command = [JSC, '--useConcurrentJIT=0', program('jsc/given_up.js')];
+  const stacks = sandbox(t).record(command).stacks().under('inlined');
+  assertStacks(stacks.under('work'), (frames) => frames.includes('main'));
+});
+
 test("JavaScriptCore: TypeScript's compiler is named and complete", { skip }, (t) => {
   const box = sandbox(t);
   const copy = (file) => box.write(file.split('/').at(-1), fs.readFileSync(require.resolve(file)));

@@ -21,6 +21,8 @@ const options = ['--trace', 'malloc'];
 
 const JEMALLOC = '/usr/lib/x86_64-linux-gnu/libjemalloc.so.2';
 const NEEDS_JEMALLOC = { skip: !fs.existsSync(JEMALLOC) && 'needs libjemalloc2' };
+const CHECKER = '/usr/lib/x86_64-linux-gnu/libc_malloc_debug.so.0';
+const NEEDS_CHECKER = { skip: !fs.existsSync(CHECKER) && 'needs glibc 2.34 or later' };
 
 // As in blocks.c.
 const FUNCTIONS = 'malloc calloc realloc reallocarray aligned_alloc memalign valloc posix_memalign';
@@ -68,6 +70,19 @@ test("a jemalloc in the user's LD_PRELOAD stays the allocator", NEEDS_JEMALLOC, 
   const script = `LD_PRELOAD="$LD_PRELOAD:${JEMALLOC}" exec "$0" all`;
   const command = ['sh', '-c', script, buildNative('blocks.c')];
   checkBlocks(sandbox(t).record(command, { options }), 'jemalloc');
+});
+
+test("glibc's checking allocator stays the allocator", NEEDS_CHECKER, (t) => {
+  const script = `MALLOC_CHECK_=3 LD_PRELOAD="$LD_PRELOAD:${CHECKER}" exec "$0" size`;
+  const profile = sandbox(t).record(['sh', '-c', script, buildNative('blocks.c')], { options });
+  // The usual one rounds up.
+  assert.equal(profile.run.stdout, '100\nlibc\n');
+});
+
+test("a first malloc under one of libc's locks leaves it sound, and no dlerror", (t) => {
+  const library = buildNative('blocks_early.c', { flags: ['-shared', '-fPIC'] });
+  const command = ['sh', '-c', 'LD_PRELOAD="$LD_PRELOAD:$0" exec /bin/true', library];
+  assert.equal(sandbox(t).record(command, { options }).run.stdout, 'late, no error\n');
 });
 
 test("the user's own LD_PRELOAD follows ours, and stays alone without --trace", (t) => {

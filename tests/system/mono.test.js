@@ -64,7 +64,7 @@ function timesCompiled(profile, name) {
   return methods.find((row) => row.name === name)?.count ?? 0;
 }
 
-function assertLines(profile, tier) {
+function assertLines(profile) {
   const { codes, samples } = profile.dump();
   const inLeaf = samples.filter((one) => one.isComplete && one.frames.at(-1).name === LEAF);
   const linesAt = (depth) => new Set(inLeaf.map(({ frames }) => frames.at(depth).line));
@@ -75,7 +75,7 @@ function assertLines(profile, tier) {
   assert.equal(row.module, 'MonoFrames');
   assert.equal(path.basename(row.file), SOURCE);
   assert([first, first + 1].includes(row.line), `Leaf starts at ${row.line}`);
-  assert.equal(row.tier, tier);
+  assert.equal(row.tier, 'jit');
   assert(codes.find(({ name }) => name === LEAF).hasBytes);
 }
 
@@ -114,19 +114,44 @@ test("an .mdb gives lines, and the program's own stack traces stay as they are",
   const box = sandbox(t);
   const command = [mono.path, buildMono(SOURCE), 'Switch', 'Show'];
   const profile = box.record(command);
-  assertLines(profile, 'jit');
+  assertLines(profile);
   assert.equal(timesCompiled(profile, LEAF), 1);
   assert.equal(timesCompiled(profile, 'System.Console.WriteLine'), 0, 'it is precompiled');
   assert.match(profile.run.stdout, /Frames\.Program\.Show/);
   assert.equal(profile.run.stdout, box.run(command).stdout);
 });
 
-test('a .pdb gives lines in a precompiled image', { skip: mono.skip || dotnet.skip }, (t) => {
+test('a method that is compiled twice does no harm, and keeps its lines', options, (t) => {
+  const box = sandbox(t);
+  const command = [mono.path, buildMono('MonoTwice.cs')];
+  const profile = box.record(command);
+  assert.equal(profile.run.stdout, box.run(command).stdout);
+  assert.equal(timesCompiled(profile, 'Twice<T>.Grow'), 2 * 41);
+  const leaves = profile.dump().samples.map(({ frames }) => frames.at(-1));
+  const lines = leaves.filter(({ name }) => name === 'Twice<T>.Grow').map(({ line }) => line);
+  const work = lineOf('MonoTwice.cs', 'Grow works');
+  assert(lines.includes(work) && lines.every((line) => Math.abs(line - work) <= 3), `${lines}`);
+});
+
+const needsPdb = { skip: mono.skip || dotnet.skip };
+
+test("a .pdb gives lines, but a precompiled method's notes are never read", needsPdb, (t) => {
   const box = sandbox(t);
   const assembly = copyInto(box, buildMonoWithPdb(dotnet, SOURCE));
-  const compiled = box.run([mono.path, '--aot', assembly]);
-  assert.equal(compiled.status, 0, compiled.stdout + compiled.stderr);
-  assertLines(box.record([mono.path, assembly, 'Switch']), 'precompiled');
+  const command = [mono.path, assembly, 'Switch'];
+  const compiled = box.record(command);
+  assertLines(compiled);
+  const { line } = compiled.row(LEAF);
+
+  const built = box.run([mono.path, '--aot', assembly]);
+  assert.equal(built.status, 0, built.stdout + built.stderr);
+  const precompiled = box.record(command);
+  const row = precompiled.row(LEAF);
+  assert.deepEqual([row.tier, row.line], ['precompiled', line]);
+  const { samples } = precompiled.dump();
+  const inLeaf = samples.filter((one) => one.isComplete && one.frames.at(-1).name === LEAF);
+  const ends = inLeaf.map(({ frames }) => `${frames.at(-2).name} ${frames.at(-1).line}`);
+  assert.deepEqual(new Set(ends), new Set([`${PREFIX}Switch 0`]));
 });
 
 test("the user's options are kept, and another build's symbols are not used", options, (t) => {

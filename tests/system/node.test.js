@@ -118,6 +118,13 @@ for (const node of vms('node')) {
     assert.equal(box.record(command, { env }).run.stdout, box.run(command, { env }).stdout);
   });
 
+  nodeTest('the preload is no part of the coverage of tests', (box) => {
+    box.write('own.test.js', '');
+    const { run } = box.record([node.path, '--test', '--experimental-test-coverage']);
+    assert.match(run.stdout, /end of coverage report/);
+    assert.doesNotMatch(run.stdout, /preload/);
+  });
+
   nodeTest('a read-only working directory will do, and no file is left', (box) => {
     fs.chmodSync(box.dir, 0o555);
     const profile = box.record(kind('plain'), { options: ['-o', path.join(box.tmp, 'out')] });
@@ -132,6 +139,14 @@ for (const node of vms('node')) {
     const run = box.run([path.join(prefix, 'bin/jitsight'), 'record', '--', ...kind('plain')]);
     assert.equal(run.status, 0, run.stderr);
     assertAtLeast(box.profile().share('spin'), 25);
+  });
+
+  nodeTest('the options in an --env-file stay in force, and functions have names', (box) => {
+    box.write('own.env', 'NODE_OPTIONS=--title=own\n');
+    const script = '(function spin() { while (process.cpuUsage().user < 3e5); })(), process.title';
+    const profile = box.record([node.path, '--env-file=own.env', '-p', script]);
+    assert.equal(profile.run.stdout, 'own\n');
+    assertAtLeast(profile.stacks().under('spin').total, 20, profile.stacks());
   });
 
   const permission = node.name === 'node20' ? '--experimental-permission' : '--permission';
@@ -172,6 +187,54 @@ test('a Node without symbols has the names of its builtins from the hook', {
   assertAtLeast(stacks.share(/^libnode.*\+0x/), 50, stacks);
   assertStacks(stacks.under('link7'), (frames) =>
     frames.includes('link1') && frames.includes('Builtins_ArrayMap'), { percent: 99 });
+});
+
+test('options that a script\'s Node drops for ours are told of, and only then', {
+  skip: vm('node24').skip,
+}, (t) => {
+  const box = sandbox(t);
+  box.write('lost.env', 'PORT=1\nexport NODE_OPTIONS="--title=own"\n');
+  box.write('plain.env', '# NODE_OPTIONS=--title=own\n');
+  box.write('overridden.env', 'NODE_OPTIONS=--title=own\n');
+  box.write('node.config.json', '{"nodeOptions": {"title": "own"}}');
+  const node = `${vm('node24').path} -e 0`;
+  const profile = box.record([box.write('wrapper', `#!/bin/sh
+    ${node} --env-file plain.env --env-file-if-exists=absent.env --env-file=lost.env
+    ${node} --experimental-default-config-file
+    NODE_OPTIONS="$NODE_OPTIONS --no-warnings" ${node} --env-file=overridden.env
+  `, 0o755)]);
+  const filesIn = (text) =>
+    [...text.matchAll(/ran\s+without\s+the\s+options\s+in\s+'(.*?)'/g)].map(([, file]) => file).sort();
+  for (const text of [JSON.stringify(profile.json().quality), profile.run.stderr]) {
+    assert.deepEqual(filesIn(text), ['lost.env', 'node.config.json']);
+  }
+});
+
+test('Node 8 starts, and with it on the PATH a newer one still has names', {
+  skip: vm('node8').skip || vm('node20').skip,
+}, (t) => {
+  const box = sandbox(t);
+  const node = vm('node8');
+  const script = box.write('script', '#!/usr/bin/env node\nconsole.log(process.version)', 0o755);
+  const env = { PATH: `${node.home}/bin:/usr/bin:/bin` };
+  assert.match(box.record([node.path, script]).run.stdout, /^v8\./);
+  assert.match(box.record([script], { env }).run.stdout, /^v8\./);
+  const line = `${vm('node20').path} ${TIERS.interpreter.join(' ')} ${program('node/chain.js')}`;
+  const newer = box.record(['sh', '-c', line], { env });
+  assertAtLeast(newer.stacks().under('link7').total, 1, newer.stacks());
+  assert.deepEqual(newer.problems(/NODE_OPTIONS|hook/), []);
+  const forDeno = box.record(['sh', '-c', 'echo "$NODE_OPTIONS"', 'deno'], { env });
+  assert.match(forDeno.run.stdout, /^--require=/);
+});
+
+test('a WebAssembly function that is yet to get its frame has its caller', {
+  skip: vm('node26').skip,
+}, (t) => {
+  const command = [vm('node26').path, '--liftoff-only', program('node/wasm_chain.js'), '0.4'];
+  const stacks = sandbox(t).record(command, FAST).stacks().complete().under(/^link\d/);
+  assertStacks(stacks, (frames) => frames.includes('drive')
+    && numbersOf(frames, /^link(\d)/).every((number, index) => number === index + 1),
+  { percent: 99.8, samples: 100 });
 });
 
 for (const node of vms('node')) {

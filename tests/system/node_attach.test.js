@@ -189,6 +189,9 @@ const SERVER = `const fs = require('fs');
     setImmediate(setImmediate, setImmediate, setImmediate, console.log, 'turned');
   })`;
 
+const CLUSTER = `const cluster = require('cluster');
+  if (cluster.isPrimary) cluster.fork().on('online', () => console.log('ready'));`;
+
 nodeTest(vm('node26'), '--inject leaves the inspector and servers as they were', async (box) => {
   const stripped = strippedNode(box, vm('node26'));
   const start = (flag) => startReady(box, [stripped.path, flag, '-e', SERVER], stripped.options);
@@ -219,6 +222,12 @@ nodeTest(vm('node26'), '--inject leaves the inspector and servers as they were',
   const refused = box.jitsight(['record', '-q', '--inject', '-p', `${deaf.pid}`]);
   assertFailure(refused, 1, /runs with --disable-sigusr1/);
   assert.equal(portsOf(deaf.pid).length, 1);
+
+  const port = `--inspect-port=${await freePort()}`;
+  const cluster = [stripped.path, port, box.write('cluster.js', CLUSTER)];
+  const primary = await startReady(box, cluster, stripped.options);
+  assertFailure(box.jitsight(['record', '-q', '--inject', '-p', `${primary.pid}`]), 1, /cluster/);
+  assert.equal(primary.stderr, '');
 });
 
 // It has watchers on both sides of SIGUSR1, so that this one is not the root of libuv's tree.

@@ -53,9 +53,11 @@ function assertProfiles(t, prefix) {
   }
   for (const file of ['include/jitsight.h', 'lib/libjitsight.so.1', 'lib/libjitsight.a',
     'share/man/man1/jitsight-record.1', 'share/bash-completion/completions/jitsight',
-    'share/doc/jitsight/LICENSE']) {
+    'share/doc/jitsight/LICENSE', 'share/doc/jitsight/examples/word_count.js']) {
     assert(fs.existsSync(path.join(prefix, file)), file);
   }
+  const hook = fs.readFileSync(path.join(prefix, 'lib/jitsight/node/hook.node'));
+  assert(hook.includes('.symtab'), "the hook's own frames would have no names");
 }
 
 test('the .deb installs, and profiles', { skip: skip || needsProgram('dpkg').skip }, (t) => {

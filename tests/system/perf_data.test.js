@@ -118,7 +118,7 @@ test('records count in order of time, and ticks become perf\'s time', (t) => {
     ...[pipe.sample(2100, CODE), pipe.sample(1900, CODE), pipe.endOfRound()],
     ...[pipe.mapping(1000, CODE, 4096, '//anon'), pipe.mapping(1001, 4096, 4096, `/gone/${dump}`)],
     ...[pipe.sample(2200, CODE + 16), pipe.lost(2300, 5), pipe.endOfRound()],
-    pipe.sample(2400, CODE),
+    ...[pipe.sample(2400, CODE), pipe.filtered(1000)],
   ];
   const timed = open(box, pipe.of(pipe.tickRate(1, 3, 800), ...records));
   assert.deepEqual(leaves(timed), ['early', 'late', 'sole', 'late']);
@@ -143,6 +143,28 @@ test('a perf map needs addresses that fit, and another machine\'s is named aloud
   assert.deepEqual(leaves(open(box, contents)), ['</script>', '[unknown in sh]']);
   assert.match(box.jitsight(['report', 'perf.data']).stderr, /warning: JIT code is named from/);
   assert(box.files().includes(map));
+});
+
+function ownVdso() {
+  const maps = fs.readFileSync('/proc/self/maps', 'utf8');
+  const [start, end] = maps.match(/^(\w+)-(\w+) .*\[vdso\]$/m).slice(1).map((n) => parseInt(n, 16));
+  const bytes = Buffer.alloc(end - start);
+  const memory = fs.openSync('/proc/self/mem');
+  fs.readSync(memory, bytes, 0, bytes.length, start);
+  fs.closeSync(memory);
+  const id = bytes.indexOf('\x14\0\0\0\x03\0\0\0GNU\0') + 12;
+  return { start, size: bytes.length, id: bytes.subarray(id, id + 20) };
+}
+
+test('the 64-bit vDSO lends no names to a 32-bit program', (t) => {
+  const { start, size, id } = ownVdso();
+  const namesAt = (base) => {
+    const samples = Array.from({ length: size / 16 }, (_, i) => pipe.sample(2 + i, base + 16 * i));
+    const head = [pipe.buildId(id, '[vdso]'), pipe.mapping(1, base, size, '[vdso]')];
+    return leaves(open(sandbox(t), pipe.of(...head, ...samples))).join();
+  };
+  assert.match(namesAt(start), /getcpu/);
+  assert.doesNotMatch(namesAt(0xf7f0_0000), /getcpu/);
 });
 
 // An optimised leaf has no frame, whatever the flags.

@@ -16,7 +16,9 @@ function withJit(mode, ...rest) {
 
 test('PHP: three leaves of a forked worker are within 3 points; no map stays', { skip }, (t) => {
   const command = withJit('tracing', program('php/known_split.php'), checks.SPLIT_SECONDS, 'fork');
-  const profile = sandbox(t).record(command, { options: checks.SPLIT_OPTIONS });
+  // PHP's stack is over 12 KiB deep. With a shorter copy, its roots depend on the recorder's pace.
+  const options = [...checks.SPLIT_OPTIONS, '--stack-size', '16K'];
+  const profile = sandbox(t).record(command, { options });
   checks.assertSplit(profile.stacks(), (share) => `leaf${share}`);
   const frames = profile.dump().samples.flatMap((sample) => sample.frames);
   assert(frames.some((f) => f.name === 'leaf30' && f.tier === 'optimised' && f.line === 12));

@@ -2,6 +2,7 @@
 'use strict';
 
 const assert = require('node:assert/strict');
+const fs = require('node:fs');
 const { test } = require('node:test');
 const {
   assertAtLeast,
@@ -110,6 +111,17 @@ test('attaching covers later threads and children, and ends with the target', as
   assert.equal((await recorder.finished()).status, 0, recorder.stderr);
   assertSeconds(box.profile().stacks().under('main', 'second'), 0.3);
   assertSeconds(box.profile().stacks().under('in_thread'), 0.2);
+});
+
+test('a process whose main thread has gone can be attached to, by either sampler', async (t) => {
+  const box = sandbox(t);
+  const target = await startTasks(box, 'thread worker 100 say ready leave');
+  await waitUntil(() => /\) Z /.test(fs.readFileSync(`/proc/${target.pid}/stat`, 'utf8')));
+  for (const sampler of ['perf', 'suspend']) {
+    const stacks = box.attach(target.pid, ['--sampler', sampler, '--duration', '400ms']).stacks();
+    assertAtLeast(stacks.under('thread_main', 'in_thread').complete().total, 1, stacks);
+  }
+  await target.abort();
 });
 
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {

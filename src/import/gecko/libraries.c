@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <strings.h>
 
-#include "base/file.h"
 #include "base/search.h"
 #include "base/text.h"
 #include "binary/names.h"
@@ -74,10 +73,7 @@ static bool has_build_id(const struct binary_info *info, const char *build_id)
 static struct gecko_file open_file(const struct gecko_mapping *mapping)
 {
     struct gecko_file file = {0};
-    struct binary *binary = NULL;
-    int descriptor = file_open_regular(-1, mapping->path, 0);
-    if (descriptor >= 0)
-        error_free(binary_open(descriptor, mapping->path, -1, &binary));
+    struct binary *binary = binary_open_path(mapping->path);
     if (!binary)
         return file;
     if (has_build_id(binary_info(binary), mapping->build_id))
@@ -103,13 +99,11 @@ static uint32_t locate_unknown(struct builder *builder, const char *path, uint64
     AUTO_FREE char *name =
         path ? text_format("[unknown in %s]", path_basename(path)) : text_copy(UNKNOWN_NAME);
     struct import_function function = {.name = name, .module = path};
-    struct scope scope = {.function = builder_function(builder, &function)};
     struct location_record location = {.address = address,
                                        .tier = path ? TIER_NATIVE : TIER_UNKNOWN,
                                        .problem =
-                                           builder_problem(builder, PROBLEM_UNNAMED, cause, fix),
-                                       .scopes = {&scope, 1}};
-    return builder_location(builder, &location);
+                                           builder_problem(builder, PROBLEM_UNNAMED, cause, fix)};
+    return builder_frame_at(builder, &function, location);
 }
 
 static uint32_t locate_named(struct builder *builder, const char *path, uint64_t address,
@@ -144,13 +138,11 @@ static uint32_t locate_stripped(struct builder *builder, const char *path, uint6
         return locate_unknown(builder, path, address, cause, fix);
     AUTO_FREE char *name = text_format("%s+0x%" PRIx64, path_basename(path), bounds.address);
     struct import_function function = {.name = name, .module = path};
-    struct scope scope = {.function = builder_function(builder, &function)};
-    struct location_record location = {.address = address,
-                                       .tier = TIER_NATIVE,
-                                       .problem =
-                                           builder_problem(builder, PROBLEM_NO_SYMBOLS, cause, fix),
-                                       .scopes = {&scope, 1}};
-    return builder_location(builder, &location);
+    struct location_record location = {
+        .address = address,
+        .tier = TIER_NATIVE,
+        .problem = builder_problem(builder, PROBLEM_NO_SYMBOLS, cause, fix)};
+    return builder_frame_at(builder, &function, location);
 }
 
 uint32_t gecko_libraries_locate(struct gecko_libraries *libraries, struct builder *builder,

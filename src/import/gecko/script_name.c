@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/text.h"
+#include "base/file_url.h"
 
 #define MOST_DIGITS 9
 
@@ -63,9 +63,7 @@ bool gecko_script_name_read(char *text, bool is_certain, struct import_function 
     if (!has_position && !has_source && !is_certain)
         return false;
     text[length] = '\0';
-    const char *url = opening ? opening + strlen(" (") : text;
-    const char *path = text_after(url, "file://");
-    function->file = path ? path : url;
+    function->file = file_url_to_path(opening ? opening + strlen(" (") : text);
     if (opening && opening > text) {
         *opening = '\0';
         function->name = text;

@@ -1,6 +1,6 @@
 #include "import/gecko/table.h"
 
-struct gecko_column gecko_column_of_list(const struct json_value *list)
+static struct gecko_column column_of_list(const struct json_value *list)
 {
     struct gecko_column column = {0};
     json_each (item, list)
@@ -12,7 +12,7 @@ struct gecko_column gecko_column_of(const struct json_value *table, const char *
 {
     const struct json_value *schema = json_get(table, "schema");
     if (!schema)
-        return gecko_column_of_list(json_get(table, name));
+        return column_of_list(json_get(table, name));
     struct gecko_column column = {0};
     size_t place = gecko_index(json_get(schema, name));
     json_each (row, place == GECKO_NO_INDEX ? NULL : json_get(table, "data"))

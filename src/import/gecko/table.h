@@ -12,7 +12,6 @@ struct gecko_column {
 
 /* Empty if the table has no such column. */
 struct gecko_column gecko_column_of(const struct json_value *table, const char *name);
-struct gecko_column gecko_column_of_list(const struct json_value *list);
 void gecko_column_free(struct gecko_column *column);
 
 /* NULL beyond the end. */

@@ -169,12 +169,9 @@ void mlpd_methods_settle(struct mlpd_log *log)
 uint32_t mlpd_unknown_frame(struct mlpd_log *log, const char *name, const char *cause,
                             const char *fix)
 {
-    struct builder *builder = log->builder;
-    struct scope scope = {.function =
-                              builder_function(builder, &(struct import_function){.name = name})};
-    struct location_record location = {
-        .problem = builder_problem(builder, PROBLEM_UNNAMED, cause, fix), .scopes = {&scope, 1}};
-    return builder_location(builder, &location);
+    uint32_t problem = builder_problem(log->builder, PROBLEM_UNNAMED, cause, fix);
+    return builder_frame_at(log->builder, &(struct import_function){.name = name},
+                            (struct location_record){.problem = problem});
 }
 
 uint32_t mlpd_stack_push(struct mlpd_log *log, uint32_t stack, uint64_t method,

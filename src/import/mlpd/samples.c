@@ -69,13 +69,11 @@ static uint32_t native_frame(struct mlpd_log *log, uint64_t address)
         return builder_frame(log->builder, &function, 0, TIER_NATIVE);
     AUTO_FREE char *name = text_format("[in or after %s]", function.name);
     function.name = name;
-    struct scope scope = {.function = builder_function(log->builder, &function)};
     uint32_t problem =
         builder_problem(log->builder, PROBLEM_ESTIMATED,
                         "the log does not say where native functions end", MLPD_RECORD_FIX);
-    return builder_location(
-        log->builder,
-        &(struct location_record){.tier = TIER_NATIVE, .problem = problem, .scopes = {&scope, 1}});
+    return builder_frame_at(log->builder, &function,
+                            (struct location_record){.tier = TIER_NATIVE, .problem = problem});
 }
 
 /* 0 if the address is in the innermost of the managed frames. */

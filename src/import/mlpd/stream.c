@@ -134,7 +134,8 @@ struct error *mlpd_stream_read(struct mlpd_stream *stream, struct mlpd_visitor v
     stream->start = source->offset;
     stream->end = UINT64_MAX;
     stream->again = open_again(source);
-    if (!stream->again && source_peek(source, SOURCE_WHOLE_LIMIT + 1).left > SOURCE_WHOLE_LIMIT)
+    if (!stream->again && (source_is_known_too_long(source) ||
+                           source_peek(source, SOURCE_WHOLE_LIMIT + 1).left > SOURCE_WHOLE_LIMIT))
         return error_with_fix(error_new("'%s' holds more than %s, the limit for a piped Mono log",
                                         source->name, units_size(SOURCE_WHOLE_LIMIT).text),
                               "Name the file instead.");

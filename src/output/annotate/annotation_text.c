@@ -65,6 +65,11 @@ static void write_hottest(struct page *page)
     }
     vector_sort(&lines, compare_heat);
     terminal_end_line(&page->terminal);
+    /* The warning must come before the lines that it doubts. */
+    for (size_t i = 0; i < MIN(lines.count, HOTTEST_LINES); i++) {
+        if (lines.items[i].source->state != SOURCE_MISSING)
+            page_warn_of_file(page, lines.items[i].source);
+    }
     if (lines.count) {
         page_cost_titles(page);
         page_finish_line(page, STYLE_DIM, "Hottest lines");

@@ -101,7 +101,8 @@ static void write_html(FILE *out, struct view *view, const struct export_options
                                      .before_file = options->before_file,
                                      .query = options->query,
                                      .files = options->files,
-                                     .source_paths = options->source_paths};
+                                     .source_paths = options->source_paths,
+                                     .source_kits = options->source_kits};
     if (leaves_samples_out(options->query))
         write_selected(view->selection, subject, out);
     else

@@ -97,6 +97,21 @@ static void add_periods(const struct selected_run *run, void *by_group)
     *sum = sum_capped(*sum, product_capped(run->count, run->period));
 }
 
+static void name_busiest_program(struct writer *writer, const struct selection *selection)
+{
+    const struct profile *profile = selection->profile;
+    AUTO_FREE uint64_t *sums = allocate_zeroed(profile->processes.count, sizeof *sums);
+    uint32_t busiest = 0;
+    vector_each (group, &selection->groups) {
+        uint32_t thread = selection_context(selection, group)->thread;
+        uint32_t process = profile->threads.items[thread].process;
+        sums[process] = sum_capped(sums[process], group->samples);
+        busiest = sums[process] > sums[busiest] ? process : busiest;
+    }
+    if (profile->processes.items[busiest].pid)
+        pprof_places_name_program(&writer->places, profile->processes.items[busiest].name);
+}
+
 static void add_samples(struct writer *writer, const struct selection *selection)
 {
     AUTO_FREE uint64_t *periods = allocate_zeroed(selection->groups.count + 1, sizeof *periods);
@@ -135,6 +150,7 @@ static void write_pprof(FILE *out, struct view *view, const struct export_option
     (void)options;
     struct writer writer = {.places = {.view = view, .message = &writer.message}};
     add_heading(&writer, view->selection);
+    name_busiest_program(&writer, view->selection);
     add_samples(&writer, view->selection);
     pprof_places_finish(&writer.places);
     write_gzipped(out, &writer.message);

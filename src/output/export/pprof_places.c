@@ -57,6 +57,11 @@ static uint32_t find_mapping(struct pprof_places *places, const char *module)
     return id;
 }
 
+void pprof_places_name_program(struct pprof_places *places, const char *name)
+{
+    find_mapping(places, name);
+}
+
 /* Without a system name, pprof leaves the name as it is. */
 static void add_line(struct pprof_places *places, uint32_t id, const struct row *function,
                      uint32_t line)

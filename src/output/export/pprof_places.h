@@ -21,6 +21,9 @@ struct pprof_places {
 
 uint64_t pprof_places_text(struct pprof_places *places, const char *text);
 
+/* pprof takes the first mapping for the program, so this comes before any stack. */
+void pprof_places_name_program(struct pprof_places *places, const char *name);
+
 /* Adds the ids of a group's locations as varints, from the innermost outwards. */
 void pprof_places_add_stack(struct pprof_places *places, size_t group, struct buffer *ids);
 

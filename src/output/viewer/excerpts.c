@@ -112,7 +112,7 @@ static size_t take_lines(struct excerpts *excerpts, const struct wish_for_lines 
 
 static void confine_sources(const struct viewer_subject *subject, struct excerpts *excerpts)
 {
-    *excerpts = (struct excerpts){.options.is_confined = true};
+    *excerpts = (struct excerpts){.options = {.is_confined = true, .kits = subject->source_kits}};
     for (const char *const *path = subject->source_paths; *path; path++)
         vector_push(&excerpts->options.paths, *path);
     if (!excerpts->options.paths.count)

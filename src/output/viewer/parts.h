@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 
+#include "base/source_kit.h"
 #include "query/query.h"
 
 struct viewer_subject {
@@ -16,6 +17,7 @@ struct viewer_subject {
     char *const *files;            /* as typed, for "copy as command"; ends with NULL */
     const char *before_file;
     const char *const *source_paths; /* the folders that source may be read from; ends with NULL */
+    const struct source_kit *const *source_kits; /* likewise; or NULL */
 };
 
 struct viewer_keys {

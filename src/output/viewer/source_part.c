@@ -83,13 +83,16 @@ static void tell_of_files(const struct excerpts *excerpts)
 {
     size_t own = 0;
     size_t of_kit = 0;
+    const char *archive = NULL;
     vector_each (file, &excerpts->files) {
         const struct source_file *source = file->source;
         if (!file->lines_taken)
             continue;
-        of_kit += source->is_of_kit;
-        if (source->is_of_kit)
+        if (source->kit_archive) {
+            archive = source->kit_archive;
+            of_kit++;
             continue;
+        }
         if (!own++)
             warn_user(
                 "whoever gets this page can read the source below; --no-source leaves it out");
@@ -98,8 +101,8 @@ static void tell_of_files(const struct excerpts *excerpts)
                   source->place ? "" : ", from the recording");
     }
     if (of_kit)
-        warn_user("the page holds lines of %s of the files in the runtime's src.zip",
-                  units_count(of_kit).text);
+        warn_user("the page holds lines of %s of the files in the runtime's %s",
+                  units_count(of_kit).text, archive);
 }
 
 static bool write_hottest(const struct viewer_subject *subject, uint32_t key, FILE *out)

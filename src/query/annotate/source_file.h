@@ -22,7 +22,7 @@ struct source_file {
     char *trouble;    /* why a file that was found is of no use, or NULL */
     enum source_state state;
     bool is_newer_than_code; /* already in the run */
-    bool is_of_kit;          /* from a runtime's own archive */
+    const char *kit_archive; /* the name of a runtime's own archive that it is from, or NULL */
     struct buffer text;
     VECTOR(uint32_t) line_starts;
 };

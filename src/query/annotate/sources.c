@@ -10,11 +10,6 @@
 
 #define READ_LIMIT (256 * MIB)
 
-/* A runtime's kit keeps the source of its library in this, a few folders above its binaries. */
-#define KIT_ARCHIVE "src.zip"
-/* Any other archive of that name may be private. */
-#define KIT_LANDMARK "java/lang/Object.java"
-#define KIT_DEPTH 4
 #define KIT_FOLDER_LIMIT 4096
 #define KIT_ARCHIVE_LIMIT 8
 
@@ -126,7 +121,7 @@ static void try_place(struct sources *sources, struct source_file *best,
         return;
     struct source_file candidate = {.path = best->path,
                                     .place = text_format("%s!%s", place->path, entry),
-                                    .is_of_kit = !place->is_given};
+                                    .kit_archive = place->kit ? place->kit->archive : NULL};
     struct error *error = source_archive_read(place->archive, entry, &candidate.text);
     consider(sources, best, candidate, error, 0);
 }
@@ -152,22 +147,23 @@ static void try_given_places(struct sources *sources, struct source_file *best)
     for (size_t i = 0; !sources->has_given_places && i < sources->options->paths.count; i++) {
         const char *path = sources->options->paths.items[i];
         vector_push(&sources->places,
-                    (struct source_place){text_copy(path), source_archive_open(path), true});
+                    (struct source_place){text_copy(path), source_archive_open(path), NULL});
     }
     sources->has_given_places = true;
     for (const char *rest = best->path; rest; rest = strchr(rest, '/')) {
         rest += strspn(rest, "/");
         vector_each (place, &sources->places) {
-            if (place->is_given)
+            if (!place->kit)
                 try_place(sources, best, place, rest);
         }
     }
 }
 
-static void find_kits_above(struct sources *sources, const char *module, struct interner *seen)
+static void find_kit_above(struct sources *sources, const struct source_kit *kit,
+                           const char *module, struct interner *seen)
 {
     size_t length = strnlen(module, PATH_MAX);
-    for (size_t depth = 0; depth < KIT_DEPTH && seen->keys.count < KIT_FOLDER_LIMIT; depth++) {
+    for (size_t depth = 0; depth < kit->depth && seen->keys.count < KIT_FOLDER_LIMIT; depth++) {
         const char *slash = memrchr(module, '/', length);
         if (!slash || sources->places.count >= sources->options->paths.count + KIT_ARCHIVE_LIMIT)
             return;
@@ -176,27 +172,33 @@ static void find_kits_above(struct sources *sources, const char *module, struct 
         interner_add(seen, module, length, &added);
         if (!added)
             continue;
-        AUTO_FREE char *path = text_format("%.*s/" KIT_ARCHIVE, (int)length, module);
+        AUTO_FREE char *path = text_format("%.*s/%s", (int)length, module, kit->archive);
         struct source_archive *archive = source_archive_open(path);
         if (archive &&
-            (!sources->options->is_confined || source_archive_find(archive, KIT_LANDMARK)))
-            vector_push(&sources->places, (struct source_place){text_copy(path), archive, false});
+            (!sources->options->is_confined || source_archive_find(archive, kit->landmark)))
+            vector_push(&sources->places, (struct source_place){text_copy(path), archive, kit});
         else
             source_archive_close(archive);
     }
 }
 
-static void try_kits(struct sources *sources, struct source_file *best)
+static void find_kit(struct sources *sources, const struct source_kit *kit)
 {
     CLEANUP(interner_free) struct interner seen = {0};
-    for (size_t i = 1; !sources->has_runtime_places && i < sources->profile->functions.count; i++) {
-        const char *module = sources->profile->functions.items[i].module;
-        if (*module == '/')
-            find_kits_above(sources, module, &seen);
+    vector_each (function, &sources->profile->functions) {
+        if (*function->module == '/')
+            find_kit_above(sources, kit, function->module, &seen);
     }
+}
+
+static void try_kits(struct sources *sources, struct source_file *best)
+{
+    const struct source_kit *const *kit = sources->options->kits;
+    for (; !sources->has_runtime_places && kit && *kit; kit++)
+        find_kit(sources, *kit);
     sources->has_runtime_places = true;
     vector_each (place, &sources->places) {
-        if (!place->is_given)
+        if (place->kit)
             try_place(sources, best, place, best->path);
     }
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/source_kit.h"
 #include "profile/profile.h"
 #include "query/annotate/source_archive.h"
 #include "query/annotate/source_file.h"
@@ -13,12 +14,13 @@ struct source_options {
     VECTOR(const char *) paths; /* folders or zip archives */
     VECTOR(const char *) maps;  /* OLD=NEW */
     bool is_confined;           /* to source below `paths`, and a true kit; `maps` must be empty */
+    const struct source_kit *const *kits; /* ends with NULL; or NULL */
 };
 
 struct source_place {
     char *path;
     struct source_archive *archive; /* NULL for a folder */
-    bool is_given;                  /* by the user */
+    const struct source_kit *kit;   /* NULL if the user gave it */
 };
 
 /* Start with `profile` and `options` set. */

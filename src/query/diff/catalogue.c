@@ -17,6 +17,7 @@ struct family {
 struct member {
     struct family family;
     bool is_fresh;
+    uint64_t build;
     struct sibling sibling;
 };
 
@@ -49,7 +50,7 @@ static void add_members(struct matching *matching, const struct sightings *sight
                                 place_of(matching->catalogue, identity->module),
                                 place_of(matching->catalogue, identity->file)};
         vector_push(&matching->members,
-                    (struct member){family, sightings == matching->fresh,
+                    (struct member){family, sightings == matching->fresh, sighting->build,
                                     .sibling = {identity->position, sighting->samples, i, 0}});
     }
 }
@@ -78,6 +79,15 @@ static void accept(struct matching *matching, uint32_t fresh, uint32_t known)
     matching->fresh->all.items[fresh].function = known;
 }
 
+static bool are_of_one_build(const struct member *members, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!members[i].build || members[i].build != members[0].build)
+            return false;
+    }
+    return true;
+}
+
 static void match_family(struct matching *matching, const struct member *members, size_t count)
 {
     AUTO_FREE struct sibling *siblings = allocate_zeroed(count, sizeof *siblings);
@@ -91,7 +101,7 @@ static void match_family(struct matching *matching, const struct member *members
     /* A linker keeps no order that could be trusted. */
     if (!stable_stem_is_unnamed(interner_text(&matching->catalogue->texts, members->family.stem)))
         siblings_pair_in_order(known, fresh, have_moved);
-    else if (have_moved)
+    else if (have_moved && !are_of_one_build(members, count))
         map_put(&matching->catalogue->rebuilt, members->family.stem, true);
     for (size_t i = 0; i < fresh.count; i++)
         accept(matching, fresh.items[i].id, fresh.items[i].partner);

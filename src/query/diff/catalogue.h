@@ -21,6 +21,7 @@ struct identity {
 struct sighting {
     struct identity identity;
     double samples;
+    uint64_t build;    /* of its module; 0 if unknown */
     uint32_t function; /* its number in the catalogue */
 };
 

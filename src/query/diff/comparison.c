@@ -89,7 +89,7 @@ struct error *comparison_add(struct comparison *comparison, enum side side, cons
                                       .grain = grain_of(selection) * (double)amount});
     struct compared_run *run = &vector_last(&comparison->runs);
     vector_each (loss, &selection->profile->losses)
-        run->lost += loss->samples;
+        run->lost += query_covers_time(selection->query, loss->time) ? loss->samples : 0;
     AUTO_FREE uint32_t *matches = comparison_match_rows(comparison, view);
     vector_each (node, &view->tree.nodes) {
         vector_push(&run->nodes, *node);

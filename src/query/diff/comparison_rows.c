@@ -74,13 +74,23 @@ static struct identity identify(const struct survey *survey, uint32_t row)
         .name = text, .stem = text, .file = is_path ? add_stable(catalogue, name) : 0};
 }
 
+static uint64_t build_of(const struct survey *survey, uint32_t row)
+{
+    if (!survey->frame_of_row[row])
+        return 0;
+    const struct map *builds = &survey->view->selection->profile->builds;
+    uint64_t build = map_get(builds, (uintptr_t)function_of(survey, row)->module);
+    return build == BUILD_UNKNOWN ? 0 : build;
+}
+
 static uint32_t sight(struct survey *survey, uint32_t row)
 {
     struct identity identity = identify(survey, row);
     bool added;
     uint32_t index = interner_add(&survey->identities, &identity, sizeof identity, &added);
     if (added)
-        vector_push(&survey->sightings.all, (struct sighting){.identity = identity});
+        vector_push(&survey->sightings.all,
+                    (struct sighting){.identity = identity, .build = build_of(survey, row)});
     survey->sightings.all.items[index].samples +=
         (double)view_row(survey->view, row)->total / vector_last(&survey->comparison->runs).grain;
     return index;

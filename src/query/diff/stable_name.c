@@ -37,8 +37,9 @@ static const struct {
 static const char *const tier_prefixes[] = {"JS:", "LazyCompile:", "Function:"};
 static const char *const tier_suffixes[] = {"_[j]", "_[i]", "_[0]", "_[1]"};
 
-static const char *const counter_leads[] = {"$",      "#",      "$lambda-", ".constprop.",
-                                            ".isra.", ".part.", ".cold.",   ".lto_priv."};
+static const char *const counter_leads[] = {"$",      "#",        "$lambda-", ".constprop.",
+                                            ".isra.", ".part.",   ".cold.",   ".lto_priv.",
+                                            "$eval",  "_closure", "@",        "@-"};
 
 static const char *skip_tier_prefix(const char *text)
 {
@@ -86,14 +87,14 @@ char *stable_text(const char *text)
     return text_copy(buffer_text(&out));
 }
 
-static bool counter_may_follow(struct buffer *stem, bool has_brackets)
+static bool counter_may_follow(struct buffer *stem, bool is_nested)
 {
     for (size_t i = 0; i < COUNT_OF(counter_leads); i++) {
         if (buffer_ends_with(stem, counter_leads[i]))
             return true;
     }
-    /* As in `<Total>b__3_0`. */
-    return has_brackets && buffer_ends_with(stem, "__");
+    /* As in C#'s `<Total>b__3_0`, and Clojure's `total$fn__149`. */
+    return is_nested && buffer_ends_with(stem, "__");
 }
 
 char *stable_stem(const char *name, uint64_t *number)
@@ -105,13 +106,13 @@ char *stable_stem(const char *name, uint64_t *number)
         return text_copy_n(name, start - name);
     }
     CLEANUP(buffer_free) struct buffer stem = {0};
-    bool has_brackets = false;
+    bool is_nested = false;
     for (*number = 0; *name;) {
-        if (isdigit((unsigned char)*name) && counter_may_follow(&stem, has_brackets)) {
+        if (isdigit((unsigned char)*name) && counter_may_follow(&stem, is_nested)) {
             *number = *number * COUNTER_BASE + strtoull(name, NULL, 10);
             name += strspn(name, DIGITS);
         } else {
-            has_brackets |= *name == '>';
+            is_nested |= *name == '>' || *name == '$';
             buffer_add_byte(&stem, *name++);
         }
     }

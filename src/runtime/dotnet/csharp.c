@@ -100,8 +100,10 @@ static void add_word(struct buffer *out, struct label_part word)
 static void add_type(struct buffer *out, struct label_part type, unsigned depth)
 {
     struct label_part name = take_until(&type, "[");
-    bool is_generic = memchr(name.start, '`', length_of(name)) && depth < NESTING_LIMIT &&
-                      take_prefix(&type, "[");
+    bool has_arity = memchr(name.start, '`', length_of(name));
+    /* F#'s closures have arguments and no arity. An array's brackets hold no name. */
+    bool has_arguments = has_arity || (length_of(type) > 1 && !strchr("],*", type.start[1]));
+    bool is_generic = has_arguments && depth < NESTING_LIMIT && take_prefix(&type, "[");
     /* Each of the nested types takes as many of the arguments as its own name says. */
     while (name.start < name.end) {
         struct label_part word = take_until(&name, "+`");
@@ -109,7 +111,7 @@ static void add_type(struct buffer *out, struct label_part type, unsigned depth)
             add_word(out, word);
         else
             buffer_add(out, word.start, length_of(word));
-        unsigned arity = take_arity(&name);
+        unsigned arity = has_arity || length_of(name) ? take_arity(&name) : ARITY_LIMIT;
         for (unsigned i = 0; is_generic && i < arity; i++) {
             buffer_add_text(out, i ? ", " : "<");
             add_type(out, take_argument(&type), depth + 1);
@@ -157,6 +159,12 @@ void csharp_add_signature(struct buffer *out, struct label_part signature)
     while (signature.start < signature.end) {
         if (take_noise(&signature))
             continue;
+        /* In events, a dynamic method has only the addresses of its parameters' classes. */
+        if (take_prefix(&signature, "pMT: ")) {
+            take_until(&signature, stops);
+            buffer_add_byte(out, '?');
+            continue;
+        }
         struct label_part word = take_until(&signature, stops);
         if (label_part_equals(word, "native") && take_prefix(&signature, " "))
             word.end = take_until(&signature, stops).end;

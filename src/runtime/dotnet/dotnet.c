@@ -10,10 +10,12 @@
 #include "runtime/dotnet/settings.h"
 #include "runtime/dotnet/step.h"
 #include "runtime/dotnet/stubs.h"
+#include "runtime/version_text.h"
 
 #define COMPILER_LIBRARY "libclrjit.so"
 /* The JIT runs on the stack of the thread that needs a method, and needs much of it. */
 #define STACK_BYTES (48 * KIB)
+#define VERSION_MARK "@(#)Version "
 #define TRACEABLE (ACTIVITY_BIT(ACTIVITY_THROW) | ACTIVITY_BIT(ACTIVITY_MONITOR))
 
 struct dotnet {
@@ -29,13 +31,16 @@ static uint32_t stack_size(const char *program)
     return strcmp(program, "dotnet") == 0 ? STACK_BYTES : 0;
 }
 
-/* A shared framework lives in a folder named for its version. */
-static void read_version(struct runtime_host *host, const char *path)
+/* A shared framework lives in a folder named for its version. Any other has only its file's. */
+static void read_version(struct runtime_host *host, const struct image *image)
 {
     static const char framework[] = "/Microsoft.NETCore.App/";
-    const char *folder = strstr(path, framework);
-    if (!folder)
+    const char *folder = strstr(image->path, framework);
+    if (!folder) {
+        version_text_find(image->binary, ".data", VERSION_MARK, host->version,
+                          sizeof host->version);
         return;
+    }
     folder += strlen(framework);
     snprintf(host->version, sizeof host->version, "%.*s", (int)strcspn(folder, "/"), folder);
 }
@@ -48,7 +53,7 @@ static bool recognise(struct runtime_host *host, const struct mapping *mapping, 
     if (!binary || (!binary_find_export(binary, "coreclr_initialize", &symbol) &&
                     !binary_find_export(binary, "g_dacTable", &symbol)))
         return false;
-    read_version(host, mapping->image->path);
+    read_version(host, mapping->image);
     struct dotnet *dotnet = allocate_zeroed(1, sizeof *dotnet);
     dotnet->host = host;
     dotnet->session = dotnet_session_new(host);

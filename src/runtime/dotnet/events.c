@@ -5,7 +5,6 @@
 
 /* Of beginnings whose ends have not come, which only lost events could fill. */
 #define OPEN_LIMIT (1 << 15)
-#define ASSEMBLY_IDS_AND_FLAGS_BYTES 28
 #define CONTENTION_IS_MANAGED 0
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 
@@ -13,9 +12,6 @@ enum event_id {
     EXCEPTION_THROWN = 80,
     CONTENTION_START = 81,
     CONTENTION_STOP = 91,
-    METHOD_LOAD = 143,
-    METHOD_JITTING_STARTED = 145,
-    ASSEMBLY_LOAD = 154,
 };
 
 struct stacked_activity {
@@ -77,17 +73,12 @@ static void end_compile(struct dotnet_events *events, const struct nettrace_even
     events->host->tell(events->host, &activity);
 }
 
-/* "System.Linq, Version=10.0.0.0, ..." is shown as its methods' module is. */
 static void load_assembly(struct dotnet_events *events, const struct nettrace_event *event)
 {
-    struct cursor in = event->payload;
-    cursor_skip(&in, ASSEMBLY_IDS_AND_FLAGS_BYTES);
-    char *name = nettrace_text(&in, &events->name);
-    *strchrnul(name, ',') = '\0';
     struct runtime_activity activity = activity_of(event, ACTIVITY_LOAD);
-    activity.record.name = name;
+    activity.record.name = method_event_read_assembly(event->payload, &events->name);
     activity.record.detail = "image";
-    if (!in.failed)
+    if (activity.record.name)
         events->host->tell(events->host, &activity);
 }
 

@@ -188,12 +188,19 @@ static bool rows_differ(const struct frame_row *a, const struct frame_row *b)
            a->in_funclet != b->in_funclet || a->on_tier0_frame != b->on_tier0_frame;
 }
 
+/* Code without a name lacks the flag, and code without a frame pointer the prologue. */
+static bool is_osr(const struct code *code)
+{
+    return code->flags & CODE_OSR ||
+           (code->size >= sizeof OSR_PROLOGUE - 1 &&
+            memcmp(code->bytes, OSR_PROLOGUE, sizeof OSR_PROLOGUE - 1) == 0);
+}
+
 static struct frame_rows *find_rows(struct code *code)
 {
     struct sweep sweep = {.code = code, .now.base = FRAME_BY_SP};
     ZydisDecoderInit(&sweep.decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    sweep.now.on_tier0_frame = code->size >= sizeof OSR_PROLOGUE - 1 &&
-                               memcmp(code->bytes, OSR_PROLOGUE, sizeof OSR_PROLOGUE - 1) == 0;
+    sweep.now.on_tier0_frame = is_osr(code);
     sweep.body = sweep.now;
 
     VECTOR(struct frame_row) rows = {0};

@@ -1,5 +1,8 @@
 #include "runtime/dotnet/method_event.h"
 
+#include <string.h>
+
+#define ASSEMBLY_IDS_AND_FLAGS_BYTES 28
 #define TIER_SHIFT 7
 #define TIER_MASK 0x7
 
@@ -30,6 +33,14 @@ bool method_event_read_entry_point(struct method_event *method, struct cursor in
     read_names(method, &in);
     method->address = cursor_u64(&in);
     return !in.failed;
+}
+
+const char *method_event_read_assembly(struct cursor in, struct buffer *text)
+{
+    cursor_skip(&in, ASSEMBLY_IDS_AND_FLAGS_BYTES);
+    char *name = nettrace_text(&in, text);
+    *strchrnul(name, ',') = '\0';
+    return in.failed ? NULL : name;
 }
 
 void method_event_free(struct method_event *method)

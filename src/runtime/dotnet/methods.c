@@ -8,16 +8,8 @@
 
 #define WAITING_LIMIT (1 << 21)
 #define MODULE_LIMIT (1 << 20)
-#define ASSEMBLY_ID_TO_NAME_BYTES 20
 
-enum event_id {
-    METHOD_LOAD = 143,
-    METHOD_UNLOAD = 144,
-    MODULE_LOAD = 152,
-    MODULE_UNLOAD = 153,
-    ASSEMBLY_LOAD = 154,
-    ASSEMBLY_UNLOAD = 155,
-    ENTRY_POINT_SOUGHT = 159,
+enum rundown_event_id {
     METHOD_LISTED = RUNDOWN_EVENT | 144,
     MODULE_LISTED = RUNDOWN_EVENT | 154,
     ASSEMBLY_LISTED = RUNDOWN_EVENT | 156,
@@ -152,14 +144,11 @@ static void take_module(struct dotnet_methods *methods, struct cursor in)
         map_put(&methods->assemblies_of_modules, module, assembly);
 }
 
-/* Of "System.Linq, Version=10.0.0.0, ...", the first part. */
 static void take_assembly(struct dotnet_methods *methods, struct cursor in)
 {
+    const char *name = method_event_read_assembly(in, &methods->text);
     uint64_t assembly = cursor_u64(&in);
-    cursor_skip(&in, ASSEMBLY_ID_TO_NAME_BYTES);
-    char *name = nettrace_text(&in, &methods->text);
-    *strchrnul(name, ',') = '\0';
-    if (!in.failed && *name && methods->names_of_assemblies.count < MODULE_LIMIT &&
+    if (name && *name && methods->names_of_assemblies.count < MODULE_LIMIT &&
         methods->names.keys.count < MODULE_LIMIT)
         map_put(&methods->names_of_assemblies, assembly, interner_add_text(&methods->names, name));
 }

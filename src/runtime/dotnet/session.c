@@ -8,6 +8,7 @@
 #include "runtime/dotnet/events.h"
 #include "runtime/dotnet/settings.h"
 #include "runtime/dotnet/spool.h"
+#include "runtime/fork.h"
 #include "target/procfs.h"
 
 /* A flood of events must not keep the recorder from its samples. */
@@ -45,17 +46,12 @@ struct dotnet_session {
     struct nettrace *reader;
 };
 
-/* It has its parent's code and no runtime at work. A file with its pid is the next program's. */
-static bool is_mere_fork(const struct process *process)
-{
-    return process->exec_time == process->start_time && process->code.count;
-}
-
 struct dotnet_session *dotnet_session_new(struct runtime_host *host)
 {
     struct dotnet_session *session = allocate_zeroed(1, sizeof *session);
     session->host = host;
-    if (host->is_replay || is_mere_fork(host->process) ||
+    /* A file with a mere fork's pid is the next program's. */
+    if (host->is_replay || fork_is_mere(host->process) ||
         dotnet_user_has_declined_events(host->tracing))
         session->phase = PHASE_OVER;
     session->path = dotnet_event_path(host->plan, host->process->inner_pid);

@@ -1,7 +1,7 @@
 /*
  * A stream of events on its way to us, in a file that has no name. Writing to a file never waits
  * for its reader, so the program does not either. What we have read gives its space back. In case
- * we stop reading or die, a small process of its own, the keeper, does that in our place.
+ * we stop reading or die, its keeper does that in our place.
  */
 #pragma once
 
@@ -9,24 +9,18 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "runtime/dotnet/keeper.h"
 #include "runtime/dotnet/nettrace.h"
 
 struct spool {
     int file;
-    int keeper; /* a socket that carries nothing: each side sees when the other has gone; or -1 */
+    int keeper; /* our link to it, or -1 */
     uint64_t offset;
     uint64_t released;
 };
 
 /* Takes over and unlinks a file that process `pid` writes. False if it is not there. */
 bool spool_open_file(const char *path, pid_t pid, struct spool *spool);
-
-/* How to have the writer of a socket end its stream: a message for another socket of its. */
-struct farewell {
-    int place; /* that socket's file, as an O_PATH descriptor */
-    const void *bytes;
-    size_t size;
-};
 
 /* The keeper copies what comes from `socket`. It says farewell if we ask, go or fall far behind. */
 struct error *spool_open_socket(int socket, const struct farewell *farewell, struct spool *spool);

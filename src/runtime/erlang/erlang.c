@@ -9,43 +9,65 @@
 #include "runtime/erlang/step.h"
 
 #define THOROUGH_INTERVAL SECOND
+#define STRIPPED_FIX \
+    "Use a beam.smp that is not stripped, or start it with ERL_FLAGS=\"+JPperf dump\"."
 
 struct erlang {
     struct runtime_host *host;
     struct erlang_modules modules;
     struct erlang_stepper stepper;
     bool has_files;   /* the user's +JPperf names the code, and says when it came */
+    bool is_stripped; /* of the symbol that leads to the list of modules */
     bool met_unknown; /* code, since the list was last read to its end */
     uint64_t thorough_at;
 };
-
-static size_t read_export(struct binary *binary, const char *name, void *bytes, size_t size)
-{
-    struct symbol symbol;
-    return binary_find_export(binary, name, &symbol)
-               ? binary_read(binary, symbol.address, bytes, MIN(size, symbol.size))
-               : 0;
-}
 
 /* Each is a script or a small program that starts the VM. */
 static const char *const launchers[] = {"erl",    "erlc",    "escript", "dialyzer",
                                         "elixir", "elixirc", "iex",     NULL};
 
+/* Up to OTP 28 the VM exports every symbol. Later ones export only the API of NIFs and drivers. */
+static bool is_vm(struct binary *binary)
+{
+    struct symbol symbol;
+    return binary_find_export(binary, "etp_otp_release", &symbol) ||
+           binary_find_export(binary, "add_driver_entry", &symbol);
+}
+
+static size_t read_symbol(struct binary *binary, const char *name, void *bytes, size_t size)
+{
+    struct symbol symbol;
+    return binary_find_symbol(binary, name, &symbol)
+               ? binary_read(binary, symbol.address, bytes, MIN(size, symbol.size))
+               : 0;
+}
+
 static bool has_jit(struct binary *binary)
 {
+    if (!is_vm(binary))
+        return false;
     uint32_t flag = 0;
-    read_export(binary, "etp_beamasm", &flag, sizeof flag);
-    return flag;
+    if (read_symbol(binary, "etp_beamasm", &flag, sizeof flag))
+        return flag;
+    /* A stripped OTP 29 does not say, and the JIT is its default. */
+    struct symbol symbol;
+    return binary_find_symbol(binary, "beamasm_init", &symbol) ||
+           !(binary_find_symbol(binary, "process_main", &symbol) ||
+             binary_find_export(binary, "etp_otp_release", &symbol));
 }
 
 static bool recognise(struct runtime_host *host, const struct mapping *mapping, void **state)
 {
     struct binary *binary = mapping->image->binary;
-    char release[sizeof host->version] = "";
-    if (!binary || !read_export(binary, "etp_otp_release", release, sizeof release - 1))
+    if (!binary || !is_vm(binary))
         return false;
+    char release[sizeof host->version] = "";
+    if (!read_symbol(binary, "etp_otp_release", release, sizeof release - 1))
+        read_symbol(binary, "otp_version", release, sizeof release - 1);
+    release[strcspn(release, ".")] = '\0';
     memcpy(host->version, release, sizeof release);
-    if (!has_jit(binary))
+    bool compiles = has_jit(binary);
+    if (!compiles)
         host->note(
             host, "no Erlang functions are shown: this VM runs without its JIT",
             "Use Erlang/OTP 25 or later, built with the JIT, and leave out -emu_flavor emu.");
@@ -55,9 +77,11 @@ static bool recognise(struct runtime_host *host, const struct mapping *mapping, 
     erlang->modules.read_at = host->process->exec_time;
     erlang_stepper_init(&erlang->stepper);
     struct symbol symbol;
-    if (binary_find_export(binary, "__jit_debug_descriptor", &symbol))
+    if (binary_find_symbol(binary, "__jit_debug_descriptor", &symbol))
         erlang->modules.descriptor = symbol.address + mapping->bias;
-    if (binary_find_export(binary, "process_main", &symbol))
+    else
+        erlang->is_stripped = compiles;
+    if (binary_find_symbol(binary, "process_main", &symbol))
         erlang->stepper.schedulers.entry =
             (struct symbol){symbol.address + mapping->bias, symbol.size};
     *state = erlang;
@@ -152,6 +176,8 @@ static const char *unnamed_fix(void *state)
     const struct erlang *erlang = state;
     if (erlang->modules.known.count || erlang->has_files)
         return "None is needed for a module that was loaded just before the VM ended.";
+    if (erlang->is_stripped)
+        return STRIPPED_FIX;
     return "Use Erlang/OTP 25 or later and let jitsight read its memory, or start it with "
            "ERL_FLAGS=\"+JPperf true\".";
 }
@@ -170,7 +196,10 @@ static void foresee_names(struct erlang *erlang, const struct circumstances *giv
     }
     outlook_obstruct(outlook, FEATURES_OF_CODE, given->memory_denial);
     poll_erlang(erlang, clock_now());
-    if (!erlang->modules.known.count)
+    if (erlang->is_stripped)
+        outlook_deny(outlook, FEATURES_OF_CODE, "no symbol leads to the VM's list of modules",
+                     STRIPPED_FIX);
+    else if (!erlang->modules.known.count)
         outlook_deny(
             outlook, FEATURES_OF_CODE, "the VM lists no compiled modules",
             "Use Erlang/OTP 25 or later, built with the JIT, and leave out -emu_flavor emu.");

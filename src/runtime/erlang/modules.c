@@ -6,7 +6,6 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/map.h"
-#include "runtime/erlang/label.h"
 
 #define LAST_ACTION_OFFSET 4
 #define ACTION_REMOVAL 2
@@ -17,10 +16,6 @@
 #define MODULE_LIMIT 100000
 #define ENTRY_LIMIT (64 * MIB)
 #define HELD_LIMIT (256 * MIB)
-#define KIND_MODULE 1
-/* A name starts where its structure's padding would, and the padding follows it. */
-#define MODULE_PADDING 6
-#define PADDING 2
 
 struct list_entry {
     uint64_t next;
@@ -28,75 +23,6 @@ struct list_entry {
     uint64_t address;
     uint64_t size;
 };
-
-static const char *read_name(struct cursor *in, size_t padding)
-{
-    struct cursor name = cursor_take(in, cursor_u16(in));
-    const char *text = cursor_text(&name);
-    cursor_skip(in, padding);
-    if (name.failed)
-        cursor_fail(in);
-    return text;
-}
-
-/* The line of a function's head lies before its start. */
-static void read_lines(struct cursor *in, uint32_t count, uint32_t start, struct code *code)
-{
-    const char *file = NULL;
-    for (; count && !in->failed; count--) {
-        uint32_t at = cursor_u32(in);
-        struct code_line line = {.offset = at > start ? at - start : 0, .line = cursor_u32(in)};
-        const char *name = read_name(in, PADDING);
-        if (!file || strcmp(file, name) != 0)
-            file = arena_copy_text(&code->arena, name);
-        line.file = file;
-        if (code->lines.count && vector_last(&code->lines).offset == line.offset)
-            code->lines.count--;
-        if (!code->lines.count || vector_last(&code->lines).offset < line.offset)
-            vector_push(&code->lines, line);
-    }
-}
-
-static struct code *read_range(struct cursor *in, uint64_t base, uint32_t module_size)
-{
-    uint32_t start = cursor_u32(in);
-    uint32_t end = cursor_u32(in);
-    uint32_t line_count = cursor_u32(in);
-    const char *label = read_name(in, PADDING);
-    if (start > end || end > module_size)
-        cursor_fail(in);
-    struct code *code = code_new(base + start, end - start, label, strlen(label));
-    read_lines(in, line_count, start, code);
-    return code;
-}
-
-bool erlang_module_parse(struct cursor in, struct code_event event, const struct code_sink *sink)
-{
-    uint32_t kind = cursor_u32(&in);
-    cursor_skip(&in, sizeof(uint32_t));
-    uint64_t base = cursor_u64(&in);
-    uint32_t range_count = cursor_u32(&in);
-    uint32_t size = cursor_u32(&in);
-    read_name(&in, MODULE_PADDING);
-    if (kind != KIND_MODULE || size > CODE_SIZE_LIMIT || base > UINT64_MAX - size)
-        return false;
-
-    VECTOR(struct code *) ranges = {0};
-    for (; range_count && !in.failed; range_count--)
-        vector_push(&ranges, read_range(&in, base, size));
-    bool is_sound = !in.failed && !in.left;
-    vector_each (code, &ranges) {
-        event.code = *code;
-        event.address = event.code->address;
-        event.size = event.code->size;
-        if (is_sound && event.size && erlang_read_label(event.code))
-            sink->take(sink->context, &event);
-        else
-            code_release(event.code);
-    }
-    vector_free(&ranges);
-    return is_sound;
-}
 
 struct known_module {
     uint64_t hash;
@@ -121,13 +47,9 @@ static bool read_module(struct memory *memory, const struct list_entry *entry,
     struct buffer *bytes = &module->bytes;
     bytes->size =
         memory->read(memory, entry->address, buffer_room(bytes, entry->size), entry->size);
-    struct cursor in = cursor_over(bytes->bytes, bytes->size);
-    if (cursor_u32(&in) == KIND_MODULE) {
-        cursor_skip(&in, sizeof(uint32_t));
-        module->start = cursor_u64(&in);
-        cursor_skip(&in, sizeof(uint32_t)); /* the number of ranges */
-        module->end = module->start + cursor_u32(&in);
-    }
+    struct range bounds = erlang_module_bounds(cursor_over(bytes->bytes, bytes->size));
+    module->start = bounds.start;
+    module->end = bounds.end;
     module->hash = XXH64(bytes->bytes, bytes->size, entry->address);
     if (bytes->size != entry->size)
         buffer_free(bytes);

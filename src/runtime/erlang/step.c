@@ -6,6 +6,7 @@
 #include "runtime/erlang/frame_size.h"
 #include "runtime/erlang/label.h"
 #include "runtime/stand_in.h"
+#include "unwind/problems.h"
 #include "unwind/stack_reader.h"
 
 #define WORD 8
@@ -131,7 +132,9 @@ static enum step leave_by_tags(struct walk *walk, bool is_stub)
             break;
         slot += WORD;
     }
-    return walk_fail(walk, &problem_no_caller);
+    /* Beyond the copy, the collector may have moved the stack since the sample. */
+    return walk_fail(walk, walk->stack->state == STACK_LIVE ? &problem_stack_changed
+                                                            : &problem_no_caller);
 }
 
 static struct erlang_frame frame_here(struct erlang_stepper *stepper, struct walk *walk,

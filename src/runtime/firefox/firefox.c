@@ -25,7 +25,7 @@ static bool is_wanted(const struct launch_plan *plan)
 {
     const char *own = getenv(STARTUP);
     if (own)
-        return *own && !strchr("0Nn", *own);
+        return *own && (own[1] || !strchr("0Nn", *own));
     const char *program = path_basename(plan->command[0]);
     return strcmp(program, "firefox") == 0 || text_starts_with(program, "firefox-");
 }

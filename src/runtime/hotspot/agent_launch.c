@@ -2,17 +2,19 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/search_path.h"
 #include "base/text.h"
 #include "runtime/hotspot/attach.h"
+#include "runtime/intrusion.h"
 #include "target/procfs.h"
 
 #define AGENT_FILE "jvm/libjitsight-jvm.so"
 #define OPTIONS_VARIABLE "JAVA_TOOL_OPTIONS"
+#define JDK_8_VARIABLE_BYTES 1024
 #define LOAD_PATIENCE (10 * SECOND)
 #define FIRST_SAMPLING_VERSION 11
 #define SAMPLING_FIX "Use JDK 11 or later for --trace alloc."
@@ -40,28 +42,19 @@ static void add_to_variable(struct launch_plan *plan, const char *option)
     char quote = strchr(option, '"') ? '\'' : '"';
     AUTO_FREE char *options =
         text_format("%s%s%c%s%c", own ? own : "", own ? " " : "", quote, option, quote);
-    launch_plan_set(plan, OPTIONS_VARIABLE, options);
-}
-
-/* As execvp finds it, with its links resolved; or NULL. */
-static char *find_program(const char *name)
-{
-    if (strchr(name, '/'))
-        return realpath(name, NULL);
-    const char *variable = getenv("PATH");
-    AUTO_FREE char *folders = text_copy(variable ? variable : "");
-    for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
-        AUTO_FREE char *path = text_format("%s/%s", *folder ? folder : ".", name);
-        if (access(path, X_OK) == 0)
-            return realpath(path, NULL);
-    }
-    return NULL;
+    if (own && strlen(own) < JDK_8_VARIABLE_BYTES && strlen(options) >= JDK_8_VARIABLE_BYTES)
+        launch_plan_note(plan,
+                         "JVMs are not traced: with our agent, " OPTIONS_VARIABLE
+                         " would be so long that JDK 8 ignores all of it",
+                         "Shorten it, or record `java` itself.");
+    else
+        launch_plan_set(plan, OPTIONS_VARIABLE, options);
 }
 
 /* Only up to JDK 8 is the launcher's library in a folder named after the processor. */
 static bool is_of_jdk_8(const char *launcher)
 {
-    AUTO_FREE char *path = find_program(launcher);
+    AUTO_FREE char *path = search_path_find(launcher);
     if (!path)
         return false;
     int length = (int)(path_basename(path) - path);
@@ -139,19 +132,6 @@ void agent_check_launch(const struct jvm *jvm)
     error_free(error);
 }
 
-/* In a container, the same path may be another file, or none. */
-static struct error *check_visible(const struct process *process, const char *agent)
-{
-    AUTO_CLOSE int theirs = file_open_regular(process->root, agent, 0);
-    struct stat seen;
-    struct stat ours;
-    if (theirs >= 0 && fstat(theirs, &seen) == 0 && stat(agent, &ours) == 0 &&
-        seen.st_dev == ours.st_dev && seen.st_ino == ours.st_ino)
-        return NULL;
-    return error_with_fix(error_new("process %d cannot see our agent '%s'", process->pid, agent),
-                          "Mount jitsight at the same path in its container, or run it there.");
-}
-
 /* JDK 8 answers with the agent's result alone. */
 static struct error *check_loaded(const char *answer)
 {
@@ -189,7 +169,7 @@ struct error *agent_inject(struct jvm *jvm)
                               "Allow jitsight to listen on a Unix socket.");
     AUTO_FREE char *agent = text_format("%s/" AGENT_FILE, host->tracing->agent_directory);
     TRY(check_installed(agent));
-    TRY(check_visible(host->process, agent));
+    TRY(intrusion_check_visible(host->process, agent));
     struct error *error = load(jvm, agent);
     if (error && !error->fix) {
         error = error_with_fix(error, "Its user must be able to read the agent, and it must not "

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "runtime/hotspot/attach_socket.h"
 #include "runtime/hotspot/flag_table.h"
+#include "runtime/intrusion.h"
 #include "target/procfs.h"
 
 #define PROTOCOL_VERSION "1"
@@ -26,14 +27,6 @@ static bool is_known_off(struct jvm *jvm, const char *name)
     uint8_t value;
     return flag_table_find(jvm, name, &flag) &&
            memory_read(jvm->remote.memory, flag.value, &value, 1) && !value;
-}
-
-static char *read_of_process(pid_t pid, const char *name, size_t limit)
-{
-    AUTO_FREE char *path = text_format("/proc/%d/%s", pid, name);
-    struct buffer text = {0};
-    error_free(file_read(path, limit, &text));
-    return buffer_text(&text);
 }
 
 /* JDK 8 gives its threads no names, but sets its handler only when that thread is there. */
@@ -58,7 +51,7 @@ static bool has_lost_socket(const struct jvm *jvm)
     const struct process *process = jvm->host->process;
     if (jvm->layout.version >= FIRST_MODERN_VERSION)
         return false;
-    AUTO_FREE char *sockets = read_of_process(process->pid, "net/unix", SOCKET_LIST_LIMIT);
+    AUTO_FREE char *sockets = intrusion_read_entry(process->pid, "net/unix", SOCKET_LIST_LIMIT);
     AUTO_FREE char *name = text_format("/" ATTACH_SOCKET_NAME ".tmp\n", process->inner_pid);
     return strstr(sockets, name) != NULL;
 }
@@ -73,12 +66,9 @@ static struct error *check_signal_is_safe(struct jvm *jvm)
     if (!is_known_off(jvm, "DisableAttachMechanism") || !is_known_off(jvm, "ReduceSignalUsage"))
         return error_with_fix(error_new("we cannot read whether it would survive the signal"),
                               "Run `jcmd PID VM.version` first, if you know that it does.");
-    AUTO_FREE char *status = read_of_process(jvm->host->process->pid, "status", MIB);
-    const char *caught = strstr(status, "\nSigCgt:");
-    if (strstr(status, "\nState:\tT"))
-        return error_with_fix(error_new("it is stopped"), "Let it go on, with `kill -CONT`.");
-    if (!caught || !(strtoull(strchr(caught, ':') + 1, NULL, 16) >> (SIGQUIT - 1) & 1) ||
-        !has_signal_thread(jvm))
+    pid_t pid = jvm->host->process->pid;
+    TRY(intrusion_check_running(pid));
+    if (!intrusion_has_handler(pid, SIGQUIT) || !has_signal_thread(jvm))
         return error_with_fix(error_new("it is still starting"), "Try again a moment later.");
     if (has_lost_socket(jvm))
         return error_with_fix(error_new("its socket in /tmp was deleted"), "Restart the JVM.");

@@ -14,7 +14,6 @@
 #define FRAME_WORD_LIMIT (1 << 20)
 #define NOT_INSTALLED (-1)
 #define NO_OSR_BCI (-1)
-#define HIGHEST_LEVEL 4
 
 static const struct {
     const char *prefix;
@@ -149,9 +148,10 @@ static const char *copy_text(struct code *code, const char *text)
 }
 
 /* A forked child may hold this code longer than we hold the function, so it has its own strings. */
-static struct code *method_code(const struct blob *blob)
+static struct code *method_code(const struct jvm *jvm, const struct blob *blob)
 {
-    static const char *const compilers[] = {NULL, "C1", "C1, counting", "C1, profiling", "C2"};
+    const char *const compilers[] = {NULL, "C1", "C1, counting", "C1, profiling",
+                                     jvm_optimiser(jvm)};
     const struct blob_header *header = &blob->header;
     const struct source_function *function = blob->function;
     struct code *code = blob_stub_code(header->code_start, header->code_end, function->name);
@@ -177,7 +177,7 @@ struct blob *blob_new(struct jvm *jvm, const struct blob_header *header, enum bl
         if (!method)
             return NULL;
         blob.function = method->function;
-        blob.code = method_code(&blob);
+        blob.code = method_code(jvm, &blob);
     } else {
         char name[NAME_BYTES];
         remote_text(&jvm->remote, header->name, name, sizeof name);

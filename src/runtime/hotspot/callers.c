@@ -7,6 +7,8 @@
 #include "unwind/stack_reader.h"
 
 #define FRAME_LIMIT (UINT64_C(1) << 24)
+#define FRAME_ALIGNMENT 16
+#define DIRECT_CALL_BYTES 5
 
 const struct problem problem_between_frames = {
     PROBLEM_TRUNCATED,
@@ -71,9 +73,16 @@ static bool follows_call(struct jvm *jvm, uint64_t pc)
            instruction_ends_in_call(before, sizeof before, WORD);
 }
 
-static bool is_deopt_handler(const struct blob *blob, uint64_t pc)
+/* C1's and C2's handlers push their own address. JVMCI's are a call, which pushes its end. */
+static bool is_deopt_handler(const struct jvm *jvm, const struct blob *blob, uint64_t pc)
 {
-    return pc == blob->header.deopt_handlers[0] || pc == blob->header.deopt_handlers[1];
+    bool may_call = jvm->has_jvmci && blob->code->tier == TIER_OPTIMISED;
+    for (size_t i = 0; i < COUNT_OF(blob->header.deopt_handlers); i++) {
+        uint64_t past = pc - blob->header.deopt_handlers[i];
+        if (!past || (may_call && past == DIRECT_CALL_BYTES))
+            return true;
+    }
+    return false;
 }
 
 /* `blob` is NULL unless the caller is a compiled method. */
@@ -91,7 +100,7 @@ static bool is_sound(struct jvm *jvm, struct walk *walk, uint64_t pc, enum calle
     switch (blob->kind) {
     case BLOB_COMPILED:
         *compiled = blob;
-        return is_deopt_handler(blob, pc) ||
+        return is_deopt_handler(jvm, blob, pc) ||
                blob_has_return_at(jvm, blob, pc - blob->header.code_start) ||
                (callee == CALLEE_STUB && follows_call(jvm, pc));
     case BLOB_INTERPRETER:
@@ -121,7 +130,7 @@ bool caller_enter(struct jvm *jvm, struct walk *walk, struct caller caller, enum
             return false;
     }
     /* A deoptimised frame returns to a handler, and keeps where it really stood. */
-    if (compiled && is_deopt_handler(compiled, caller.pc) &&
+    if (compiled && is_deopt_handler(jvm, compiled, caller.pc) &&
         (!read_frame_word(walk, caller.sp + compiled->header.original_pc_offset, &caller.pc) ||
          caller.pc - compiled->header.code_start - 1 >= compiled->code->size))
         return false;
@@ -129,4 +138,19 @@ bool caller_enter(struct jvm *jvm, struct walk *walk, struct caller caller, enum
         stack_reader_anchor(walk->stack, caller.slot);
     walk_enter(walk, caller.pc, caller.sp, caller.has_bp ? &caller.bp : NULL);
     return true;
+}
+
+bool caller_enter_by_size(struct jvm *jvm, struct walk *walk, const struct blob *blob,
+                          int64_t pushed, enum callee callee)
+{
+    uint64_t slot = walk->registers.value[X86_SP] + pushed + blob->header.frame_size - WORD;
+    return blob->header.frame_size && caller_enter(jvm, walk, caller_of_frame(walk, slot), callee);
+}
+
+bool caller_enter_frameless(struct jvm *jvm, struct walk *walk)
+{
+    /* Compiled frames are aligned. On top of a whole one may lie any stale return address. */
+    uint64_t sp = walk->registers.value[X86_SP];
+    return walk->interrupted && (sp + WORD) % FRAME_ALIGNMENT == 0 &&
+           caller_enter(jvm, walk, caller_at_slot(walk, sp), CALLEE_METHOD);
 }

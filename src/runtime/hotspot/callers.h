@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "runtime/hotspot/jvm.h"
+#include "runtime/hotspot/blob.h"
 
 #define WORD UINT64_C(8)
 
@@ -37,3 +37,10 @@ struct caller caller_by_shape(struct walk *walk, const struct frame_shape *shape
 
 /* Moves the walk there, if the caller is sound. */
 bool caller_enter(struct jvm *jvm, struct walk *walk, struct caller caller, enum callee callee);
+
+/* The same, from a frame of the blob's own size that has `pushed` more bytes on top. */
+bool caller_enter_by_size(struct jvm *jvm, struct walk *walk, const struct blob *blob,
+                          int64_t pushed, enum callee callee);
+
+/* The same, from interrupted code that has only its return address on the stack. */
+bool caller_enter_frameless(struct jvm *jvm, struct walk *walk);

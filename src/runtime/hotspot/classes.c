@@ -15,15 +15,14 @@
 #define FIELD_IS_GENERIC 0x04
 #define FIELD_IS_CONTENDED 0x10
 
+/* Little but the names of attributes follows a source map in the pool. */
+#define MAP_SLOTS_FROM_END 32
+#define MAP_START "SMAP\n"
+
 struct field {
     uint32_t name_index;
     uint32_t offset;
 };
-
-static uint64_t read_named(struct jvm *jvm, uint64_t base, const char *names)
-{
-    return jvm_read(jvm, base, vm_tables_field(&jvm->tables, names));
-}
 
 static bool symbol_equals(struct jvm *jvm, uint64_t symbol, const char *text)
 {
@@ -41,7 +40,7 @@ uint64_t class_ancestor(struct jvm *jvm, uint64_t class, const char *name)
     for (size_t i = 0; class && i < ANCESTOR_LIMIT; i++) {
         if (class_is_named(jvm, class, name))
             return class;
-        class = read_named(jvm, class, "Klass::_super");
+        class = jvm_read_named(jvm, class, "Klass::_super");
     }
     return 0;
 }
@@ -73,9 +72,10 @@ static struct field read_stream_field(struct cursor *in, unsigned version)
 uint32_t class_field_offset(struct jvm *jvm, uint64_t class, const char *name)
 {
     unsigned version = jvm->layout.version;
-    uint64_t stream = read_named(jvm, class, "InstanceKlass::_fieldinfo_stream");
-    uint64_t table = stream ? stream : read_named(jvm, class, "InstanceKlass::_fields");
-    uint64_t size = read_named(jvm, table, "Array<int>::_length") * (stream ? 1 : sizeof(uint16_t));
+    uint64_t stream = jvm_read_named(jvm, class, "InstanceKlass::_fieldinfo_stream");
+    uint64_t table = stream ? stream : jvm_read_named(jvm, class, "InstanceKlass::_fields");
+    uint64_t size =
+        jvm_read_named(jvm, table, "Array<int>::_length") * (stream ? 1 : sizeof(uint16_t));
     if (!size || size > FIELD_TABLE_LIMIT)
         return 0;
     AUTO_FREE uint8_t *bytes = allocate(size);
@@ -85,10 +85,11 @@ uint32_t class_field_offset(struct jvm *jvm, uint64_t class, const char *name)
 
     struct cursor in = cursor_over(bytes, size);
     uint64_t count = stream ? unsigned5_read(&in, version)
-                            : read_named(jvm, class, "InstanceKlass::_java_fields_count");
+                            : jvm_read_named(jvm, class, "InstanceKlass::_java_fields_count");
     if (stream)
         unsigned5_read(&in, version); /* how many fields the JVM added after these */
-    uint64_t slots = read_named(jvm, class, "InstanceKlass::_constants") + jvm->layout.pool_bytes;
+    uint64_t slots =
+        jvm_read_named(jvm, class, "InstanceKlass::_constants") + jvm->layout.pool_bytes;
     while (count-- && in.left) {
         struct field field = stream ? read_stream_field(&in, version) : read_array_field(&in);
         uint64_t slot = slots + field.name_index * sizeof(uint64_t);
@@ -96,4 +97,26 @@ uint32_t class_field_offset(struct jvm *jvm, uint64_t class, const char *name)
             return field.offset;
     }
     return 0;
+}
+
+static bool is_source_map(struct jvm *jvm, uint64_t symbol)
+{
+    char start[sizeof MAP_START - 1];
+    uint64_t body = (symbol & ~UINT64_C(1)) + jvm->layout.symbol_body.offset;
+    return remote_read(&jvm->remote, body, start, sizeof start) &&
+           memcmp(start, MAP_START, sizeof start) == 0;
+}
+
+void class_append_source_map(struct jvm *jvm, uint64_t pool, struct buffer *texts)
+{
+    uint64_t length = jvm_read(jvm, pool, jvm->layout.pool_length);
+    for (uint64_t back = 1; back < length && back <= MAP_SLOTS_FROM_END; back++) {
+        uint64_t slot = pool + jvm->layout.pool_bytes + (length - back) * sizeof(uint64_t);
+        uint64_t symbol = remote_pointer(&jvm->remote, slot);
+        if (symbol && is_source_map(jvm, symbol)) {
+            symbol_append(jvm, symbol, texts);
+            return;
+        }
+    }
+    buffer_add_byte(texts, 0);
 }

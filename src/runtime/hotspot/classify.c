@@ -58,53 +58,71 @@ static const char *const collector_functions[] = {
     "ZBarrier::",
     "ZBarrierSetRuntime::",
     "ZStoreBarrierBuffer::",
+    NULL,
 };
 
 static const char *const compiler_functions[] = {
     "C2Compiler::", "CompileBroker::", "Compilation::",
     "Compile::",    "Compiler::",      "JVMCICompiler::",
+    NULL,
 };
 
 /* None is longer than the kernel's names. */
 static const char *const collector_threads[] = {
-    "CMS Main Thread", "CMS Thread#",  "Concurrent Mark", "G1 Conc",         "G1 Main ",
-    "G1 Marker#",      "G1 Refine",    "G1 Service",      "G1 Young RemSet", "GC Thread#",
-    "GC task thread#", "Gang worker#", "ParGC Thread#",   "Shenandoah ",     "StrDedup",
-    "String Deduplic", "XDirector",    "XDriver",         "XStat",           "XUncommitter",
-    "XUnmapper",       "XWorker#",     "ZDirector",       "ZDriver",         "ZStat",
-    "ZUncommitter",    "ZUnmapper",    "ZWorker",
+    "CMS Main Thread",
+    "CMS Thread#",
+    "Concurrent Mark",
+    "G1 Conc",
+    "G1 Main ",
+    "G1 Marker#",
+    "G1 Refine",
+    "G1 Service",
+    "G1 Young RemSet",
+    "GC Thread#",
+    "GC task thread#",
+    "Gang worker#",
+    "ParGC Thread#",
+    "Shenandoah ",
+    "StrDedup",
+    "String Deduplic",
+    "XDirector",
+    "XDriver",
+    "XStat",
+    "XUncommitter",
+    "XUnmapper",
+    "XWorker#",
+    "ZDirector",
+    "ZDriver",
+    "ZStat",
+    "ZUncommitter",
+    "ZUnmapper",
+    "ZWorker",
+    NULL,
 };
 
 static const char *const compiler_threads[] = {
-    "C1 CompilerThre",
-    "C2 CompilerThre",
-    "JVMCI CompilerT",
-    "JVMCI-native Co",
+    "C1 CompilerThre", "C2 CompilerThre", "JVMCI CompilerT", "JVMCI-native Co", NULL,
 };
-
-static bool starts_with_any(const char *name, const char *const *prefixes, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (text_starts_with(name, prefixes[i]))
-            return true;
-    }
-    return false;
-}
 
 enum tier hotspot_classify_function(const char *name)
 {
-    if (starts_with_any(name, collector_functions, COUNT_OF(collector_functions)))
+    if (text_starts_with_any(name, collector_functions))
         return TIER_GC;
-    if (starts_with_any(name, compiler_functions, COUNT_OF(compiler_functions)))
+    if (text_starts_with_any(name, compiler_functions))
         return TIER_COMPILER;
     return TIER_RUNTIME;
 }
 
+bool hotspot_is_compiler_thread(const char *name)
+{
+    return text_starts_with_any(name, compiler_threads);
+}
+
 enum tier hotspot_classify_thread(const char *name)
 {
-    if (starts_with_any(name, collector_threads, COUNT_OF(collector_threads)))
+    if (text_starts_with_any(name, collector_threads))
         return TIER_GC;
-    if (starts_with_any(name, compiler_threads, COUNT_OF(compiler_threads)))
+    if (hotspot_is_compiler_thread(name) || text_starts_with(name, "TruffleCompiler"))
         return TIER_COMPILER;
     return TIER_UNKNOWN;
 }

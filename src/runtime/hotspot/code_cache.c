@@ -6,7 +6,7 @@
 #include "base/cursor.h"
 #include "runtime/hotspot/methods.h"
 #include "runtime/hotspot/scopes.h"
-#include "runtime/hotspot/stubs.h"
+#include "runtime/hotspot/stub_names.h"
 #include "runtime/hotspot/turnover.h"
 
 #define SEGMENT_HOP_LIMIT 65536
@@ -107,7 +107,7 @@ static void tell(struct jvm *jvm, struct code_event event)
     jvm->host->code.take(jvm->host->code.context, &event);
 }
 
-static void retire(struct jvm *jvm, uint64_t start, uint64_t end)
+void code_cache_forget(struct jvm *jvm, uint64_t start, uint64_t end)
 {
     struct range taken;
     while (range_map_take(&jvm->code_cache->blobs, start, end, &taken)) {
@@ -120,11 +120,6 @@ static void retire(struct jvm *jvm, uint64_t start, uint64_t end)
                                       .address = blob->code->address,
                                       .size = blob->code->size});
     }
-}
-
-void code_cache_forget(struct jvm *jvm, uint64_t start, uint64_t end)
-{
-    retire(jvm, start, end);
 }
 
 /* The census retires code whose block has been merged before it comes to what stands there now. */
@@ -154,7 +149,7 @@ enum blob_state code_cache_visit(struct jvm *jvm, uint64_t block)
     bool is_new = state == BLOB_READY;
     if (!is_new && blob && turnover_is_calm(jvm) && jvm_has_ended(jvm))
         return BLOB_READY;
-    retire(jvm, start, start + (is_new ? header.size : 1));
+    code_cache_forget(jvm, start, start + (is_new ? header.size : 1));
     if (is_new && overlaps_retired_method(jvm->code_cache, start, start + header.size))
         turnover_note_code_reuse(jvm);
     if (!is_new || kind == BLOB_SCRATCH)
@@ -216,7 +211,7 @@ struct blob *code_cache_find(struct jvm *jvm, uint64_t address, uint64_t time)
         /* A block that was merged into its neighbour keeps its old header, so the map decides. */
         if (find_block(jvm, address) + jvm->layout.block_bytes != blob->header.start &&
             !(turnover_is_calm(jvm) && jvm_has_ended(jvm))) {
-            retire(jvm, address, address + 1);
+            code_cache_forget(jvm, address, address + 1);
             turnover_note_code_reuse(jvm);
         }
         blob = NULL;
@@ -240,8 +235,17 @@ static uint64_t field_of(struct cursor in, uint64_t base, struct vm_field field)
     return cursor_unsigned(&in, field.width);
 }
 
-/* The JVM frees code before its records and its methods, so a header that stands vouches for all.
- */
+/* From JDK 23 the records lie outside the blob. They are freed first, and their pointer changes. */
+static bool has_same_records(const struct layout *layout, struct cursor block,
+                             const struct blob *blob)
+{
+    return !layout->immutable_data.present ||
+           field_of(block, layout->block_bytes, layout->immutable_data) +
+                   field_of(block, layout->block_bytes, layout->pcs_offset) ==
+               blob->header.pc_descs;
+}
+
+/* The JVM frees code before its methods, so a header that stands vouches for all. */
 bool code_cache_confirm(struct jvm *jvm, struct blob *blob)
 {
     if (!blob->has_new_records)
@@ -258,7 +262,8 @@ bool code_cache_confirm(struct jvm *jvm, struct blob *blob)
     blob->has_new_records =
         !field_of(block, 0, layout->block_used) ||
         field_of(block, layout->block_bytes, layout->method) != blob->header.method ||
-        field_of(block, layout->block_bytes, layout->compile_id) != blob->header.compile_id;
+        field_of(block, layout->block_bytes, layout->compile_id) != blob->header.compile_id ||
+        !has_same_records(layout, block, blob);
     return !blob->has_new_records;
 }
 

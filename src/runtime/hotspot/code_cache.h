@@ -45,7 +45,7 @@ bool code_cache_confirm(struct jvm *jvm, struct blob *blob);
 /* Reads the block anew, and tells the recorder of what has come or gone there. */
 enum blob_state code_cache_visit(struct jvm *jvm, uint64_t block);
 
-/* The JVM's map says that no blob starts in this range. */
+/* Retires our blobs in this range, and tells the recorder that they are gone. */
 void code_cache_forget(struct jvm *jvm, uint64_t start, uint64_t end);
 
 /* Our copy, unchecked. */

@@ -36,11 +36,13 @@ static struct vm_field field_of(const struct jvm *jvm, char letter, const char *
  */
 static void find_generations(struct colours *colours, struct jvm *jvm, uint64_t heap)
 {
-    uint64_t page_table = heap + vm_tables_field(&jvm->tables, "ZHeap::_page_table").offset;
+    uint64_t first = vm_tables_field(&jvm->tables, "ZHeap::_page_table").offset;
+    uint64_t page_table = heap + first;
     uint64_t longest = (colours->offset_mask + 1) >> GRANULE_SHIFT;
-    uint64_t end = heap + MIN(vm_tables_size(&jvm->tables, "ZHeap"), HEAP_BYTES_LIMIT);
+    uint64_t size = MIN(vm_tables_size(&jvm->tables, "ZHeap"), HEAP_BYTES_LIMIT);
     size_t found = 0;
-    for (uint64_t at = page_table; at < end; at += sizeof at) {
+    for (uint64_t offset = first; offset < size; offset += sizeof offset) {
+        uint64_t at = heap + offset;
         uint64_t length = remote_pointer(&jvm->remote, at + sizeof at);
         if (remote_pointer(&jvm->remote, at) != page_table || !length || length > longest)
             continue;

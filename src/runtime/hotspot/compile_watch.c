@@ -5,7 +5,6 @@
 #include "runtime/hotspot/turnover.h"
 
 #define COMPILER_THREAD_LIMIT 64
-#define HIGHEST_LEVEL 4
 
 /* The rest are many and short. They count in the totals. */
 #define SHORTEST_NAMED (2 * MILLISECOND)
@@ -153,10 +152,11 @@ static void forget_ended(struct compile_watch *watch)
 static void tell_task(struct compile_watch *watch, const struct task *task, struct totals left)
 {
     bool is_all = left.count == 1;
+    const char *compiler = task->level == HIGHEST_LEVEL ? jvm_optimiser(watch->jvm) : "C1";
     if (left.count && task->duration <= left.duration)
         tell(watch, (struct activity_record){.time = task->first_seen,
                                              .name = task->name,
-                                             .detail = task->level == HIGHEST_LEVEL ? "C2" : "C1",
+                                             .detail = compiler,
                                              .count = 1,
                                              .duration = is_all ? left.duration : task->duration});
 }

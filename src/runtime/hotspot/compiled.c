@@ -8,6 +8,8 @@
 
 /* Enough to see through an epilogue or a barrier. Only intrinsics need more. */
 #define SHORT_PATH 24
+/* So few samples draw nobody's eye to a method. */
+#define NEGLIGIBLE_ESTIMATES 20
 
 static const struct problem problem_sparse_scopes = {
     PROBLEM_ESTIMATED,
@@ -29,20 +31,6 @@ static const struct problem problem_unreadable_scopes = {
     "None is needed for the last samples of a JVM.",
 };
 
-static bool leave_whole_frame(struct jvm *jvm, struct walk *walk, const struct blob *blob,
-                              int64_t pushed, enum callee callee)
-{
-    uint64_t slot = walk->registers.value[X86_SP] + pushed + blob->header.frame_size - WORD;
-    return blob->header.frame_size && caller_enter(jvm, walk, caller_of_frame(walk, slot), callee);
-}
-
-static bool leave_frameless(struct jvm *jvm, struct walk *walk)
-{
-    return walk->interrupted &&
-           caller_enter(jvm, walk, caller_at_slot(walk, walk->registers.value[X86_SP]),
-                        CALLEE_METHOD);
-}
-
 static bool leave_body(struct jvm *jvm, struct walk *walk, struct blob *blob, size_t limit)
 {
     uint64_t sp = walk->registers.value[X86_SP];
@@ -55,9 +43,9 @@ static bool leave_body(struct jvm *jvm, struct walk *walk, struct blob *blob, si
     }
     /* A poll after the epilogue, and a rethrow, jump out with no frame; a handler with all of it.
      */
-    if (path.leaves && path.moved == 0 && leave_frameless(jvm, walk))
+    if (path.leaves && path.moved == 0 && caller_enter_frameless(jvm, walk))
         return true;
-    return leave_whole_frame(jvm, walk, blob, path.pushed, CALLEE_UNSURE);
+    return caller_enter_by_size(jvm, walk, blob, path.pushed, CALLEE_UNSURE);
 }
 
 /* Only the prologue is analysed: whole methods would cost more than all else that we do. */
@@ -66,7 +54,7 @@ static bool leave_prologue(struct jvm *jvm, struct walk *walk, struct blob *blob
     struct code *code = blob->code;
     uint64_t entry = blob->header.entry - code->address;
     if (offset <= entry)
-        return leave_frameless(jvm, walk);
+        return caller_enter_frameless(jvm, walk);
     if (!code->shapes && process_fetch_code(walk->process, code, code->address)) {
         uint64_t end = blob->kind == BLOB_COMPILED
                            ? MIN((uint64_t)blob->header.frame_complete, code->size)
@@ -76,6 +64,9 @@ static bool leave_prologue(struct jvm *jvm, struct walk *walk, struct blob *blob
     if (!code->shapes)
         return false;
     struct frame_shape shape = frame_shapes_at(code->shapes, offset - entry);
+    /* A virtual thread's frames bring back an rbp from where it ran before, maybe another stack. */
+    if (shape.return_by_sp && shape.sp_offset + (int64_t)WORD == blob->header.frame_size)
+        shape.return_by_bp = false;
     return caller_enter(jvm, walk, caller_by_shape(walk, &shape), CALLEE_METHOD);
 }
 
@@ -83,14 +74,24 @@ static bool leave(struct jvm *jvm, struct walk *walk, struct blob *blob, uint32_
                   bool at_recorded_call)
 {
     if (at_recorded_call)
-        return leave_whole_frame(jvm, walk, blob, 0, CALLEE_METHOD);
+        return caller_enter_by_size(jvm, walk, blob, 0, CALLEE_METHOD);
     if (blob->kind == BLOB_NATIVE_WRAPPER)
         return leave_prologue(jvm, walk, blob, offset) ||
-               (blob->header.frame_size ? leave_whole_frame(jvm, walk, blob, 0, CALLEE_METHOD)
-                                        : leave_frameless(jvm, walk));
+               (blob->header.frame_size ? caller_enter_by_size(jvm, walk, blob, 0, CALLEE_METHOD)
+                                        : caller_enter_frameless(jvm, walk));
     if (offset < blob->header.frame_complete && leave_prologue(jvm, walk, blob, offset))
         return true;
     return leave_body(jvm, walk, blob, SHORT_PATH) || leave_body(jvm, walk, blob, PATH_AHEAD_LIMIT);
+}
+
+/* Nothing tells a wrong record from a right one, so no single sample can be marked. */
+static void count_estimate(struct jvm *jvm)
+{
+    if (jvm->estimates++ == NEGLIGIBLE_ESTIMATES)
+        jvm->host->note(jvm->host,
+                        "the JVM's optimiser may credit an inlined method with a neighbour's time",
+                        "Check a surprising one by running with "
+                        "-XX:CompileCommand=dontinline,CLASS::METHOD.");
 }
 
 enum step compiled_step(struct jvm *jvm, struct walk *walk, struct blob *blob, uint64_t address)
@@ -99,7 +100,7 @@ enum step compiled_step(struct jvm *jvm, struct walk *walk, struct blob *blob, u
     if (turnover_doubts_code(jvm, walk->time, blob->first_seen))
         return turnover_end_walk(walk, address);
     /* A call to an interpreted method goes by way of a stub at the end of the caller's own code. */
-    if (address >= blob->header.call_stubs && leave_frameless(jvm, walk))
+    if (address >= blob->header.call_stubs && caller_enter_frameless(jvm, walk))
         return STEP_DONE;
     bool at_recorded_call = !walk->interrupted && blob_has_return_at(jvm, blob, offset + 1);
     if (!walk->interrupted && !at_recorded_call)
@@ -114,6 +115,9 @@ enum step compiled_step(struct jvm *jvm, struct walk *walk, struct blob *blob, u
         frame.problem = &problem_unrecorded_call;
     else if (site.scope && !at_recorded_call && !jvm->has_dense_scopes)
         frame.problem = &problem_sparse_scopes;
+    if (site.scope && site.scope->caller && walk->interrupted &&
+        blob->header.level == HIGHEST_LEVEL)
+        count_estimate(jvm);
     vector_push(&walk->frames, frame);
     return leave(jvm, walk, blob, offset, at_recorded_call)
                ? STEP_DONE

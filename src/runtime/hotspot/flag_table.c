@@ -10,8 +10,8 @@
 bool flag_table_find(struct jvm *jvm, const char *wanted, struct vm_flag *flag)
 {
     const struct vm_tables *tables = &jvm->tables;
-    uint64_t entry = jvm_read(jvm, 0, vm_tables_field(tables, "JVMFlag::flags|Flag::flags"));
-    uint64_t count = jvm_read(jvm, 0, vm_tables_field(tables, "JVMFlag::numFlags|Flag::numFlags"));
+    uint64_t entry = jvm_read_named(jvm, 0, "JVMFlag::flags|Flag::flags");
+    uint64_t count = jvm_read_named(jvm, 0, "JVMFlag::numFlags|Flag::numFlags");
     uint64_t stride = vm_tables_size(tables, "JVMFlag|Flag");
     struct vm_field name = vm_tables_field(tables, "JVMFlag::_name|Flag::_name");
     struct vm_field value = vm_tables_field(tables, "JVMFlag::_addr|Flag::_addr");

@@ -11,15 +11,11 @@
 /* Before this JDK, an array's elements start at a whole word. */
 #define FIRST_WITH_PACKED_ARRAYS 23
 
-static uint64_t read_static(struct jvm *jvm, const char *names)
-{
-    return jvm_read(jvm, 0, vm_tables_field(&jvm->tables, names));
-}
-
 static struct compression read_compression(struct jvm *jvm, bool is_on, const char *base,
                                            const char *shift)
 {
-    return (struct compression){is_on, read_static(jvm, base), read_static(jvm, shift) % 32};
+    return (struct compression){is_on, jvm_read_named(jvm, 0, base),
+                                jvm_read_named(jvm, 0, shift) % 32};
 }
 
 void heap_init(struct heap *heap, struct jvm *jvm, struct remote *remote)
@@ -28,6 +24,9 @@ void heap_init(struct heap *heap, struct jvm *jvm, struct remote *remote)
     remote_begin_round(&jvm->remote);
     bool is_compact = flag_table_is_on(jvm, "UseCompactObjectHeaders");
     *heap = (struct heap){.jvm = jvm, .remote = remote, .has_compact_headers = is_compact};
+    heap->address = jvm_read(jvm, 0, jvm->layout.collected_heap);
+    heap->is_pausing = vm_tables_field(
+        &jvm->tables, "CollectedHeap::_is_stw_gc_active|CollectedHeap::_is_gc_active");
     heap->references = read_compression(
         jvm, flag_table_is_on(jvm, "UseCompressedOops"),
         "CompressedOops::_base|CompressedOops::_narrow_oop._base|Universe::_narrow_oop._base",
@@ -41,6 +40,13 @@ void heap_init(struct heap *heap, struct jvm *jvm, struct remote *remote)
     heap->has_colours = flag_table_is_on(jvm, "UseZGC");
     if (heap->has_colours)
         colours_init(&heap->colours, jvm);
+}
+
+uint64_t heap_stretch(struct heap *heap)
+{
+    if (vm_field_read(heap->remote, heap->address, heap->is_pausing))
+        return 0;
+    return 1 + vm_field_read(heap->remote, heap->address, heap->jvm->layout.total_collections);
 }
 
 static uint64_t expand(const struct compression *compression, uint64_t narrow)
@@ -97,13 +103,16 @@ static bool is_characters(struct heap *heap, uint64_t object)
     return class && class == heap->characters_class;
 }
 
-bool heap_string(struct heap *heap, uint64_t object, struct buffer *out)
+uint64_t heap_characters(struct heap *heap, uint64_t object)
 {
     if (!is_string(heap, object))
-        return false;
+        return 0;
     uint64_t array = heap_field(heap, object, heap->string_value);
-    if (!is_characters(heap, array))
-        return false;
+    return is_characters(heap, array) ? array : 0;
+}
+
+bool heap_string(struct heap *heap, uint64_t object, uint64_t array, struct buffer *out)
+{
     size_t length_at = MARK_BYTES + class_bytes(heap);
     size_t elements_at = length_at + sizeof(uint32_t);
     if (heap->jvm->layout.version < FIRST_WITH_PACKED_ARRAYS)

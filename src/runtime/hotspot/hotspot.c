@@ -17,6 +17,7 @@
 #include "runtime/hotspot/interpreter.h"
 #include "runtime/hotspot/methods.h"
 #include "runtime/hotspot/scopes.h"
+#include "runtime/hotspot/stub_names.h"
 #include "runtime/hotspot/stubs.h"
 #include "runtime/hotspot/threads.h"
 #include "runtime/hotspot/turnover.h"
@@ -146,6 +147,8 @@ static void start(struct hotspot *hotspot)
         read_version(jvm);
         perf_data_find(&jvm->counters, &jvm->tables, &jvm->remote);
         jvm->has_dense_scopes = flags_want_dense_scopes(jvm);
+        jvm->has_jvmci = flag_table_is_on(jvm, "UseJVMCICompiler");
+        jvm->turnover.is_shenandoah = flag_table_is_on(jvm, "UseShenandoahGC");
         hotspot->threads = threads_new(jvm);
         hotspot->watch = hotspot->census ? vm_watch_new(jvm) : NULL;
         hotspot->readiness = JVM_READY;

@@ -8,6 +8,9 @@
 /* `code->kind`, which also keeps the recorder from naming it again. */
 #define HOTSPOT_CODE 0x4853
 
+/* Of compilation: the optimiser's. Those below it are C1's. */
+#define HIGHEST_LEVEL 4
+
 /*
  * What we read is younger than the sample, what we keep is older, and memory may have changed hands
  * in between. The JVM counts a class as unloaded before it frees its methods, and as loaded before
@@ -15,7 +18,8 @@
  * later one if none was loaded. Freed memory stays readable, so no reading proves a method alive.
  */
 struct turnover {
-    uint64_t heap; /* the JVM's own object, which never moves */
+    bool is_shenandoah; /* which leaves its collections out of the heap's count */
+    uint64_t heap;      /* the JVM's own object, which never moves */
     uint64_t collections;
     uint64_t loads;
     uint64_t unloads; /* without the JVM's counters, each collection is taken for one */
@@ -41,6 +45,8 @@ struct jvm {
     struct turnover turnover;
 
     bool has_dense_scopes; /* DebugNonSafepoints is on */
+    bool has_jvmci;        /* Graal or its like stands in for C2 */
+    uint64_t estimates;    /* samples that ended in a method which the optimiser had inlined */
 
     struct methods *methods;
     struct code_cache *code_cache;
@@ -51,6 +57,17 @@ struct jvm {
 static inline uint64_t jvm_read(struct jvm *jvm, uint64_t base, struct vm_field field)
 {
     return vm_field_read(&jvm->remote, base, field);
+}
+
+/* For a field that is seldom read, and so is not in the layout. */
+static inline uint64_t jvm_read_named(struct jvm *jvm, uint64_t base, const char *names)
+{
+    return jvm_read(jvm, base, vm_tables_field(&jvm->tables, names));
+}
+
+static inline const char *jvm_optimiser(const struct jvm *jvm)
+{
+    return jvm->has_jvmci ? "JVMCI" : "C2";
 }
 
 /* For when a read has failed. */

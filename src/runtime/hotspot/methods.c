@@ -5,7 +5,11 @@
 #include "base/buffer.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/text.h"
+#include "jit/line_order.h"
+#include "runtime/hotspot/classes.h"
 #include "runtime/hotspot/java_names.h"
+#include "runtime/hotspot/kotlin_lines.h"
 #include "runtime/hotspot/symbols.h"
 #include "runtime/hotspot/turnover.h"
 #include "runtime/hotspot/unsigned5.h"
@@ -25,8 +29,8 @@ struct known_class {
     uint64_t pool;
     uint64_t holder;
     uint64_t era;
-    struct buffer symbols; /* its name, then its source file's */
-    size_t source_file;
+    struct buffer symbols; /* its name, its source file's, and its source map */
+    size_t source_file, source_map;
 };
 
 struct methods {
@@ -45,7 +49,7 @@ struct methods {
 
 /* Offsets into `symbols`. */
 struct raw_method {
-    size_t class_name, name, descriptor, source_file;
+    size_t class_name, name, descriptor, source_file, source_map;
     uint64_t bytecodes;
     uint64_t size;
 };
@@ -90,13 +94,6 @@ static bool parse_lines(struct methods *methods, unsigned version)
     return !in.failed;
 }
 
-static int compare_lines(const void *left, const void *right)
-{
-    const struct code_line *a = left;
-    const struct code_line *b = right;
-    return a->offset != b->offset ? COMPARE(a->offset, b->offset) : COMPARE(a->line, b->line);
-}
-
 /* The table follows the bytecodes, and only its terminator tells its length. */
 static void read_lines(struct jvm *jvm, uint64_t address)
 {
@@ -113,7 +110,7 @@ static void read_lines(struct jvm *jvm, uint64_t address)
             table->size += piece;
         }
         if (parse_lines(methods, jvm->layout.version)) {
-            vector_sort(&methods->lines, compare_lines);
+            vector_sort(&methods->lines, code_line_compare);
             return;
         }
         if (!address)
@@ -136,6 +133,7 @@ static bool read_class(struct jvm *jvm, uint64_t pool, struct raw_method *raw)
         buffer_add(symbols, known->symbols.bytes, known->symbols.size);
         raw->class_name = 0;
         raw->source_file = known->source_file;
+        raw->source_map = known->source_map;
         return true;
     }
     if (!read_symbol(jvm, jvm_read(jvm, holder, layout->class_name), &raw->class_name))
@@ -144,8 +142,14 @@ static bool read_class(struct jvm *jvm, uint64_t pool, struct raw_method *raw)
                           ? jvm_read(jvm, pool, layout->pool_source_index)
                           : jvm_read(jvm, holder, layout->class_source_index);
     read_pool_symbol(jvm, pool, source, &raw->source_file);
-    *known =
-        (struct known_class){pool, holder, jvm->turnover.era, known->symbols, raw->source_file};
+    const char *file = (const char *)symbols->bytes + raw->source_file;
+    raw->source_map = symbols->size;
+    if (text_ends_with(file, ".kt") || text_ends_with(file, ".kts"))
+        class_append_source_map(jvm, pool, symbols);
+    else
+        buffer_add_byte(symbols, 0);
+    *known = (struct known_class){pool,           holder,           jvm->turnover.era,
+                                  known->symbols, raw->source_file, raw->source_map};
     known->symbols.size = 0;
     buffer_add(&known->symbols, symbols->bytes, symbols->size);
     return true;
@@ -249,6 +253,8 @@ static void fill(struct methods *methods, struct method *method, const struct ra
     code->lines.items =
         bytes_copy(methods->lines.items, methods->lines.count * sizeof(struct code_line));
     code->lines.count = code->lines.capacity = methods->lines.count;
+    kotlin_map_apply((const char *)methods->symbols.bytes + raw->source_map, code->lines.items,
+                     code->lines.count);
 }
 
 const struct method *methods_find(struct jvm *jvm, uint64_t address)

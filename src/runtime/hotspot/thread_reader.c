@@ -1,5 +1,7 @@
 #include "runtime/hotspot/thread_reader.h"
 
+#include <string.h>
+
 #include "base/file.h"
 #include "runtime/hotspot/classes.h"
 
@@ -9,6 +11,13 @@
 /* From a sample of one of the JVM's own threads to the top of its stack. */
 #define STACK_WORDS (32 * KIB / sizeof(uint64_t))
 #define CONTROL_BLOCK_WORDS 288
+
+/* The objects that lead from a JavaThread to its name. */
+struct name_path {
+    uint64_t thread;
+    uint64_t string;
+    uint64_t characters;
+};
 
 void thread_reader_init(struct thread_reader *reader, struct jvm *jvm)
 {
@@ -73,27 +82,77 @@ static bool find_fields(struct thread_reader *reader, uint64_t object)
     return reader->name_offset && reader->owner_offset;
 }
 
-bool thread_reader_java_name(struct thread_reader *reader, uint64_t thread, uint32_t tid,
-                             struct buffer *name)
+/* Begins a round. Returns where the JavaThread refers to its Thread object, or 0. */
+static uint64_t find_root(struct thread_reader *reader, uint64_t thread, uint32_t tid)
 {
     struct remote *remote = &reader->remote;
-    struct heap *heap = &reader->heap;
     remote_begin_round(remote);
-    name->size = 0;
     if (!reader->object.present || thread_reader_tid(reader, thread) != tid)
-        return false;
+        return 0;
     uint64_t slot = thread + reader->object.offset;
     if (reader->object_is_handle)
         slot = remote_pointer(remote, slot);
     if (!remote_pointer(remote, slot))
+        return 0;
+    if (!reader->heap.jvm)
+        heap_init(&reader->heap, reader->jvm, remote);
+    return slot;
+}
+
+static bool find_path(struct thread_reader *reader, uint64_t thread, uint32_t tid,
+                      struct name_path *path)
+{
+    struct heap *heap = &reader->heap;
+    uint64_t root = find_root(reader, thread, tid);
+    if (!root)
         return false;
-    if (!heap->jvm)
-        heap_init(heap, reader->jvm, remote);
+    path->thread = heap_root(heap, root);
     /* A Thread object points back at its JavaThread, as nothing that took its place would. */
-    uint64_t object = heap_root(heap, slot);
-    return find_fields(reader, object) &&
-           remote_pointer(remote, object + reader->owner_offset) == thread &&
-           heap_string(heap, heap_field(heap, object, reader->name_offset), name);
+    if (!find_fields(reader, path->thread) ||
+        remote_pointer(&reader->remote, path->thread + reader->owner_offset) != thread)
+        return false;
+    path->string = heap_field(heap, path->thread, reader->name_offset);
+    path->characters = heap_characters(heap, path->string);
+    return path->characters != 0;
+}
+
+static bool read_name(struct thread_reader *reader, uint64_t thread, uint32_t tid,
+                      struct name_path *path, struct buffer *name)
+{
+    name->size = 0;
+    return find_path(reader, thread, tid, path) &&
+           heap_string(&reader->heap, path->string, path->characters, name);
+}
+
+bool thread_reader_has_name(struct thread_reader *reader, uint64_t thread, uint32_t tid,
+                            const char *name)
+{
+    struct name_path path;
+    CLEANUP(buffer_free) struct buffer found = {0};
+    return read_name(reader, thread, tid, &path, &found) && strcmp(buffer_text(&found), name) == 0;
+}
+
+static uint64_t present_stretch(struct thread_reader *reader)
+{
+    remote_begin_round(&reader->remote);
+    return heap_stretch(&reader->heap);
+}
+
+/*
+ * A collector that runs beside the program gives an object's place to another only once it can
+ * lead us to the new one. So what is still found in the same place was there while it was read.
+ */
+bool thread_reader_java_name(struct thread_reader *reader, uint64_t thread, uint32_t tid,
+                             struct buffer *name)
+{
+    if (!reader->heap.jvm && !find_root(reader, thread, tid))
+        return false;
+    struct name_path before;
+    struct name_path after;
+    uint64_t stretch = present_stretch(reader);
+    return stretch && read_name(reader, thread, tid, &before, name) &&
+           find_path(reader, thread, tid, &after) && memcmp(&before, &after, sizeof after) == 0 &&
+           present_stretch(reader) == stretch;
 }
 
 /*

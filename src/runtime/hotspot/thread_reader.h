@@ -30,9 +30,13 @@ uint64_t thread_reader_next(struct thread_reader *reader, struct thread_list *li
 /* In the JVM's pid namespace. */
 uint32_t thread_reader_tid(struct thread_reader *reader, uint64_t thread);
 
-/* One reading into `name`, if `thread` is still the JavaThread of `tid`. */
+/* False unless `thread` is still the JavaThread of `tid`, and nothing moved while it was read. */
 bool thread_reader_java_name(struct thread_reader *reader, uint64_t thread, uint32_t tid,
                              struct buffer *name);
+
+/* At half the cost: whether it still has a name that was read before. */
+bool thread_reader_has_name(struct thread_reader *reader, uint64_t thread, uint32_t tid,
+                            const char *name);
 
 /*
  * For the JVM's own threads, which are in no list that it exports. Not all of them have a name, so

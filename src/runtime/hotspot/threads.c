@@ -29,7 +29,7 @@ struct threads {
     uint64_t listed_at;
     uint64_t swept_at;
     bool has_grown; /* since the sweep */
-    struct buffer reading, second_reading;
+    struct buffer reading;
 };
 
 struct threads *threads_new(struct jvm *jvm)
@@ -54,17 +54,14 @@ static void read_name(struct threads *threads, struct known_thread *known, uint3
 {
     struct thread_reader *reader = &threads->reader;
     uint64_t now = clock_now();
-    if (!thread_reader_java_name(reader, known->address, tid, &threads->reading))
-        return;
-    const char *name = buffer_text(&threads->reading);
-    if (!known->name || strcmp(known->name, name) != 0) {
-        /* When `main` returns, the launcher attaches its thread again, only to wait for the rest.
-         */
-        if (!*name || strcmp(name, "DestroyJavaVM") == 0 ||
-            !thread_reader_java_name(reader, known->address, tid, &threads->second_reading) ||
-            strcmp(name, buffer_text(&threads->second_reading)) != 0)
+    if (!known->name || !thread_reader_has_name(reader, known->address, tid, known->name)) {
+        if (!thread_reader_java_name(reader, known->address, tid, &threads->reading))
             return;
-        if (!known->name && hotspot_classify_thread(name) == TIER_COMPILER)
+        const char *name = buffer_text(&threads->reading);
+        /* When `main` returns, the launcher attaches its thread again, to wait for the rest. */
+        if (!*name || strcmp(name, "DestroyJavaVM") == 0)
+            return;
+        if (!known->name && hotspot_is_compiler_thread(name))
             vector_push(&threads->compilers, tid);
         free(known->name);
         known->name = text_copy(name);
@@ -188,6 +185,5 @@ void threads_free(struct threads *threads)
     vector_free(&threads->compilers);
     thread_reader_free(&threads->reader);
     buffer_free(&threads->reading);
-    buffer_free(&threads->second_reading);
     free(threads);
 }

@@ -62,6 +62,17 @@ static bool poll_collections(struct jvm *jvm)
            update(&jvm->turnover.collections, collections);
 }
 
+/* Its counters rise with each phase of a cycle. Without them, one may have begun at any time. */
+static bool poll_shenandoah(struct jvm *jvm)
+{
+    static const char phases[] = "sun.gc.collector.1.invocations";
+    const struct perf_data *counters = &jvm->counters;
+    return !perf_data_has(counters, phases) ||
+           update(&jvm->turnover.collections,
+                  perf_data_number(counters, "sun.gc.collector.0.invocations") +
+                      perf_data_number(counters, phases));
+}
+
 /* The JVM sets this flag for good once an agent, or JFR, has asked for the means. */
 static bool may_redefine(struct jvm *jvm)
 {
@@ -77,9 +88,10 @@ void turnover_poll(struct jvm *jvm)
     struct turnover *turnover = &jvm->turnover;
     const struct perf_data *counters = &jvm->counters;
     turnover->poll_time = clock_now();
-    bool collected = poll_collections(jvm);
+    bool collected = !turnover->is_shenandoah && poll_collections(jvm);
     bool is_counted =
         perf_data_refresh(&jvm->counters, jvm->remote.memory) && perf_data_has(counters, unloaded);
+    collected |= turnover->is_shenandoah && poll_shenandoah(jvm);
     bool may_have_loaded =
         !is_counted ||
         update(&turnover->loads, perf_data_number(counters, "java.cls.loadedClasses"));

@@ -19,6 +19,7 @@
 #define CODE_TYPE_MASK 3
 #define FUNCTION_CODE 2
 #define FUNCTION_EXECUTABLE 0x18
+#define CELL_ALIGNMENT 8
 #define RARE_DATA_TAG 1
 #define RARE_DATA_EXECUTABLE 0x30
 #define EXECUTABLE_SOURCE 0x28
@@ -26,6 +27,8 @@
 #define UNLINKED_EXECUTABLE_NAME 0x50
 #define PROVIDER_TEXT 0x80
 #define STRING_IS_LATIN1 4
+#define STRING_OWNERSHIP_MASK 3 /* 0 if the characters follow the head */
+#define STRING_HEAD_BYTES 20
 
 #define NAME_LIMIT (4 * KIB)
 #define SOURCE_LIMIT MIB /* a longer one would hold up the recorder, and goes without its hash */
@@ -101,6 +104,15 @@ static bool read_name(struct memory *memory, uint64_t executable, struct buffer 
             read_part(memory, &string, 0, string.length, name));
 }
 
+/* Not every provider has a string there: a web page's has a table of virtual functions. */
+static bool read_source_head(struct memory *memory, uint64_t provider, struct string_head *string)
+{
+    uint64_t address = read_word(memory, provider + PROVIDER_TEXT);
+    return memory_read(memory, address, string, sizeof *string) &&
+           (string->flags & STRING_OWNERSHIP_MASK ||
+            string->characters == address + STRING_HEAD_BYTES);
+}
+
 /* 0 if unknown. The VM has worked it out only for what it has compiled. */
 static uint32_t find_hash(struct memory *memory, uint64_t code_block,
                           const struct identity *identity)
@@ -110,8 +122,7 @@ static uint32_t find_hash(struct memory *memory, uint64_t code_block,
     struct string_head string;
     CLEANUP(buffer_free) struct buffer source = {0};
     if (hash || range->end - range->start > SOURCE_LIMIT ||
-        !memory_read(memory, read_word(memory, range->provider + PROVIDER_TEXT), &string,
-                     sizeof string) ||
+        !read_source_head(memory, range->provider, &string) ||
         !read_part(memory, &string, range->start, range->end - range->start, &source))
         return hash;
     uint32_t flags =
@@ -197,7 +208,8 @@ static struct code *check_again(struct jsc_interpreted *functions, struct memory
 struct code *jsc_interpreted_find(struct jsc_interpreted *functions, struct memory *memory,
                                   uint64_t code_block, uint64_t callee)
 {
-    if (!functions->is_readable || !code_block)
+    /* A frame of WebAssembly has a tagged callee, and its instance in the code block's slot. */
+    if (!functions->is_readable || !code_block || callee % CELL_ALIGNMENT)
         return NULL;
     struct function *function = map_get_pointer(&functions->by_code_block, code_block);
     if (function)

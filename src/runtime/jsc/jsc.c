@@ -123,8 +123,8 @@ static const char *unnamed_fix(void *state)
     if (!jsc->host->plan)
         return "Start the program under jitsight record, or with " JSC_SWITCH "=1.";
     return "Set " JSC_SWITCH "=1, or before WebKit 2.50 JSC_logJITCodeForPerf=1. jitsight does so "
-           "only for a command that shows jsc, with the system's WebKit from 2.50 on, and if /tmp "
-           "has room.";
+           "only for a command that shows jsc and is not Bun's, with the system's WebKit from 2.50 "
+           "on, and if /tmp has room.";
 }
 
 static void foresee(void *state, const struct circumstances *given, struct outlook *outlook)

@@ -71,6 +71,8 @@ static enum jsc_kind kind_of_stub(const char *label)
     };
     if (text_ends_with(label, ": arityFixup"))
         return JSC_ARITY_FIXUP;
+    if (strstr(label, "_return_location") || strstr(label, "_from_inlined_call_trampoline"))
+        return JSC_RETURN_POINT;
     return text_starts_with_any(label, pieces) ? JSC_PIECE : JSC_STUB;
 }
 

@@ -8,10 +8,11 @@
 
 enum jsc_kind {
     JSC_FOREIGN,
-    JSC_FUNCTION,    /* links a frame of its own */
-    JSC_STUB,        /* is called, or is jumped to by a stub that was */
-    JSC_PIECE,       /* is jumped to by a function, and runs in its frame */
-    JSC_ARITY_FIXUP, /* moves a frame, to make room for missing arguments */
+    JSC_FUNCTION,     /* links a frame of its own */
+    JSC_STUB,         /* is called, or is jumped to by a stub that was */
+    JSC_PIECE,        /* is jumped to by a function, and runs in its frame */
+    JSC_RETURN_POINT, /* jumps to the interpreter, where a call returns */
+    JSC_ARITY_FIXUP,  /* moves a frame, to make room for missing arguments */
 };
 
 bool jsc_read_label(struct code *code);

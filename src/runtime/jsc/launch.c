@@ -1,6 +1,5 @@
 #include "runtime/jsc/launch.h"
 
-#include <ctype.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/statvfs.h>
@@ -23,42 +22,46 @@ static bool user_has_chosen(const struct launch_plan *plan)
     return getenv(JSC_SWITCH) || getenv("JSC_jitDumpDirectory");
 }
 
-static bool has_word(const char *text, size_t size, const char *word)
+struct mentions {
+    bool of_vm;
+    bool of_bun;
+};
+
+static void see_text(struct mentions *mentions, const char *text, size_t size)
 {
-    size_t length = strlen(word);
-    const char *end = text + size;
-    for (const char *at = text; (at = memmem(at, end - at, word, length)); at += length) {
-        if ((at == text || !isalnum((unsigned char)at[-1])) &&
-            (at + length == end || !isalnum((unsigned char)at[length])))
-            return true;
-    }
-    return false;
+    mentions->of_vm |= text_has_word(text, size, "jsc");
+    mentions->of_bun |= text_has_word(text, size, "bun:jsc");
 }
 
 /* A script that runs it, or a program that links it. */
-static bool file_shows_vm(const char *path)
+static void see_file(struct mentions *mentions, const char *path)
 {
     AUTO_CLOSE int descriptor = file_open_regular(-1, path, 0);
     if (descriptor < 0)
-        return false;
+        return;
     AUTO_FREE char *head = allocate_zeroed(FILE_HEAD_BYTES, 1);
     file_read_at(descriptor, 0, head, FILE_HEAD_BYTES);
-    return has_word(head, FILE_HEAD_BYTES, "libjavascriptcoregtk") ||
-           has_word(head, strnlen(head, FILE_HEAD_BYTES), "jsc");
+    mentions->of_vm |= text_has_word(head, FILE_HEAD_BYTES, "libjavascriptcoregtk");
+    see_text(mentions, head, strnlen(head, FILE_HEAD_BYTES));
 }
 
 /*
  * With the switch, the VM aborts where it cannot write /tmp, and other builds complain. So it is
- * kept from whatever WebKit an unrelated program may start.
+ * kept from whatever WebKit an unrelated program may start. Bun, whose scripts import "bun:jsc",
+ * obeys it too, and would leave its dump behind.
  */
 static bool command_shows_vm(char *const *command)
 {
+    const char *program = path_basename(command[0]);
+    if (strcmp(program, "jsc") == 0)
+        return true;
+    struct mentions mentions = {.of_bun = strcmp(program, "bun") == 0};
     for (size_t i = 0; command[i]; i++) {
-        if (has_word(command[i], strlen(command[i]), "jsc") ||
-            (i < PROGRAM_WORDS && file_shows_vm(command[i])))
-            return true;
+        see_text(&mentions, command[i], strlen(command[i]));
+        if (i < PROGRAM_WORDS)
+            see_file(&mentions, command[i]);
     }
-    return false;
+    return mentions.of_vm && !mentions.of_bun;
 }
 
 static bool has_room_for_dump(void)

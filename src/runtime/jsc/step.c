@@ -11,6 +11,7 @@
 #define WORD 8
 #define CODE_BLOCK_SLOT 16
 #define STACK_ALIGNMENT 16
+#define CODE_ALIGNMENT 16
 #define BYTES_BEFORE 192
 #define CALL_BYTES 5
 #define CALL_OPCODE 0xe8
@@ -69,11 +70,24 @@ static bool leave_unlinked(struct walk *walk, int32_t offset)
            walk_leave_by_shape(walk, &shape) == STEP_DONE;
 }
 
+/*
+ * When optimised code gives up within a call that it had inlined, it makes frames for both. One
+ * that is to go on in the interpreter gets the first byte of a thunk as its return address.
+ */
+static bool is_at_planted_return(const struct walk *walk)
+{
+    uint64_t pc = walk->registers.value[X86_PC];
+    if (walk->interrupted || pc % CODE_ALIGNMENT)
+        return false;
+    struct place place = process_locate(walk->process, pc);
+    return jsc_kind_of(place.code) == JSC_RETURN_POINT && place.offset == 0;
+}
+
 static enum step leave_linked(struct walk *walk)
 {
     if (walk_leave_by_frame_pointer(walk) != STEP_DONE)
         return STEP_FAILED;
-    return walk_is_return_address(walk, walk->registers.value[X86_PC])
+    return is_at_planted_return(walk) || walk_is_return_address(walk, walk->registers.value[X86_PC])
                ? STEP_DONE
                : walk_fail(walk, &problem_bad_return);
 }
@@ -203,6 +217,8 @@ static enum step step_interpreter(struct jsc_stepper *stepper, struct walk *walk
 
 enum step jsc_step(struct jsc_stepper *stepper, struct walk *walk, const struct place *place)
 {
+    if (is_at_planted_return(walk))
+        return step_interpreter(stepper, walk, place);
     enum jsc_kind kind = jsc_kind_of(place->code);
     if (kind == JSC_FOREIGN)
         return is_in_interpreter(stepper, walk, place) ? step_interpreter(stepper, walk, place)

@@ -22,7 +22,7 @@ static bool recognise(struct runtime_host *host, const struct mapping *mapping, 
     if (!binary || binary_info(binary)->word_size != sizeof(uint64_t) ||
         !binary_find_export(binary, "luaJIT_setmode", &symbol))
         return false;
-    version_text_find(binary, "LuaJIT ", host->version, sizeof host->version);
+    version_text_find(binary, ".rodata", "LuaJIT ", host->version, sizeof host->version);
     struct luajit *luajit = allocate_zeroed(1, sizeof *luajit);
     luajit->host = host;
     luajit->image = mapping->image;

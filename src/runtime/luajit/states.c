@@ -46,13 +46,11 @@ static bool is_known(const struct lua_states *states, uint64_t global)
 static uint64_t find_global(struct memory *memory, uint64_t dispatch)
 {
     uint8_t bytes[BLOCK_BYTES];
-    uint64_t start = dispatch - sizeof bytes;
-    while (!memory_read(memory, start, bytes, dispatch - start)) {
-        start = (start | (PAGE_BYTES - 1)) + 1;
-        if (start >= dispatch)
-            return 0;
-    }
-    for (size_t end = dispatch - start; end >= sizeof(struct thread_head); end -= WORD) {
+    size_t size = sizeof bytes;
+    while (size && !memory_read(memory, dispatch - size, bytes, size))
+        size -= MIN(size, PAGE_BYTES - (dispatch - size) % PAGE_BYTES);
+    uint64_t start = dispatch - size;
+    for (size_t end = size; end >= sizeof(struct thread_head); end -= WORD) {
         struct thread_head head;
         memcpy(&head, bytes + end - sizeof head, sizeof head);
         if (head.object[LUA_TYPE_OFFSET] == TYPE_THREAD &&

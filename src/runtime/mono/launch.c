@@ -8,6 +8,17 @@
 #define OPTIONS "MONO_ENV_OPTIONS"
 #define LIBRARY_PATH "LD_LIBRARY_PATH"
 
+static bool may_run_deno(char *const *command)
+{
+    if (text_starts_with(path_basename(command[0]), "mono"))
+        return false;
+    for (; *command; command++) {
+        if (text_has_word(*command, strlen(*command), "deno"))
+            return true;
+    }
+    return false;
+}
+
 const char *mono_launch_obstacle(const struct launch_plan *plan)
 {
     AUTO_FREE char *module = text_format("%s/mono/" MONO_MODULE_FILE, plan->agent_directory);
@@ -15,6 +26,9 @@ const char *mono_launch_obstacle(const struct launch_plan *plan)
         return "Build jitsight with Mono's headers (libmono-2.0-dev), and install it whole.";
     if (strpbrk(module, ":;$"))
         return "Move jitsight to a folder without ':', ';' or '$' in its path.";
+    if (may_run_deno(plan->command))
+        return "Leave the word deno out of the command: its --allow-run=LIST forbids " LIBRARY_PATH
+               ".";
     return NULL;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "runtime/fork.h"
 #include "runtime/mono/label.h"
 #include "runtime/mono/launch.h"
 #include "runtime/mono/step.h"
@@ -35,8 +36,7 @@ static bool recognise(struct runtime_host *host, const struct mapping *mapping, 
     mono_read_version(binary, host->version, sizeof host->version);
     struct mono *mono = allocate(sizeof *mono);
     /* A fork has its parent's code, and hears nothing from the module. The parent speaks for it. */
-    const struct process *process = host->process;
-    bool is_fork = process->exec_time == process->start_time && process->code.count;
+    bool is_fork = fork_is_mere(host->process);
     *mono = (struct mono){.host = host, .has_noted_absence = host->plan && is_fork};
     *state = mono;
     return true;
@@ -55,7 +55,8 @@ static const char *unnamed_fix(void *state)
 {
     const struct mono *mono = state;
     if (!mono->host->plan)
-        return "Start the program under jitsight record, or with MONO_ENV_OPTIONS=--jitmap.";
+        return "Start the program under jitsight record. With MONO_ENV_OPTIONS=--jitmap, an attach "
+               "names all but the newest few dozen methods.";
     if (mono->has_module)
         return "Mono leaves a few of its stubs unannounced; nothing can name them.";
     const char *obstacle = mono_launch_obstacle(mono->host->plan);
@@ -89,14 +90,6 @@ static enum step step(void *state, struct walk *walk, const struct place *place)
     return mono_step(walk, place);
 }
 
-static bool starts_with_any(const char *name, const char *const *prefixes)
-{
-    for (; *prefixes; prefixes++)
-        if (text_starts_with(name, *prefixes))
-            return true;
-    return false;
-}
-
 /* Most of these names are there only if the runtime's debug file is installed. */
 static enum tier classify_function(const char *name)
 {
@@ -113,9 +106,9 @@ static enum tier classify_function(const char *name)
         NULL,
     };
     static const char *const compiler[] = {"mini_method_compile", "mono_method_to_ir", NULL};
-    if (starts_with_any(name, collector))
+    if (text_starts_with_any(name, collector))
         return TIER_GC;
-    return starts_with_any(name, compiler) ? TIER_COMPILER : TIER_RUNTIME;
+    return text_starts_with_any(name, compiler) ? TIER_COMPILER : TIER_RUNTIME;
 }
 
 static enum tier classify_thread(const char *name)

@@ -9,7 +9,9 @@
 
 static const struct problem unnamed_on_launch = {
     PROBLEM_UNNAMED, UNNAMED_CAUSE,
-    "Let NODE_OPTIONS and JITSIGHT_CHANNEL reach node, and allow addons."};
+    "Let NODE_OPTIONS and JITSIGHT_CHANNEL reach node, and allow addons. Where that is not "
+    "enough, as in a program from a snapshot, attach with -p; before Node 14, use "
+    "--perf-basic-prof."};
 static const struct problem unnamed_on_attach = {PROBLEM_UNNAMED, UNNAMED_CAUSE, NODE_LAUNCH_FIX};
 static const struct problem unnamed_unread = {PROBLEM_UNNAMED, UNNAMED_CAUSE, INJECT_FIX};
 

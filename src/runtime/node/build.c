@@ -51,6 +51,11 @@ bool node_build_read(struct binary *binary, struct node_build *build)
     return true;
 }
 
+int node_build_v8_major(struct binary *binary)
+{
+    return exported_integer(binary, "_ZN2v88internal7Version6major_E");
+}
+
 static void seek_builtins(struct node_build *build)
 {
     enum {
@@ -144,7 +149,6 @@ static bool node_version(struct binary *binary, char *text, size_t size)
 void node_build_version(const struct node_build *build, char *text, size_t size)
 {
     if (!node_version(build->binary, text, size))
-        snprintf(text, size, "with V8 %" PRId32 ".%" PRId32,
-                 exported_integer(build->binary, "_ZN2v88internal7Version6major_E"),
+        snprintf(text, size, "with V8 %d.%" PRId32, node_build_v8_major(build->binary),
                  exported_integer(build->binary, "_ZN2v88internal7Version6minor_E"));
 }

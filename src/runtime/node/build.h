@@ -25,6 +25,9 @@ struct node_build {
 /* False if the binary holds no Node. It must outlive the build. */
 bool node_build_read(struct binary *binary, struct node_build *build);
 
+/* Of the V8 in this binary, whatever Node's release; 0 if it holds none. */
+int node_build_v8_major(struct binary *binary);
+
 /* Without them, an interpreted frame cannot be told from any other. */
 bool node_build_knows_builtins(struct node_build *build);
 

@@ -1,7 +1,5 @@
 #include "runtime/node/classify.h"
 
-#include <string.h>
-
 #include "base/text.h"
 
 /* How names start within v8::internal. Heap also allocates, so only some of it is here. */
@@ -38,6 +36,7 @@ static const char *const collector[] = {
     "Scavenge",
     "Sweeper",
     "YoungGeneration",
+    NULL,
 };
 
 static const char *const compiler[] = {
@@ -74,15 +73,8 @@ static const char *const compiler[] = {
     "wasm::Liftoff",
     "wasm::WasmCompilationUnit",
     "wasm::WasmFullDecoder",
+    NULL,
 };
-
-static bool starts_with_any(const char *name, const char *const *prefixes, size_t count)
-{
-    for (size_t index = 0; index < count; index++)
-        if (text_starts_with(name, prefixes[index]))
-            return true;
-    return false;
-}
 
 static const char *without_anonymous_namespace(const char *name)
 {
@@ -95,9 +87,9 @@ enum tier node_classify_function(const char *name)
     const char *internal = text_after(name, "v8::internal::");
     if (internal) {
         internal = without_anonymous_namespace(internal);
-        if (starts_with_any(internal, collector, COUNT_OF(collector)))
+        if (text_starts_with_any(internal, collector))
             return TIER_GC;
-        if (starts_with_any(internal, compiler, COUNT_OF(compiler)))
+        if (text_starts_with_any(internal, compiler))
             return TIER_COMPILER;
     }
     if (text_starts_with(name, "cppgc::") || text_starts_with(name, "heap::base::"))

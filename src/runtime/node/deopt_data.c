@@ -178,13 +178,14 @@ static bool read_calls(struct reading *reading)
     uint8_t header[DEOPT_SAFEPOINTS_HEADER_SIZE];
     if (!memory_read(reading->heap->memory, address, header, sizeof header))
         return false;
-    uint64_t size = deopt_safepoints_size(cursor_over(header, sizeof header));
+    unsigned count_at = reading->heap->layout.release.safepoint_count;
+    uint64_t size = deopt_safepoints_size(cursor_over(header, sizeof header), count_at);
     if (size > SAFEPOINTS_LIMIT)
         return false;
     AUTO_FREE uint8_t *table = allocate(size);
     CLEANUP(deopt_calls_free) struct deopt_calls calls = {0};
     if (!memory_read(reading->heap->memory, address, table, size) ||
-        !deopt_calls_read(cursor_over(table, size), &calls))
+        !deopt_calls_read(cursor_over(table, size), count_at, &calls))
         return false;
     vector_each (call, &calls.list) {
         if (call->exit >= facts->exits.list.count || call->return_offset - 1 >= facts->exits_start)

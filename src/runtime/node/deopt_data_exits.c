@@ -67,27 +67,27 @@ struct safepoint_form {
     unsigned exit_size;
 };
 
-static struct safepoint_form take_form(struct cursor *in)
+static struct safepoint_form take_form(struct cursor *in, unsigned count_at)
 {
-    cursor_skip(in, sizeof(uint32_t));
-    uint32_t count = cursor_u32(in);
-    uint32_t configuration = cursor_u32(in);
-    cursor_skip(in, sizeof(uint32_t));
+    struct cursor header = cursor_take(in, DEOPT_SAFEPOINTS_HEADER_SIZE);
+    cursor_skip(&header, count_at);
+    uint32_t count = cursor_u32(&header);
+    uint32_t configuration = cursor_u32(&header);
     return (struct safepoint_form){count, configuration & 1, SIZE_FIELD(configuration, 0),
                                    SIZE_FIELD(configuration, 1), SIZE_FIELD(configuration, 2)};
 }
 
-uint64_t deopt_safepoints_size(struct cursor header)
+uint64_t deopt_safepoints_size(struct cursor header, unsigned count_at)
 {
-    struct safepoint_form form = take_form(&header);
+    struct safepoint_form form = take_form(&header, count_at);
     uint64_t entry_size = form.offset_size + 1 + form.registers_size +
                           (form.has_exits ? form.exit_size + form.offset_size : 0);
     return DEOPT_SAFEPOINTS_HEADER_SIZE + form.count * entry_size;
 }
 
-bool deopt_calls_read(struct cursor safepoints, struct deopt_calls *calls)
+bool deopt_calls_read(struct cursor safepoints, unsigned count_at, struct deopt_calls *calls)
 {
-    struct safepoint_form form = take_form(&safepoints);
+    struct safepoint_form form = take_form(&safepoints, count_at);
     for (uint32_t index = 0; form.has_exits && index < form.count && !safepoints.failed; index++) {
         uint32_t offset = cursor_unsigned(&safepoints, form.offset_size);
         /* These two hold one more than their values, or 0. */

@@ -29,9 +29,9 @@ bool deopt_origins_read(uint8_t *relocations, size_t size, struct deopt_origin *
 
 #define DEOPT_SAFEPOINTS_HEADER_SIZE 16
 
-/* How long the table of safepoints that starts with this header is. */
-uint64_t deopt_safepoints_size(struct cursor header);
+/* How long the table of safepoints that starts with this header is. `count_at` is an offset. */
+uint64_t deopt_safepoints_size(struct cursor header, unsigned count_at);
 
-bool deopt_calls_read(struct cursor safepoints, struct deopt_calls *calls);
+bool deopt_calls_read(struct cursor safepoints, unsigned count_at, struct deopt_calls *calls);
 
 void deopt_calls_free(struct deopt_calls *calls);

@@ -169,6 +169,14 @@ static bool has_same_function(const struct finder *finder, struct walk *walk,
            sighting->function == frame_slot(walk, finder->heap->layout.frame_function);
 }
 
+static bool runs_again(struct finder *finder, struct walk *walk, struct sighting *earlier)
+{
+    if (!has_same_function(finder, walk, earlier) || !is_still_there(finder, earlier, walk->time))
+        return false;
+    earlier->vouched_at = walk->time;
+    return true;
+}
+
 /* The next walk must try again, and not take its outer frames from this one. */
 static struct finding give_up(struct finder *finder, struct walk *walk)
 {
@@ -218,10 +226,8 @@ struct finding finder_bytecode(struct finder *finder, struct walk *walk, uint64_
     struct sighting *earlier = sighting_at(finder, start);
     if (earlier && (earlier->code->address != start || !(earlier->code->flags & CODE_BYTECODE)))
         earlier = NULL;
-    if (has_same_function(finder, walk, earlier) && is_still_there(finder, earlier, walk->time)) {
-        earlier->vouched_at = walk->time;
+    if (runs_again(finder, walk, earlier))
         return (struct finding){.code = earlier->code};
-    }
     return judge(finder, walk, &(struct suspect){.bytecode = bytecode}, earlier);
 }
 
@@ -242,10 +248,8 @@ struct finding finder_machine_code(struct finder *finder, struct walk *walk, uin
     struct sighting *earlier = sighting_at(finder, address);
     if (earlier && earlier->code->flags & CODE_BYTECODE)
         earlier = NULL;
-    if (has_same_function(finder, walk, earlier) && is_still_there(finder, earlier, walk->time)) {
-        earlier->vouched_at = walk->time;
+    if (runs_again(finder, walk, earlier))
         return (struct finding){.code = earlier->code};
-    }
     struct suspect suspect = {0};
     uint8_t byte = 0;
     if (!search(finder, walk, address, &suspect.code)) {

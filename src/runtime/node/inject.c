@@ -1,12 +1,14 @@
 #include "runtime/node/inject.h"
 
+#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "base/vector.h"
+#include "runtime/intrusion.h"
 #include "runtime/node/inspector.h"
 #include "runtime/node/inspector_port.h"
 #include "runtime/node/launch.h"
@@ -15,6 +17,11 @@
 #define LOAD_PATIENCE (20 * SECOND)
 #define WORKER_PATIENCE (5 * SECOND)
 #define PAUSE_MICROSECONDS 20000
+/*
+ * Node overruns its buffer if a read ends within the last four bytes of a frame. So all that it has
+ * yet to answer must fit in one segment of loopback, which holds 32 KiB at first.
+ */
+#define UNANSWERED_BYTES (8 * KIB)
 
 /* What our expression comes to. Messages are searched for it, whatever they are wrapped in. */
 #define VERDICT "jitsight says: "
@@ -97,14 +104,33 @@ static struct error *load_in_main_thread(struct inspector *inspector, const char
     return error_new("%.*s", (int)MIN(strcspn(verdict, "\""), VERDICT_LIMIT), verdict);
 }
 
-static struct error *send_to_worker(struct inspector *inspector, const char *session,
+static struct error *send_to_worker(struct inspector *inspector, unsigned long session,
                                     const char *command)
 {
     AUTO_FREE char *message = quoted(command);
     AUTO_FREE char *text = text_format("{\"id\":3,\"method\":\"NodeWorker.sendMessageToWorker\","
-                                       "\"params\":{" SESSION_KEY "%.*s\",\"message\":%s}}",
-                                       (int)strspn(session, "0123456789"), session, message);
+                                       "\"params\":{" SESSION_KEY "%lu\",\"message\":%s}}",
+                                       session, message);
     return inspector_send(inspector, text);
+}
+
+struct workers {
+    VECTOR(unsigned long) sessions;
+    size_t asked, passed_on, answered; /* how many of them */
+};
+
+static void workers_free(struct workers *workers)
+{
+    vector_free(&workers->sessions);
+}
+
+static struct error *ask_more_workers(struct inspector *inspector, struct workers *workers,
+                                      const char *command)
+{
+    size_t limit = workers->passed_on + UNANSWERED_BYTES / strlen(command) + 1;
+    while (workers->asked < MIN(workers->sessions.count, limit))
+        TRY(send_to_worker(inspector, workers->sessions.items[workers->asked++], command));
+    return NULL;
 }
 
 /* Each worker is announced before the answer to the question for them. */
@@ -113,21 +139,23 @@ static struct error *load_in_workers(struct inspector *inspector, const char *co
     uint64_t deadline = clock_now() + WORKER_PATIENCE;
     TRY(inspector_send(inspector, LIST_WORKERS));
     bool are_listed = false;
-    for (int waiting = 0; !are_listed || waiting > 0;) {
+    bool is_refused = false;
+    CLEANUP(workers_free) struct workers workers = {0};
+    while (!are_listed || workers.answered < workers.sessions.count) {
+        TRY(ask_more_workers(inspector, &workers, command));
         TRY(inspector_receive(inspector, deadline));
         const char *message = buffer_text(&inspector->message);
         const char *session = strstr(message, SESSION_KEY);
         are_listed |= text_starts_with(message, "{\"id\":2,");
+        workers.passed_on += text_starts_with(message, "{\"id\":3,");
         if (session && strstr(message, "\"NodeWorker.attachedToWorker\"")) {
-            TRY(send_to_worker(inspector, session + strlen(SESSION_KEY), command));
-            waiting++;
-        } else if (strstr(message, LOADED)) {
-            waiting--;
+            vector_push(&workers.sessions, strtoul(session + strlen(SESSION_KEY), NULL, 10));
         } else if (strstr(message, VERDICT)) {
-            return error_new("one refused it");
+            workers.answered++;
+            is_refused |= !strstr(message, LOADED);
         }
     }
-    return NULL;
+    return is_refused ? error_new("one refused it") : NULL;
 }
 
 static struct error *load(struct runtime_host *host, struct inspector *inspector, const char *hook)
@@ -143,19 +171,6 @@ static struct error *load(struct runtime_host *host, struct inspector *inspector
     return NULL;
 }
 
-/* In a container, the same path may be another file, or none. */
-static struct error *check_visible(const struct process *process, const char *hook)
-{
-    AUTO_CLOSE int theirs = file_open_regular(process->root, hook, 0);
-    struct stat seen;
-    struct stat ours;
-    if (theirs >= 0 && fstat(theirs, &seen) == 0 && stat(hook, &ours) == 0 &&
-        seen.st_dev == ours.st_dev && seen.st_ino == ours.st_ino)
-        return NULL;
-    return error_with_fix(error_new("it cannot see '%s'", hook),
-                          "Install jitsight whole, at the same path in any container.");
-}
-
 static struct error *inject(struct runtime_host *host)
 {
     pid_t pid = host->process->pid;
@@ -164,7 +179,7 @@ static struct error *inject(struct runtime_host *host)
     if (!host->channel_names)
         return error_with_fix(error_new("it would have no channel to us"),
                               "Allow jitsight to listen on a Unix socket.");
-    TRY(check_visible(host->process, hook));
+    TRY(intrusion_check_visible(host->process, hook));
     TRY(inspector_port_open(host->process, &port));
     CLEANUP(inspector_close) struct inspector inspector;
     struct error *error = inspector_connect(&inspector, &port.listener);

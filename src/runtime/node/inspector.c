@@ -19,6 +19,7 @@
 #define ID_LENGTH 36
 
 #define FINAL_TEXT_FRAME 0x81
+#define FINAL_CLOSE_FRAME 0x88
 #define MASKED 0x80
 #define LENGTH_IN_TWO_BYTES 126
 #define LENGTH_IN_EIGHT_BYTES 127
@@ -124,10 +125,10 @@ struct error *inspector_send(struct inspector *inspector, const char *text)
 }
 
 /* Node sends each message in one frame. */
-static bool take_frame(struct inspector *inspector)
+static bool take_frame(struct inspector *inspector, uint8_t *kind)
 {
     struct cursor in = cursor_over(inspector->received.bytes, inspector->received.size);
-    cursor_skip(&in, 1);
+    *kind = cursor_u8(&in);
     uint64_t size = cursor_u8(&in);
     if (size == LENGTH_IN_TWO_BYTES)
         size = be16toh(cursor_u16(&in));
@@ -142,11 +143,16 @@ static bool take_frame(struct inspector *inspector)
     return true;
 }
 
+/* A program that closes its inspector stands still until we have hung up too. */
 struct error *inspector_receive(struct inspector *inspector, uint64_t deadline)
 {
-    while (!take_frame(inspector))
+    uint8_t kind = 0;
+    while (!take_frame(inspector, &kind))
         TRY(receive_more(inspector, deadline));
-    return NULL;
+    if (kind != FINAL_CLOSE_FRAME)
+        return NULL;
+    shutdown(inspector->socket, SHUT_RDWR);
+    return error_new("its inspector closed the session");
 }
 
 void inspector_close(struct inspector *inspector)

@@ -9,9 +9,11 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "runtime/intrusion.h"
 #include "runtime/node/launch.h"
 #include "runtime/node/signal_watchers.h"
 #include "target/procfs.h"
+#include "target/task_rights.h"
 
 #define DEFAULT_PORT 9229
 #define OPEN_PATIENCE (10 * SECOND)
@@ -20,25 +22,19 @@
 #define PAUSE_MICROSECONDS 10000
 #define PROC_FILE_LIMIT (4 * MIB)
 #define DECIMAL 10
-#define HEXADECIMAL 16
 
 /* Under these the inspector would not open, or we could not get in to close it. */
 static const char *const hostile_options[] = {"--disable-sigusr1", "--inspect-publish-uid",
                                               "--permission", "--experimental-permission",
                                               "--no-addons"};
 
-static void read_of_process(pid_t pid, const char *name, struct buffer *text)
-{
-    AUTO_FREE char *path = text_format("/proc/%d/%s", pid, name);
-    error_free(file_read(path, PROC_FILE_LIMIT, text));
-}
-
 /* Those of NODE_OPTIONS, and then of the command, each with a space before it. */
 static void read_options(pid_t pid, struct buffer *options)
 {
     AUTO_FREE char *variable = procfs_variable(pid, "NODE_OPTIONS");
     buffer_add_format(options, " %s ", variable ? variable : "");
-    read_of_process(pid, "cmdline", options);
+    AUTO_FREE char *path = text_format("/proc/%d/cmdline", pid);
+    error_free(file_read(path, PROC_FILE_LIMIT, options));
     for (size_t at = 0; at < options->size; at++) {
         if (!options->bytes[at] || options->bytes[at] == '_')
             options->bytes[at] = options->bytes[at] ? '-' : ' ';
@@ -91,10 +87,25 @@ static struct error *check_options(const char *options)
 /* The kernel may hide what a thread waits for. */
 static bool is_blocked(pid_t pid)
 {
-    CLEANUP(buffer_free) struct buffer wait = {0};
-    read_of_process(pid, "wchan", &wait);
-    return wait.size > 1 && !strstr(buffer_text(&wait), "ep_poll") &&
-           !strstr(buffer_text(&wait), "epoll");
+    AUTO_FREE char *wait = intrusion_read_entry(pid, "wchan", PROC_FILE_LIMIT);
+    return strlen(wait) > 1 && !strstr(wait, "ep_poll") && !strstr(wait, "epoll");
+}
+
+/* A cluster's workers start with this variable. */
+static bool leads_cluster(pid_t pid)
+{
+    struct id_vector processes = {0};
+    procfs_processes(&processes);
+    bool found = false;
+    vector_each (other, &processes.ids) {
+        struct task_rights status;
+        if (found || !task_rights_read(*other, &status) || status.parent != pid)
+            continue;
+        AUTO_FREE char *number = procfs_variable(*other, "NODE_UNIQUE_ID");
+        found = number != NULL;
+    }
+    vector_free(&processes.ids);
+    return found;
 }
 
 /*
@@ -104,15 +115,15 @@ static bool is_blocked(pid_t pid)
 static struct error *check_signal_is_safe(struct process *process)
 {
     pid_t pid = process->pid;
-    CLEANUP(buffer_free) struct buffer status = {0};
-    read_of_process(pid, "status", &status);
-    const char *caught = strstr(buffer_text(&status), "\nSigCgt:");
-    if (strstr(buffer_text(&status), "\nState:\tT"))
-        return error_with_fix(error_new("it is stopped"), "Let it go on, with `kill -CONT`.");
-    if (!caught || !(strtoull(strchr(caught, ':') + 1, NULL, HEXADECIMAL) >> (SIGUSR1 - 1) & 1))
+    TRY(intrusion_check_running(pid));
+    if (!intrusion_has_handler(pid, SIGUSR1))
         return error_with_fix(error_new("it does not listen for SIGUSR1"), NODE_LAUNCH_FIX);
     if (signal_is_watched(process, SIGUSR1))
         return error_with_fix(error_new("the program takes SIGUSR1 for itself"), NODE_LAUNCH_FIX);
+    if (leads_cluster(pid))
+        return error_with_fix(
+            error_new("it leads a cluster, and would leave each worker's inspector open"),
+            "Attach to one of its workers.");
     for (uint64_t end = clock_now() + WAKE_PATIENCE; is_blocked(pid); usleep(PAUSE_MICROSECONDS))
         if (clock_now() > end)
             return error_with_fix(error_new("its main thread is blocked in a system call"),

@@ -1,8 +1,8 @@
 #include "runtime/node/label.h"
 
-#include <ctype.h>
 #include <string.h>
 
+#include "base/file_url.h"
 #include "base/text.h"
 
 #define JAVASCRIPT_MODULE "JavaScript"
@@ -78,30 +78,13 @@ static char *space_before_script(char *text)
     return likely ? likely : strrchr(text, ' ');
 }
 
-static char *path_of_script(char *script)
-{
-    if (!text_starts_with(script, "file:///"))
-        return script;
-    char *out = script;
-    for (const char *in = script + strlen("file://"); *in && *in != '?' && *in != '#'; out++) {
-        if (in[0] == '%' && isxdigit((uint8_t)in[1]) && isxdigit((uint8_t)in[2])) {
-            *out = (char)strtoul((char[]){in[1], in[2], '\0'}, NULL, 16);
-            in += strlen("%XX");
-        } else {
-            *out = *in++;
-        }
-    }
-    *out = '\0';
-    return script;
-}
-
 struct source_function node_function_named(struct arena *arena, const char *name,
                                            const char *script)
 {
     return (struct source_function){
         .name = *name ? arena_copy_text(arena, name) : "(anonymous)",
         .module = JAVASCRIPT_MODULE,
-        .file = *script ? path_of_script(arena_copy_text(arena, script)) : NULL,
+        .file = *script ? file_url_to_path(arena_copy_text(arena, script)) : NULL,
         .flags = FUNCTION_MANAGED | (*name ? 0 : FUNCTION_GENERATED),
     };
 }

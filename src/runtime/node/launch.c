@@ -6,13 +6,25 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
+#include "runtime/node/old_release.h"
+#include "runtime/node/option_files.h"
 
 #define PRELOAD "node/preload.cjs"
+#define NEED_QUOTES " \t\n\"'\\"
 
-/* Under these Node refuses the addon; under all but the first, a strange preload is fatal. */
+/*
+ * Under these Node refuses the addon. Under all but the first, a strange preload is fatal, or ends
+ * up in the snapshot that is built.
+ */
 static const char *const hostile_options[] = {
-    "--no-addons",           "--permission",     "--experimental-permission",
-    "--experimental-policy", "--build-snapshot", "--build-snapshot-config",
+    "--no-addons",
+    "--permission",
+    "--experimental-permission",
+    "--experimental-policy",
+    "--build-snapshot",
+    "--build-snapshot-config",
+    "--experimental-sea-config",
+    "--build-sea",
 };
 
 static bool is_option_character(char character)
@@ -43,9 +55,16 @@ static void leave_out(struct launch_plan *plan, const char *option)
     launch_plan_note(plan, cause, fix);
 }
 
-/* Within double quotes, NODE_OPTIONS takes whatever follows a backslash as it is. */
+/*
+ * Within double quotes, NODE_OPTIONS takes whatever follows a backslash as it is. Node 10 knows no
+ * quotes, so they are only for a text that needs them.
+ */
 static void add_quoted(struct buffer *options, const char *text)
 {
+    if (!strpbrk(text, NEED_QUOTES)) {
+        buffer_add_text(options, text);
+        return;
+    }
     buffer_add_byte(options, '"');
     for (; *text; text++) {
         if (*text == '"' || *text == '\\')
@@ -55,12 +74,56 @@ static void add_quoted(struct buffer *options, const char *text)
     buffer_add_byte(options, '"');
 }
 
+/*
+ * Ours comes first, so that it sees what the user's own preloads compile. The preload tells by the
+ * space after it that the user had set the variable, even to nothing. Deno loads a preload too, and
+ * stops to ask for permissions, unless it is joined to its option by "="; which Node 8 refuses.
+ */
+static void add_to_variable(struct launch_plan *plan, const char *preload, const char *own)
+{
+    bool is_old = node_may_be_old_release(plan->command);
+    if (is_old && strpbrk(preload, NEED_QUOTES)) {
+        launch_plan_note(plan,
+                         "our hook for Node is left out: Node 10 and earlier cannot take its path",
+                         "Move jitsight to a folder without a space or a quote in its path.");
+        return;
+    }
+    CLEANUP(buffer_free) struct buffer options = {0};
+    buffer_add_text(&options, is_old ? "--require " : "--require=");
+    add_quoted(&options, preload);
+    if (own)
+        buffer_add_format(&options, " %s", own);
+    launch_plan_set(plan, "NODE_OPTIONS", buffer_text(&options));
+}
+
+/* Workers and forks inherit it. */
+static void add_to_command(struct launch_plan *plan, const char *preload, bool runs_script)
+{
+    if (runs_script || !node_is_program(path_basename(plan->command[0]))) {
+        launch_plan_note(plan,
+                         "JavaScript has no names: our NODE_OPTIONS would make Node drop the "
+                         "options in its --env-file or configuration file",
+                         "Record `node` itself, or set those options in NODE_OPTIONS.");
+        return;
+    }
+    AUTO_FREE char *option = text_format("--require=%s", preload);
+    launch_plan_insert_argument(plan, option);
+}
+
+bool node_is_program(const char *name)
+{
+    return strcmp(name, "node") == 0 || strcmp(name, "nodejs") == 0;
+}
+
 void node_prepare_launch(struct launch_plan *plan)
 {
     const char *own = getenv("NODE_OPTIONS");
     const char *hostile = own ? hostile_option_in(own) : NULL;
     for (char *const *word = plan->command; *word && !hostile; word++)
         hostile = hostile_option_in(*word);
+    struct option_files files = option_files_read(plan->command);
+    if (!hostile && files.may_forbid_preloads)
+        hostile = "the permissions in its --env-file or configuration file";
     if (hostile) {
         leave_out(plan, hostile);
         return;
@@ -71,11 +134,8 @@ void node_prepare_launch(struct launch_plan *plan)
         launch_plan_note(plan, cause, "Install jitsight whole, with `cmake --install`.");
         return;
     }
-    /* Ours comes first, so that it sees what the user's own preloads compile. */
-    CLEANUP(buffer_free) struct buffer options = {0};
-    buffer_add_text(&options, "--require ");
-    add_quoted(&options, preload);
-    if (own && *own)
-        buffer_add_format(&options, " %s", own);
-    launch_plan_set(plan, "NODE_OPTIONS", buffer_text(&options));
+    if (!own && files.give_options)
+        add_to_command(plan, preload, files.are_for_script);
+    else
+        add_to_variable(plan, preload, own);
 }

@@ -1,7 +1,6 @@
 #include "runtime/node/node.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "runtime/node/attach.h"
 #include "runtime/node/classify.h"
@@ -17,7 +16,7 @@
 
 static uint32_t stack_size(const char *program)
 {
-    return strcmp(program, "node") == 0 || strcmp(program, "nodejs") == 0 ? STACK_BYTES : 0;
+    return node_is_program(program) ? STACK_BYTES : 0;
 }
 
 static bool recognise(struct runtime_host *host, const struct mapping *mapping, void **state)

@@ -38,8 +38,9 @@ struct v8_release {
     int regexp_kind;
     int position_flag_bits; /* below the code offset, in an entry of a position table */
     int scope_flags;
-    int module_scope;   /* the type of scope that has one more word before its variables; or -1 */
-    int frame_feedback; /* from rbp, in a baseline frame, and later an interpreted one */
+    int module_scope;    /* the type of scope that has one more word before its variables; or -1 */
+    int frame_feedback;  /* from rbp, in a baseline frame, and later an interpreted one */
+    int safepoint_count; /* in the header of Maglev's table */
 };
 
 struct v8_layout {

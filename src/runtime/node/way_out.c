@@ -10,6 +10,8 @@
 #define WINDOW_BYTES 1024
 #define PUSHED_LIMIT 8
 #define STACK_LIMIT 65536
+/* No call of a Liftoff function that makes its own frame ends this early. */
+#define FRAME_SETUP_END_MOST 16
 
 /* One way through the instructions. A value is described by where it was at the start. */
 struct path {
@@ -214,6 +216,19 @@ static bool branch(struct search *search, struct path *path, const struct instru
     return true;
 }
 
+/*
+ * A builtin may call the write barrier without a frame, which keeps sp. Compiled code has a frame
+ * when it calls, unless the callee is to make it: a Liftoff function may start with such a call.
+ */
+static bool call(struct search *search, struct path *path)
+{
+    search->needs_frame = true;
+    if (search->binary)
+        return true;
+    bool makes_frame = search->code->tier == TIER_BASELINE && path->address <= FRAME_SETUP_END_MOST;
+    return conclude(search, makes_frame ? pop(path) : linked);
+}
+
 /* False where the path ends, with or without an answer. */
 static bool follow(struct search *search, struct path *path, const struct instruction *next)
 {
@@ -229,9 +244,7 @@ static bool follow(struct search *search, struct path *path, const struct instru
     case ZYDIS_MNEMONIC_LEAVE:
         return conclude(search, linked);
     case ZYDIS_MNEMONIC_CALL:
-        /* Only a builtin calls without a frame, and then the write barrier, which keeps sp. */
-        search->needs_frame = true;
-        return search->binary || conclude(search, linked);
+        return call(search, path);
     case ZYDIS_MNEMONIC_PUSH:
         push(path, value_of(path, &operands[0]));
         return true;
@@ -262,7 +275,6 @@ static void follow_to_its_end(struct search *search, struct path path)
 {
     struct instruction next;
     while (visit(search, &path) && decode(search, path.address, &next)) {
-
         path.address += next.is.length;
         if (!follow(search, &path, &next))
             return;

@@ -37,11 +37,15 @@ static void name_function(struct code *code, const char *name, const char *compi
     code->tier = TIER_OPTIMISED;
 }
 
-/* "NUMBERS$NAME$LINE" */
+/* "NUMBERS$NAME$LINE". An anonymous class has a zero byte in its name, which ends the label. */
 static bool read_trace(struct code *code, const char *label)
 {
     const char *name = strchr(label, '$');
     const char *end = strrchr(label, '$');
+    if (name && name == end && text_ends_with(name, "@anonymous")) {
+        name_function(code, name + 1, tracing);
+        return true;
+    }
     if (!name || end - name < 2)
         return false;
     name_function(code, arena_copy(&code->arena, name + 1, end - name - 1), tracing);
@@ -63,6 +67,8 @@ bool php_read_label(struct code *code)
         return read_trace(code, rest);
     if ((rest = text_after(code->label, "JIT$$")) || (rest = text_after(code->label, "jit$$")))
         name_stub(code, rest);
+    else if (text_starts_with(code->label, "ESCAPE-"))
+        name_stub(code, "trace_escape"); /* a copy for one exit, which first stores its registers */
     else if ((rest = text_after(code->label, "JIT$")) && *rest)
         name_function(code, rest, function_by_function);
     else

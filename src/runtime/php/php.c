@@ -55,7 +55,7 @@ static bool recognise(struct runtime_host *host, const struct mapping *mapping, 
     php->interpreter = (struct symbol){interpreter.address + mapping->bias, interpreter.size};
     php->has_row = binary_info(binary)->word_size == sizeof(uint64_t) &&
                    php_find_row(binary, interpreter, &php->row);
-    version_text_find(binary, VERSION_PREFIX, host->version, sizeof host->version);
+    version_text_find(binary, ".rodata", VERSION_PREFIX, host->version, sizeof host->version);
     host->caused_perf_map = php_launch_asks_for_map(host->plan);
     *state = php;
     return true;

@@ -31,9 +31,11 @@ bool php_find_row(struct binary *binary, struct symbol interpreter, struct short
     return row->cfa.offset > 0;
 }
 
+/* Opcache takes huge pages wherever the system has reserved enough. */
 bool php_is_jit_memory(const struct mapping *mapping)
 {
-    return mapping && text_starts_with(mapping->image->path, "/dev/zero");
+    static const char *const paths[] = {"/dev/zero", "/anon_hugepage", NULL};
+    return mapping && text_starts_with_any(mapping->image->path, paths);
 }
 
 static bool is_at_push(struct walk *walk)

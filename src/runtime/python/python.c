@@ -234,20 +234,19 @@ static enum step step(void *state, struct walk *walk, const struct place *place)
 static enum tier classify_function(const char *name)
 {
     static const char *const collector[] = {
-        "gc_collect",      "_PyGC_Collect",      "PyGC_Collect",
-        "_Py_RunGC",       "deduce_unreachable", "visit_decref",
-        "visit_reachable", "move_unreachable",   "subtract_refs",
+        "gc_collect",         "_PyGC_Collect",
+        "PyGC_Collect",       "_Py_RunGC",
+        "deduce_unreachable", "visit_decref",
+        "visit_reachable",    "move_unreachable",
+        "subtract_refs",      NULL,
     };
     static const char *const compiler[] = {
-        "_PyPegen_", "_PyAST_", "_PyCompile_", "_PyCfg_", "_PySymtable_", "compiler_", "symtable_",
+        "_PyPegen_",    "_PyAST_",   "_PyCompile_", "_PyCfg_",
+        "_PySymtable_", "compiler_", "symtable_",   NULL,
     };
-    for (size_t i = 0; i < COUNT_OF(collector); i++)
-        if (text_starts_with(name, collector[i]))
-            return TIER_GC;
-    for (size_t i = 0; i < COUNT_OF(compiler); i++)
-        if (text_starts_with(name, compiler[i]))
-            return TIER_COMPILER;
-    return TIER_RUNTIME;
+    if (text_starts_with_any(name, collector))
+        return TIER_GC;
+    return text_starts_with_any(name, compiler) ? TIER_COMPILER : TIER_RUNTIME;
 }
 
 static void note_cost(struct runtime_host *host)

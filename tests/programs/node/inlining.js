@@ -55,7 +55,7 @@ function round(unit, bin) {
   sum += caller30(unit);
   sum += caller20(unit);
   sum += leaver(unit);
-  for (let i = 0; i < unit; i += 8) litter(bin);
+  for (let i = 0; i < unit; i += 4) litter(bin);
   return sum;
 }
 

@@ -1,9 +1,10 @@
 // What inlining.js has V8 inline from another script.
 'use strict';
 
+// Each product waits for the last, so every inlined copy is as fast, however it is laid out.
 function shared(steps) {
   let value = 1;
-  for (let i = 0; i < steps; i++) value = (value * 31 + i) & 0xffff; // the loop
+  for (let i = 0; i < steps; i++) value = (((value * 9973 + i) & 4095) * 9967) & 4095; // the loop
   return value;
 }
 

@@ -7,17 +7,23 @@ const { buildCached, program, runTool } = require('./programs');
 const { IS_SANITIZED } = require('./stage');
 const { allVms } = require('./vms');
 
+function asJdk(vm, version) {
+  const javaHome = vm.skip ? null : path.resolve(fs.realpathSync(vm.path), '../..');
+  return { ...vm, version, javaHome };
+}
+
+// A JDK 17 with Graal in the place of C2. It comes as a part of GraalPy.
+function graalVm() {
+  return asJdk(allVms('graalvm')[0], 17);
+}
+
 // The JDKs of these versions, or all of them: as `vms` gives them, with `version` and `javaHome`.
 // To save time, a sanitized build gets only the newest; and when all are asked for, the oldest too.
 function jdks(...versions) {
   const chosen = allVms('jdk')
-    .map((vm) => ({
-      ...vm,
-      version: Number(vm.name.slice('jdk'.length)),
-      javaHome: vm.skip ? null : path.resolve(fs.realpathSync(vm.path), '../..'),
-    }))
+    .map((vm) => asJdk(vm, Number(vm.name.slice('jdk'.length))))
     .filter((jdk) => versions.length === 0 || versions.includes(jdk.version));
-    const isKept = (at) => at === chosen.length - 1 || (at === 0 && versions.length === 0);
+  const isKept = (at) => at === chosen.length - 1 || (at === 0 && versions.length === 0);
   return chosen.filter((_, at) => !IS_SANITIZED || isKept(at));
 }
 
@@ -48,4 +54,4 @@ function bareName(frame) {
   return frame.replace(/ ?\(.*\)/, '');
 }
 
-module.exports = { bareName, buildJava, javaCommand, jdks };
+module.exports = { bareName, buildJava, graalVm, javaCommand, jdks };

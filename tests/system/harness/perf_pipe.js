@@ -5,6 +5,7 @@ const PID = 5_000_000; // higher than any real one
 const SAMPLE_IP_TID_TIME = 7;
 const SAMPLE_ID_ALL = 1 << 18;
 const USER_MODE = 2;
+const BY_FILTER = 1 << 15;
 
 // Little-endian, from pairs of a size and a value.
 function numbers(...pairs) {
@@ -28,6 +29,11 @@ function record(type, ...parts) {
 
 const stamped = (type, time, ...parts) => record(type, ...parts, u32(PID, PID), u64(time));
 
+function withFlags(flags, bytes) {
+  bytes.writeUInt16LE(flags, 4);
+  return bytes;
+}
+
 const perfPipe = {
   PID,
   // One event, cpu-clock, and then the records.
@@ -41,6 +47,8 @@ const perfPipe = {
   mapping: (time, start, size, file) =>
     stamped(1, time, u32(PID, PID), u64(start, size, 0), padded(file)),
   lost: (time, count) => stamped(2, time, u64(0, count)),
+  filtered: (count) => withFlags(BY_FILTER, stamped(13, 0, u64(count))),
+  buildId: (id, file) => record(67, u32(0), Buffer.concat([id], 24), padded(file)),
   sample: (time, address) => record(9, u64(address), u32(PID, PID), u64(time)),
   endOfRound: () => record(68),
   tickRate: (shift, multiplier, zero) => record(79, u64(shift, multiplier, zero)),

@@ -66,6 +66,18 @@ static void build_id_finds_only_its_own_file(void **state)
     assert_int_equal(knowledge_below(*state, FIXTURES "stripped.so"), LINES);
 }
 
+static void file_for_other_addresses_is_not_used(void **state)
+{
+    CLEANUP(buffer_free) struct buffer debug = read_whole(FIXTURES "gcc.debug");
+    struct binary *binary = open_binary(FIXTURES "gcc.debug");
+    const struct elf_file *file = binary_location(binary)->file;
+    Elf64_Shdr *headers = (void *)(debug.bytes + ((Elf64_Ehdr *)debug.bytes)->e_shoff);
+    headers[elf_file_section_header(file, ".text") - file->sections.items].sh_addr++;
+    binary_release(binary);
+    scratch_write(*state, "app/gcc.debug", &debug);
+    assert_int_equal(knowledge_below(*state, FIXTURES "gcc-linked.so"), NOTHING);
+}
+
 static void link_is_followed_to_each_place(void **state)
 {
     static const char *const places[] = {"app/gcc.debug", "app/.debug/gcc.debug",
@@ -159,6 +171,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         IN_SCRATCH(build_id_finds_only_its_own_file),
+        IN_SCRATCH(file_for_other_addresses_is_not_used),
         IN_SCRATCH(link_is_followed_to_each_place),
         IN_SCRATCH(checksum_decides_without_a_build_id),
         IN_SCRATCH(mini_debug_info_gives_names),

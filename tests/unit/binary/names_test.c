@@ -140,6 +140,17 @@ static void labels_claim_nothing_where_symbols_are_missing(void **state)
     subject_close(subject);
 }
 
+static void discarded_functions_claim_no_code(void **state)
+{
+    struct subject subject = subject_open(*state);
+    struct symbol kept = symbol_of(subject.binary, "kept");
+    for (uint64_t at = 0; at < kept.size; at++)
+        assert_string_equal(name_at(subject.names, kept.address + at), "kept");
+    struct native_name name = {0};
+    find_inlined(subject, "kept", 1, "leaf", &name);
+    subject_close(subject);
+}
+
 static void object_file_is_no_source(void **state)
 {
     struct subject subject = subject_open(*state);
@@ -188,6 +199,54 @@ static void stubs_are_named_after_their_targets(void **state)
         assert_string_equal(
             name_at(subject.names, elf_file_section(file, ".plt")->address + 16 + at),
             name_at(subject.names, second->address + at));
+    subject_close(subject);
+}
+
+/* Each stub's jump is written anew between `before` and `after`, as another linker has it. */
+static void assert_names_outlast(const char *path, const char *section_name, size_t entry_size,
+                                 const char *before, const char *after)
+{
+    static const uint8_t jump[] = {0xff, 0x25};
+    struct subject subject = subject_open(path);
+    CLEANUP(buffer_free) struct buffer image = read_whole(path);
+    const struct elf_section *section =
+        elf_file_section(binary_location(subject.binary)->file, section_name);
+    size_t count = 0;
+    for (uint64_t at = 0; section && at < section->size; at += entry_size) {
+        uint8_t *entry = image.bytes + section->offset + at;
+        if (memcmp(entry, jump, sizeof jump) != 0)
+            continue;
+        uint32_t distance;
+        memcpy(&distance, entry + sizeof jump, sizeof distance);
+        distance -= strlen(before);
+        entry = mempcpy(mempcpy(entry, before, strlen(before)), jump, sizeof jump);
+        mempcpy(mempcpy(entry, &distance, sizeof distance), after, strlen(after));
+        count++;
+    }
+    struct binary *binary;
+    assert_ok(binary_open_image(image.bytes, image.size, "relinked", &binary));
+    struct names *names = names_open(binary);
+    for (uint64_t at = 0; count && at < section->size; at += entry_size)
+        assert_string_equal(name_at(names, section->address + at),
+                            name_at(subject.names, section->address + at));
+    names_close(names);
+    binary_release(binary);
+    subject_close(subject);
+    if (count < 2)
+        skip(); /* this compiler's stubs are of another form */
+}
+
+static void stubs_of_other_linkers_have_the_same_names(void **state)
+{
+    assert_names_outlast(*state, ".plt.got", 8, "", "\xcc\xcc");
+    assert_names_outlast(*state, ".plt.got", 8, "\xf2", "\x90");
+    assert_names_outlast(*state, ".plt", 16, "\x41\xbb\1\1\1\1", "\xcc\xcc\xcc\xcc");
+}
+
+static void package_is_not_taken_for_a_split_function(void **state)
+{
+    struct subject subject = subject_open(*state);
+    assert_string_equal(function_at(subject, "main.cold").name, "main.cold");
     subject_close(subject);
 }
 
@@ -240,6 +299,7 @@ int main(void)
         ON_FIXTURE(inlined_calls_have_their_lines, "dwz"),
         ON_FIXTURE(inlined_calls_have_their_lines, "zstd"),
         ON_FIXTURE(labels_claim_nothing_where_symbols_are_missing, "stripped"),
+        ON_FIXTURE(discarded_functions_claim_no_code, "discarded"),
         ON_FIXTURE(object_file_is_no_source, "sourceless"),
         ON_FILE(dynamic_linker_has_no_second_start, "/lib64/ld-linux-x86-64.so.2"),
         ON_FILE(dynamic_linker_has_no_second_start, "/lib/ld-linux.so.2"),
@@ -255,6 +315,8 @@ int main(void)
         ON_FIXTURE(stubs_are_named_after_their_targets, "ibt"),
         ON_FIXTURE(stubs_are_named_after_their_targets, "ibt32"),
         ON_FIXTURE(stubs_are_named_after_their_targets, "clang"),
+        ON_FIXTURE(stubs_of_other_linkers_have_the_same_names, "gcc"),
+        ON_FIXTURE(package_is_not_taken_for_a_split_function, "dotted"),
         ON_FIXTURE(cxx_function_is_the_same_inlined_or_not, "cxx-gcc"),
         ON_FIXTURE(cxx_function_is_the_same_inlined_or_not, "cxx-clang"),
         ON_FILE(c_library_has_its_public_names, "/lib/x86_64-linux-gnu/libc.so.6"),

@@ -15,6 +15,7 @@
 #include "jit/channel_event.h"
 #include "jit/channel_ring.h"
 #include "sender_event.h"
+#include "sender_link.h"
 #include "sender_socket.h"
 
 #define ADDRESS 0x10000
@@ -410,6 +411,27 @@ static void garbage_in_an_event_yields_only_sound_stacks(void **state)
     assert_true(sound > 0);
 }
 
+static void *send_with_cancellation_pending(void *sender)
+{
+    pthread_cancel(pthread_self());
+    sender_code_unloaded(sender, ADDRESS, 1);
+    bool is_there = sender_link_knock(sender);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+    return is_there ? sender : NULL;
+}
+
+static void sending_is_no_point_of_cancellation(void **state)
+{
+    struct fixture *fixture = *state;
+    pthread_t thread;
+    void *result = NULL;
+    assert_int_equal(
+        pthread_create(&thread, NULL, send_with_cancellation_pending, &fixture->sender), 0);
+    pthread_join(thread, &result);
+    assert_ptr_equal(result, &fixture->sender);
+    assert_int_equal(drain(fixture), 1);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -420,6 +442,7 @@ int main(void)
         TEST(path_serves_where_the_abstract_name_is_out_of_reach),
         TEST(no_descriptor_stays_open_in_the_sender),
         TEST(dead_recorder_is_harmless_and_errno_is_kept),
+        TEST(sending_is_no_point_of_cancellation),
         TEST(file_size_limit_raises_no_signal),
         TEST(full_ring_sheds_bytes_then_drops_and_voids_all_names),
         TEST(unfinished_and_unknown_messages_hold_no_others_back),

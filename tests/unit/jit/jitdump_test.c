@@ -109,6 +109,17 @@ static void loads_and_moves_arrive_whatever_the_pieces(void **state)
     }
 }
 
+static void zeros_are_not_taken_for_the_code(void **state)
+{
+    (void)state;
+    READING(reading);
+    dump_add_load(&reading.dump, 1, BASE, 11, "unwritten");
+    memset(reading.dump.bytes + reading.dump.size - 11, 0, 11);
+    read_in_pieces(&reading, 64);
+    assert_string_equal(code_of(&reading, 0)->label, "unwritten");
+    assert_null(code_of(&reading, 0)->bytes);
+}
+
 static void a_cut_off_tail_costs_one_record(void **state)
 {
     (void)state;
@@ -261,6 +272,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(loads_and_moves_arrive_whatever_the_pieces),
+        cmocka_unit_test(zeros_are_not_taken_for_the_code),
         cmocka_unit_test(a_cut_off_tail_costs_one_record),
         cmocka_unit_test(the_header_decides_version_and_clock),
         cmocka_unit_test(an_impossible_size_stops_the_reading),

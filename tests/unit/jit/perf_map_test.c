@@ -13,7 +13,7 @@
 static char *read_in_pieces(const char *text, size_t size, size_t piece)
 {
     CLEANUP(code_log_free) struct code_log log = {0};
-    CLEANUP(perf_map_reader_free) struct perf_map_reader reader = {0};
+    CLEANUP(perf_map_reader_free) struct perf_map_reader reader = {.reloads_shortened = true};
     for (size_t at = 0; at < size; at += piece)
         perf_map_feed(&reader, text + at, MIN(piece, size - at), code_log_sink(&log));
     struct buffer out = {0};
@@ -69,6 +69,14 @@ static void a_bad_line_costs_only_itself(void **state)
     }
     AUTO_FREE char *long_line = text_format("1 1 %0*d\n2 1 b\n", (int)PERF_MAP_LINE_LIMIT, 0);
     assert_reads(long_line, "2+1=b|1");
+}
+
+static void a_block_over_the_last_ones_jump_only_shortens_it(void **state)
+{
+    (void)state;
+    assert_reads("10 20 a\n2b 9 b\n", "10+20=a|10+1b=a|2b+9=b|0");
+    assert_reads("10 20 a\n20 9 b\n", "10+20=a|20+9=b|0");
+    assert_reads("10 5 a\n10 9 b\n", "10+5=a|10+9=b|0");
 }
 
 static void an_unfinished_line_names_nothing(void **state)
@@ -141,6 +149,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(untidy_files_read_like_clean_ones),
         cmocka_unit_test(a_bad_line_costs_only_itself),
+        cmocka_unit_test(a_block_over_the_last_ones_jump_only_shortens_it),
         cmocka_unit_test(an_unfinished_line_names_nothing),
         cmocka_unit_test(loads_are_untimed_and_bad_lines_are_placed),
         cmocka_unit_test(the_result_never_depends_on_the_pieces),

@@ -1,3 +1,4 @@
+#include "import/import.h"
 #include "testing.h"
 
 #include <fcntl.h>
@@ -41,10 +42,14 @@ static char *summarise_batch(struct batch *batch)
     batch_free(batch);
 
     AUTO_FREE char *path = text_format("/proc/self/fd/%d", file);
+    CLEANUP(profile_free) struct profile profile;
+    profile_init(&profile);
+    assert_ok(import_profile(&profile, NULL, path));
+    profile_finish(&profile);
     char *text;
     size_t size;
     FILE *out = open_memstream(&text, &size);
-    assert_ok(summary_print(out, path));
+    assert_ok(summary_print(out, &profile, path));
     fclose(out);
     return text;
 }

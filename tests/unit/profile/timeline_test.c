@@ -1,5 +1,7 @@
 #include "profile/story.h"
 
+#include <elf.h>
+
 #include "base/clock.h"
 
 #define BOOT (1000000 * SECOND)
@@ -121,12 +123,47 @@ static void segments_and_rotated_files_that_restate_everything_read_as_one(void 
     assert_int_equal(count_compilations(&story.profile), 1);
 }
 
+/* Code that was compiled in one file, and then ran and moved in the next. */
+static void joined_code_has_what_any_of_its_files_says_of_it(void **state)
+{
+    (void)state;
+    CLEANUP(story_free) struct story story = {0};
+    const struct profile *profile = &story.profile;
+    profile_init(&story.profile);
+    story.profile.details.wanted = true;
+    add_start_up(&story);
+    open_file(&story, BOOT, 8 * SECOND, 0);
+    describe(&story, EXEC, EXEC, EXEC + 1, 8 * SECOND);
+    static const uint8_t bytes[64] = {1, 2, 3};
+    struct scope scopes[] = {{.function = 1, .line = 7}, {.function = 1, .line = 9}};
+    story_add(&story, RECORD_CODE_BYTES, .code_bytes = {1, EM_X86_64, {bytes, sizeof bytes}});
+    story_add(&story, RECORD_CODE_TARGET, .code_target = {.code = 1, .offset = 2, .name = "far"});
+    story_add(&story, RECORD_CODE_MOVE, .code_move = {1, 8 * SECOND, 0x2000});
+    story_add(
+        &story, RECORD_LOCATION,
+        .location = {.id = 2, .code = 1, .address = 4, .scopes = {scopes, 2}, .same_after = 1});
+    story_sample(&story, 9 * SECOND, 2, story_stack(&story, 2));
+    story_end(&story);
+
+    uint32_t code = profile_stack_frame(profile, vector_last(&profile->samples).stack)->code;
+    const struct code_detail *detail = code_details_find(profile, code);
+    assert_int_equal(detail->machine, EM_X86_64);
+    assert_memory_equal(code_details_whole(profile, code), bytes, sizeof bytes);
+    assert_int_equal(code_detail_span(detail, 4)->scopes[0].line, 7);
+    assert_string_equal(code_detail_target(detail, 2), "far");
+    assert_int_equal(profile->moves.items[0].code, code);
+    assert_int_equal(profile->inlined_spans.items[0].code, code);
+    for (uint32_t other = 1; other < profile->code.count; other++)
+        assert_int_equal(profile->code.items[other].function != 0, other == code);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_start_up_and_a_later_attach_are_one_process_in_either_order),
         cmocka_unit_test(another_boot_or_a_reused_pid_is_another_process),
         cmocka_unit_test(segments_and_rotated_files_that_restate_everything_read_as_one),
+        cmocka_unit_test(joined_code_has_what_any_of_its_files_says_of_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -199,6 +199,27 @@ static void a_tenth_more_is_found_though_the_machine_drifts(void **state)
         assert_in_range(count_findings(worlds[i]), TRIALS * 9 / 10, TRIALS);
 }
 
+static void only_the_losses_of_the_chosen_time_count(void **state)
+{
+    (void)state;
+    CLEANUP(story_free) struct story story;
+    story_start(&story);
+    story_native(&story, 1, "work");
+    story_add(&story, RECORD_LOST, .lost = {.time = 10, .samples = 500});
+    story_add(&story, RECORD_LOST, .lost = {.time = 150, .samples = 3});
+    story_sample(&story, 200, 1, story_stack(&story, 1));
+    story_end(&story);
+    CLEANUP(query_free) struct query query = {0};
+    vector_push(&query.times, (struct time_range){100, UINT64_MAX});
+    CLEANUP(selection_free) struct selection selection;
+    assert_ok(selection_make(&story.profile, &query, &selection));
+    CLEANUP(view_free) struct view view;
+    view_make(&selection, &view);
+    CLEANUP(comparison_free) struct comparison comparison = {0};
+    assert_ok(comparison_add(&comparison, SIDE_BEFORE, &view));
+    assert_int_equal(comparison.runs.items[0].lost, 3);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -206,6 +227,7 @@ int main(void)
         cmocka_unit_test(functions_match_after_an_edit_a_move_and_a_new_rate),
         cmocka_unit_test(noise_is_seldom_a_change),
         cmocka_unit_test(a_tenth_more_is_found_though_the_machine_drifts),
+        cmocka_unit_test(only_the_losses_of_the_chosen_time_count),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

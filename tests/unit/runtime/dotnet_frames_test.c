@@ -23,7 +23,7 @@ static char *describe(const struct frame_row *row)
                        row->in_funclet ? " funclet" : "", row->on_tier0_frame ? " osr" : "");
 }
 
-static void assert_frames(const struct line *lines, size_t count)
+static void assert_flagged_frames(const struct line *lines, size_t count, uint32_t flags)
 {
     struct buffer bytes = {0};
     for (size_t i = 0; i < count; i++)
@@ -31,6 +31,7 @@ static void assert_frames(const struct line *lines, size_t count)
             buffer_add_byte(&bytes, strtoul((char[]){at[0], at[1], 0}, NULL, 16));
     struct code *code = code_new(0x1000, bytes.size, "f", 1);
     code->bytes = bytes.bytes;
+    code->flags |= flags;
     uint32_t offset = 0;
     for (size_t i = 0; i < count; i++) {
         for (size_t left = strlen(lines[i].bytes) / 2; left; left--) {
@@ -39,6 +40,11 @@ static void assert_frames(const struct line *lines, size_t count)
         }
     }
     code_release(code);
+}
+
+static void assert_frames(const struct line *lines, size_t count)
+{
+    assert_flagged_frames(lines, count, 0);
 }
 
 static void a_method_without_frame_pointer_is_left_by_sp(void **state)
@@ -96,6 +102,19 @@ static void an_osr_epilogue_takes_down_the_tier0_frame_too(void **state)
     assert_frames(lines, COUNT_OF(lines));
 }
 
+static void an_osr_method_need_not_link_its_frame(void **state)
+{
+    (void)state;
+    static const struct line lines[] = {
+        {"4883ec18", "sp+0 osr"},  /* sub rsp, 0x18 */
+        {"ffd0", "sp+24 osr"},     /* call rax */
+        {"4883c468", "sp+24 osr"}, /* add rsp, 0x68 */
+        {"5d", "sp+8 saved"},      /* pop rbp */
+        {"c3", "sp+0"},            /* ret */
+    };
+    assert_flagged_frames(lines, COUNT_OF(lines), CODE_OSR);
+}
+
 static void a_large_frame_is_probed_before_it_is_made(void **state)
 {
     (void)state;
@@ -116,6 +135,7 @@ int main(void)
         cmocka_unit_test(a_method_without_frame_pointer_is_left_by_sp),
         cmocka_unit_test(a_funclet_has_a_frame_of_its_own),
         cmocka_unit_test(an_osr_epilogue_takes_down_the_tier0_frame_too),
+        cmocka_unit_test(an_osr_method_need_not_link_its_frame),
         cmocka_unit_test(a_large_frame_is_probed_before_it_is_made),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,10 +3,12 @@
 
 #include <string.h>
 
+#include "fake_memory.h"
 #include "runtime/hotspot/callers.h"
 #include "runtime/hotspot/code_cache.h"
 #include "runtime/hotspot/interpreter.h"
 #include "runtime/hotspot/methods.h"
+#include "runtime/hotspot/stub_names.h"
 #include "runtime/hotspot/stubs.h"
 #include "runtime/hotspot/turnover.h"
 
@@ -60,11 +62,7 @@ struct fake {
 static inline size_t read_fake(struct memory *memory, uint64_t address, void *bytes, size_t size)
 {
     const struct fake *fake = (const void *)((char *)memory - offsetof(struct process, memory));
-    if (address > MEMORY_BYTES)
-        return 0;
-    size = MIN(size, MEMORY_BYTES - address);
-    memcpy(bytes, fake->bytes + address, size);
-    return size;
+    return fake_memory_copy(cursor_over(fake->bytes, MEMORY_BYTES), address, bytes, size);
 }
 
 static inline void put(struct fake *fake, uint64_t base, size_t word, uint64_t value)
@@ -191,8 +189,9 @@ static inline void collect(struct fake *fake)
     turnover_poll(&fake->jvm);
 }
 
-/* Gives the JVM its performance counters, as far as they tell of classes. */
-static inline void count_classes(struct fake *fake, uint64_t loaded, uint64_t unloaded)
+/* Gives the JVM its performance counters, as far as they tell of classes and of a collector. */
+static inline void put_counters(struct fake *fake, uint64_t loaded, uint64_t unloaded,
+                                uint64_t phases)
 {
     struct entry {
         uint32_t length, name_at, room, type, value_at;
@@ -201,7 +200,7 @@ static inline void count_classes(struct fake *fake, uint64_t loaded, uint64_t un
     };
     const struct {
         uint32_t magic, version, used, overflow, time[2], first_entry, entry_count;
-        struct entry entries[2];
+        struct entry entries[3];
     } counters = {
         0xc0c0feca,
         0x201,
@@ -209,10 +208,16 @@ static inline void count_classes(struct fake *fake, uint64_t loaded, uint64_t un
         0,
         {0},
         32,
-        2,
+        3,
         {{64, 20, 0, 'J', 56, "java.cls.loadedClasses", loaded},
-         {64, 20, 0, 'J', 56, "java.cls.unloadedClasses", unloaded}},
+         {64, 20, 0, 'J', 56, "java.cls.unloadedClasses", unloaded},
+         {64, 20, 0, 'J', 56, "sun.gc.collector.1.invocations", phases}},
     };
     memcpy(fake->bytes + COUNTERS, &counters, sizeof counters);
     fake->jvm.counters.address = COUNTERS;
+}
+
+static inline void count_classes(struct fake *fake, uint64_t loaded, uint64_t unloaded)
+{
+    put_counters(fake, loaded, unloaded, 0);
 }

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "fake_memory.h"
 #include "runtime/python/reader.h"
 #include "runtime/python/snapshot.h"
 
@@ -58,11 +59,7 @@ static inline size_t read_fake(struct memory *memory, uint64_t address, void *by
 {
     struct fake *fake = (struct fake *)memory;
     fake->reads++;
-    if (address - BASE >= MEMORY_SIZE)
-        return 0;
-    size = MIN(size, MEMORY_SIZE - (address - BASE));
-    memcpy(bytes, fake->bytes + (address - BASE), size);
-    return size;
+    return fake_memory_copy(cursor_over(fake->bytes, MEMORY_SIZE), address - BASE, bytes, size);
 }
 
 static inline void put(struct fake *fake, uint64_t address, uint64_t word)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/buffer.h"
+#include "fake_memory.h"
 #include "runtime/node/inlining.h"
 #include "runtime/node/label.h"
 
@@ -84,11 +85,7 @@ static inline size_t read_world(struct memory *memory, uint64_t address, void *b
     struct world *world = (struct world *)memory;
     if (world->reads++ == world->change_at)
         put(world, world->literals, 24, world->stranger);
-    if (address - BASE >= SPACE_SIZE)
-        return 0;
-    size = MIN(size, SPACE_SIZE - (address - BASE));
-    memcpy(bytes, world->space + (address - BASE), size);
-    return size;
+    return fake_memory_copy(cursor_over(world->space, SPACE_SIZE), address - BASE, bytes, size);
 }
 
 static inline uint64_t small(int32_t value)
@@ -249,6 +246,7 @@ static inline uint64_t make_code(struct world *world, bool has_positions)
 
 static const struct v8_layout layout = {
     .release = {.shared_name = 24,
+                .safepoint_count = 4,
                 .shared_script = 40,
                 .code_data = 8,
                 .code_positions = 16,

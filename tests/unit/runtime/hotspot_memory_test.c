@@ -4,6 +4,8 @@
 
 #include "base/clock.h"
 #include "fake_jvm.h"
+#include "runtime/hotspot/classes.h"
+#include "runtime/hotspot/kotlin_lines.h"
 #include "testing.h"
 
 static const char *name_in_new_round(struct fake *fake, uint64_t method)
@@ -93,6 +95,22 @@ static void records_that_were_read_after_their_code_had_gone_are_refused(void **
     assert_false(code_cache_confirm(jvm, blob));
 }
 
+static void records_that_were_freed_before_their_code_are_refused(void **state)
+{
+    struct fake *fake = *state;
+    struct jvm *jvm = &fake->jvm;
+    jvm->layout.immutable_data = word(OWNER + 1);
+    put_block(fake, CODE, "nmethod", METHOD);
+    put(fake, CODE, OWNER + 1, OTHER_CLASS);
+    assert_int_equal(code_cache_visit(jvm, CODE), BLOB_READY);
+    struct blob *blob = code_cache_known(jvm->code_cache, CODE);
+    blob->has_new_records = true;
+    assert_true(code_cache_confirm(jvm, blob));
+    put(fake, CODE, OWNER + 1, CODE + 2 * SLOT);
+    blob->has_new_records = true;
+    assert_false(code_cache_confirm(jvm, blob));
+}
+
 static void a_pool_may_change_hands_without_a_collection(void **state)
 {
     struct fake *fake = *state;
@@ -151,6 +169,98 @@ static void endless_classes_are_forgotten_and_code_keeps_its_function(void **sta
                      methods_find(jvm, METHOD)->function);
 }
 
+static const char *name_of_running_code(struct fake *fake)
+{
+    remote_begin_round(&fake->jvm.remote);
+    turnover_poll(&fake->jvm);
+    return code_cache_find(&fake->jvm, CODE + SLOT - 1, clock_now() + 1)->function->name;
+}
+
+static void assert_replaced_code_is_noticed(struct fake *fake, void (*cycle)(struct fake *fake))
+{
+    fake->jvm.turnover.is_shenandoah = true;
+    put_block(fake, CODE, "nmethod", METHOD);
+    assert_string_equal(name_of_running_code(fake), "Old.first");
+    if (cycle)
+        cycle(fake);
+    put_block(fake, CODE, "nmethod", OTHER_METHOD);
+    assert_string_equal(name_of_running_code(fake), "Old.second");
+}
+
+static void count_a_phase(struct fake *fake)
+{
+    put_counters(fake, 1, 0, 1);
+}
+
+static void code_that_shenandoah_has_freed_does_not_lend_its_name(void **state)
+{
+    count_classes(*state, 1, 0);
+    assert_replaced_code_is_noticed(*state, count_a_phase);
+}
+
+static void without_counters_shenandoah_may_have_freed_code_at_any_time(void **state)
+{
+    assert_replaced_code_is_noticed(*state, NULL);
+}
+
+/* The JVM keeps to itself those that -XX:PerfDataMemorySize has no room for. */
+static void shenandoah_may_have_freed_code_if_only_its_counters_are_missing(void **state)
+{
+    struct fake *fake = *state;
+    count_classes(fake, 1, 0);
+    char *name = memmem(fake->bytes, sizeof fake->bytes, "sun.gc", strlen("sun.gc"));
+    *name = 'x';
+    assert_replaced_code_is_noticed(fake, NULL);
+}
+
+static void code_of_another_optimiser_is_not_called_c2s(void **state)
+{
+    struct fake *fake = *state;
+    fake->jvm.has_jvmci = true;
+    fake->jvm.layout.level = word(OWNER + 1);
+    put_block(fake, CODE, "nmethod", METHOD);
+    put(fake, CODE, OWNER + 1, HIGHEST_LEVEL);
+    assert_int_equal(code_cache_visit(&fake->jvm, CODE), BLOB_READY);
+    assert_string_equal(code_cache_known(fake->jvm.code_cache, CODE)->code->compiler, "JVMCI");
+}
+
+static uint32_t mapped_line(const char *map, uint32_t line)
+{
+    struct code_line entry = {.line = line};
+    kotlin_map_apply(map, &entry, 1);
+    return entry.line;
+}
+
+static void code_that_kotlin_inlined_has_the_line_of_its_call(void **state)
+{
+    (void)state;
+    char map[] = "SMAP\nA.kt\nKotlin\n*S Kotlin\n*F\n+ 1 A.kt\nAKt\n+ 2 B.kt\nBKt\n"
+                 "*L\n1#1,33:1\n70#2,7:34\n"
+                 "*S KotlinDebug\n*F\n+ 1 A.kt\nother/AKt\n+ 2 A.kt\nAKt\n"
+                 "*L\n27#2:39,2\n14#2:34,2\n15#1:36\n-1#2:37\n*E\n";
+    static const uint32_t cases[][2] = {{33, 33}, {34, 14}, {35, 14}, {36, 0},
+                                        {37, 0},  {38, 0},  {40, 27}, {41, 0}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_int_equal(mapped_line(map, cases[i][0]), cases[i][1]);
+    for (size_t length = sizeof map; length--;) {
+        map[length] = 0;
+        uint32_t line = mapped_line(map, 35);
+        assert_true(line == 14 || line == 0 || line == 35);
+    }
+}
+
+static void kotlins_map_is_found_in_the_pool(void **state)
+{
+    struct fake *fake = *state;
+    CLEANUP(buffer_free) struct buffer texts = {0};
+    class_append_source_map(&fake->jvm, POOL, &texts);
+    assert_int_equal(texts.size, 1);
+    put_symbol(fake, 2, "SMAP\nA.kt\n");
+    remote_begin_round(&fake->jvm.remote);
+    class_append_source_map(&fake->jvm, POOL, &texts);
+    assert_string_equal((const char *)texts.bytes + 1, "SMAP\nA.kt\n");
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, open_fake, close_fake)
 
 int main(void)
@@ -163,10 +273,17 @@ int main(void)
         TEST(without_counters_no_method_is_kept_once_there_was_a_collection),
         TEST(the_first_unloading_casts_doubt_and_a_mere_collection_does_not),
         TEST(records_that_were_read_after_their_code_had_gone_are_refused),
+        TEST(records_that_were_freed_before_their_code_are_refused),
         TEST(a_pool_may_change_hands_without_a_collection),
         TEST(code_in_a_merged_block_does_not_name_earlier_samples),
         TEST(code_that_is_newer_than_the_round_gets_no_older_name),
         TEST(endless_classes_are_forgotten_and_code_keeps_its_function),
+        TEST(code_that_shenandoah_has_freed_does_not_lend_its_name),
+        TEST(without_counters_shenandoah_may_have_freed_code_at_any_time),
+        TEST(shenandoah_may_have_freed_code_if_only_its_counters_are_missing),
+        TEST(code_of_another_optimiser_is_not_called_c2s),
+        cmocka_unit_test(code_that_kotlin_inlined_has_the_line_of_its_call),
+        TEST(kotlins_map_is_found_in_the_pool),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

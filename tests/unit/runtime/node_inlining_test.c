@@ -1,4 +1,5 @@
 #include "fake_v8.h"
+#include "runtime/node/deopt_data_exits.h"
 #include "testing.h"
 
 static size_t describe(struct world *world, uint32_t offset, struct source_scope *scopes)
@@ -180,6 +181,20 @@ static void corrupted_heap_is_declined_or_read_within_bounds(void **state)
     assert_in_range(described, ROUNDS / 20, ROUNDS - ROUNDS / 20);
 }
 
+/* Each of an entry's numbers takes one byte. */
+static void safepoints_are_read_where_the_release_has_its_count(void **state)
+{
+    (void)state;
+    static const uint8_t table[] = {1, 0, 0, 0, 0x93, 0,  0, 0,  2, 0, 0,
+                                    0, 6, 0, 0, 0,    40, 3, 81, 0, 0};
+    CLEANUP(deopt_calls_free) struct deopt_calls calls = {0};
+    assert_int_equal(deopt_safepoints_size(cursor_over(table, sizeof table), 0), sizeof table);
+    assert_true(deopt_calls_read(cursor_over(table, sizeof table), 0, &calls));
+    assert_int_equal(calls.list.count, 1);
+    assert_memory_equal(calls.list.items, (&(struct deopt_call){40, 2, 80}),
+                        sizeof(struct deopt_call));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -187,6 +202,7 @@ int main(void)
         cmocka_unit_test(slow_path_belongs_to_its_jump_and_not_to_the_last_position),
         cmocka_unit_test(return_to_an_exit_stands_for_its_call),
         cmocka_unit_test(without_positions_only_what_checks_and_calls_prove_is_told),
+        cmocka_unit_test(safepoints_are_read_where_the_release_has_its_count),
         cmocka_unit_test(code_is_read_once),
         cmocka_unit_test(code_that_has_moved_is_read_where_it_is_now),
         cmocka_unit_test(another_function_at_the_address_is_declined),

@@ -16,6 +16,9 @@
 #define CLEAR_CX "\x31\xc9"
 #define ADD_SP_BX "\x48\x01\xdc"
 #define CALL_AX "\xff\xd0"
+#define LOAD_R12 "\x41\xbc\x01\x01\x01\x01"
+#define CALL_AWAY "\xe8\x10\x10\x10\x10"
+#define RESERVE "\x48\x81\xec\x10\x01\x01\x01"
 #define JUMP_AX "\xff\xe0"
 #define LOAD_TABLE "\x48\x8d\x05\x10\x10\x10\x10"
 #define SKIP_ONE_IF_ZERO "\x74\x01"
@@ -49,6 +52,16 @@ static void frame_that_calls_or_is_taken_down_is_linked(void **state)
     assert_way_out(SKIP_ONE_IF_ZERO TRAP POP_BP RET, WAY_OUT_LINKED, 0);
 }
 
+static void liftoff_has_no_frame_until_its_first_call_has_made_one(void **state)
+{
+    (void)state;
+    static uint8_t bytes[] = LOAD_R12 CALL_AWAY RESERVE CALL_AWAY;
+    struct code code = {.bytes = bytes, .size = sizeof bytes, .tier = TIER_BASELINE};
+    assert_int_equal(way_out_of_compiled(&code, 0).kind, WAY_OUT_STACK);
+    assert_int_equal(way_out_of_compiled(&code, strlen(LOAD_R12)).kind, WAY_OUT_STACK);
+    assert_int_equal(way_out_of_compiled(&code, strlen(LOAD_R12 CALL_AWAY)).kind, WAY_OUT_LINKED);
+}
+
 static void return_address_is_followed_while_arguments_change(void **state)
 {
     (void)state;
@@ -73,6 +86,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(frame_about_to_be_made_is_not_there_yet),
         cmocka_unit_test(frame_that_calls_or_is_taken_down_is_linked),
+        cmocka_unit_test(liftoff_has_no_frame_until_its_first_call_has_made_one),
         cmocka_unit_test(return_address_is_followed_while_arguments_change),
         cmocka_unit_test(what_cannot_be_told_is_unknown),
     };

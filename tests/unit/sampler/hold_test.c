@@ -9,7 +9,7 @@
 
 #include "base/clock.h"
 #include "sampler/suspend_hold.h"
-#include "sampler/suspend_probe.h"
+#include "sampler/task_probe.h"
 #include "testing.h"
 
 #define TIMEOUT_SECONDS 600

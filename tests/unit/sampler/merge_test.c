@@ -28,17 +28,21 @@ static struct perf_merge merge_new(void)
     return merge;
 }
 
+static void put_bytes(struct perf_ring *ring, const void *bytes, size_t size)
+{
+    assert_in_range(ring->control->data_head + size - ring->control->data_tail, 0, RING_SIZE);
+    for (size_t i = 0; i < size; i++)
+        memcpy((uint8_t *)ring->data + ring->control->data_head++ % RING_SIZE,
+               (const uint8_t *)bytes + i, 1);
+}
+
 static void put(struct perf_merge *merge, size_t stream, uint32_t type, const uint64_t *words,
                 size_t count)
 {
     struct perf_ring *ring = &merge->streams.items[stream].ring;
-    uint64_t size = (count + 1) * sizeof *words;
-    assert_in_range(ring->control->data_head + size - ring->control->data_tail, 0, RING_SIZE);
-    for (size_t i = 0; i <= count; i++) {
-        uint64_t word = i ? words[i - 1] : type | size << 48;
-        memcpy((uint8_t *)ring->data + ring->control->data_head % RING_SIZE, &word, sizeof word);
-        ring->control->data_head += sizeof word;
-    }
+    struct perf_event_header header = {.type = type, .size = (count + 1) * sizeof *words};
+    put_bytes(ring, &header, sizeof header);
+    put_bytes(ring, words, count * sizeof *words);
 }
 
 #define PUT(merge, stream, type, ...) \
@@ -92,6 +96,37 @@ static void every_sample_arrives_once_whole_and_in_order(void **state)
         assert_round_ends(&merge);
     }
     assert_true(merge.streams.items[1].ring.tail > 10 * RING_SIZE);
+}
+
+/* As the kernel writes one whose stack pointer is 4 bytes from the end of the address space. */
+static void put_narrow_sample(struct perf_ring *ring, uint32_t time)
+{
+    uint64_t words[4 + X86_REGISTER_COUNT + 1] = {map_pair(5, 1), time, ID,
+                                                  PERF_SAMPLE_REGS_ABI_32};
+    uint64_t copied = words[COUNT_OF(words) - 1] = sizeof time;
+    struct perf_event_header header = {.type = PERF_RECORD_SAMPLE,
+                                       .size = sizeof header + sizeof words + sizeof time +
+                                               sizeof copied};
+    put_bytes(ring, &header, sizeof header);
+    put_bytes(ring, words, sizeof words);
+    put_bytes(ring, &time, sizeof time);
+    put_bytes(ring, &copied, sizeof copied);
+}
+
+static void records_are_read_after_one_that_is_no_multiple_of_a_word(void **state)
+{
+    (void)state;
+    CLEANUP(perf_merge_free) struct perf_merge merge = merge_new();
+    /* So many that the ring's end falls in every place of a record. */
+    for (uint32_t time = 1; time <= RING_SIZE / sizeof time; time++) {
+        put_narrow_sample(&merge.streams.items[1].ring, time);
+        perf_merge_begin_round(&merge, time);
+        struct news news = next(&merge, NEWS_SAMPLE);
+        assert_int_equal(news.time, time);
+        assert_int_equal(news.sample.stack_size, sizeof time);
+        assert_memory_equal(news.sample.stack, &time, sizeof time);
+        assert_round_ends(&merge);
+    }
 }
 
 static void a_record_is_kept_from_the_kernel_until_the_next_is_asked_for(void **state)
@@ -210,6 +245,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_sample_arrives_once_whole_and_in_order),
+        cmocka_unit_test(records_are_read_after_one_that_is_no_multiple_of_a_word),
         cmocka_unit_test(a_record_is_kept_from_the_kernel_until_the_next_is_asked_for),
         cmocka_unit_test(a_late_record_does_not_turn_time_back),
         cmocka_unit_test(lost_samples_are_counted_and_lost_news_is_a_gap),

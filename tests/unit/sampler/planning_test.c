@@ -1,14 +1,19 @@
 #include "testing.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "sampler/cpu_list.h"
 #include "sampler/perf_attributes.h"
 #include "sampler/perf_denial.h"
+#include "sampler/perf_machine.h"
 #include "sampler/perf_sizes.h"
 #include "target/permissions.h"
+#include "target/task_text.h"
 
 #define MLOCK_A_CPU (516 * KIB)
 
@@ -113,6 +118,21 @@ static void offline_cpus_are_left_out(void **state)
     }
 }
 
+static void a_made_up_list_gains_the_cpus_that_we_run_on(void **state)
+{
+    (void)state;
+    CLEANUP(cpu_list_free) struct cpu_list list = {0};
+    assert_true(cpu_list_parse("60000\n", &list));
+    cpu_list_add_allowed(&list);
+    cpu_list_add_allowed(&list);
+    int ours = sched_getcpu();
+    size_t found = 0;
+    vector_each (cpu, &list.numbers)
+        found += *cpu == ours;
+    assert_int_equal(found, 1);
+    assert_int_equal(vector_last(&list.numbers), 60000);
+}
+
 static void assert_denial(int64_t paranoid, bool filtered, int number, const char *cause,
                           const char *fix)
 {
@@ -144,6 +164,17 @@ static void refused_memory_names_yama_only_where_it_applies(void **state)
     assert_says(permissions_memory_fix_for(0, false), "non-dumpable");
 }
 
+static void the_table_of_descriptors_is_widened_ahead(void **state)
+{
+    (void)state;
+    const rlim_t allowed = 1000;
+    assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){allowed / 10, allowed}), 0);
+    perf_machine_raise_limits();
+    CLEANUP(buffer_free) struct buffer status = {0};
+    assert_null(file_read("/proc/self/status", TASK_STATUS_LIMIT, &status));
+    assert_true(task_text_number(buffer_text(&status), "\nFDSize:", 10) >= allowed);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -154,8 +185,10 @@ int main(void)
         cmocka_unit_test(the_stack_copy_shrinks_with_rate_and_ring_unless_fixed),
         cmocka_unit_test(a_rate_is_lowered_only_when_the_kernel_would_throttle_it),
         cmocka_unit_test(offline_cpus_are_left_out),
+        cmocka_unit_test(a_made_up_list_gains_the_cpus_that_we_run_on),
         cmocka_unit_test(a_denial_names_the_setting_and_the_least_change),
         cmocka_unit_test(refused_memory_names_yama_only_where_it_applies),
+        cmocka_unit_test(the_table_of_descriptors_is_widened_ahead),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

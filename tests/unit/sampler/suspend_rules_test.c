@@ -51,7 +51,7 @@ static void a_thread_that_has_just_woken_gives_no_sample(void **state)
 {
     (void)state;
     struct sighting sighting = on_a_cpu(10 * INTERVAL);
-    sighting.in_call = sighting.in_wait = true;
+    sighting.in_wait = true;
     assert_true(ledger_judge(&(struct ledger){0}, &sighting, INTERVAL).samples);
     sighting.at_stop.turns++;
     assert_int_equal(ledger_judge(&(struct ledger){0}, &sighting, INTERVAL).samples, 0);

@@ -14,6 +14,7 @@
 #define MAP "tmp/perf-7.map"
 #define DUMP "tmp/jit-7.dump"
 #define OTHER_DUMP "jit-7.dump"
+#define THREADS_DUMP "jit-9-7-aBc"
 
 /* A process whose root is a folder of the test's, and whose JIT memory is 0x1000 to 0x2000. */
 struct fixture {
@@ -55,6 +56,7 @@ static int tear_down(void **state)
     unlinkat(fixture->process.root, MAP, 0);
     unlinkat(fixture->process.root, DUMP, 0);
     unlinkat(fixture->process.root, OTHER_DUMP, 0);
+    unlinkat(fixture->process.root, THREADS_DUMP, 0);
     unlinkat(fixture->process.root, "tmp", AT_REMOVEDIR);
     jit_files_free(fixture->files);
     process_free(&fixture->process);
@@ -221,6 +223,15 @@ static void a_dump_is_found_by_its_mapping_and_alone_counts(void **state)
     assert_string_equal(jit_files_dump_path(fixture->files), "/" OTHER_DUMP);
 }
 
+static void a_dump_may_have_a_threads_id_before_the_pid(void **state)
+{
+    struct fixture *fixture = *state;
+    write_dump(fixture, THREADS_DUMP, 0, clock_now());
+    jit_files_saw_mapping(fixture->files, "/jit-9-77-aBc");
+    jit_files_saw_mapping(fixture->files, "/" THREADS_DUMP);
+    assert_string_equal(poll_names(fixture), "dumped ");
+}
+
 static void an_earlier_programs_dump_lends_no_names(void **state)
 {
     struct fixture *fixture = *state;
@@ -281,6 +292,7 @@ int main(void)
         TEST(only_regular_files_of_the_user_are_read),
         TEST(a_map_of_this_run_is_removed_even_if_never_read),
         TEST(a_dump_is_found_by_its_mapping_and_alone_counts),
+        TEST(a_dump_may_have_a_threads_id_before_the_pid),
         TEST(an_earlier_programs_dump_lends_no_names),
         TEST(tsc_stamps_become_monotonic_times),
         TEST(stamps_of_an_unknown_clock_make_untimed_loads),

@@ -13,6 +13,19 @@
 #define CHUNKS 4
 #define SAMPLES_PER_CHUNK 20
 
+static struct error *describe_all(struct source *source, struct buffer *text,
+                                  struct trace_health *health)
+{
+    struct trace_reader *reader;
+    TRY(trace_reader_over(source, &reader));
+    text->size = 0;
+    for (struct record record; trace_reader_next(reader, &record); buffer_add_byte(text, '\n'))
+        record_describe(&record, text);
+    struct error *error = trace_reader_finish(reader, health);
+    trace_reader_free(reader);
+    return error;
+}
+
 /* Gives the file's records, one a line. */
 static struct error *read_back(const void *bytes, size_t size, struct buffer *text,
                                struct trace_health *health)
@@ -20,13 +33,10 @@ static struct error *read_back(const void *bytes, size_t size, struct buffer *te
     AUTO_CLOSE int file = memfd_create("trace", 0);
     assert_true(file_write_all(file, bytes, size));
     AUTO_FREE char *path = text_format("/proc/self/fd/%d", file);
-    struct trace_reader *reader;
-    TRY(trace_reader_open(path, &reader));
-    text->size = 0;
-    for (struct record record; trace_reader_next(reader, &record); buffer_add_byte(text, '\n'))
-        record_describe(&record, text);
-    struct error *error = trace_reader_finish(reader, health);
-    trace_reader_free(reader);
+    struct source *source;
+    assert_ok(source_open(path, &source));
+    struct error *error = describe_all(source, text, health);
+    source_close(source);
     return error;
 }
 
@@ -38,7 +48,7 @@ static void write_batches(struct batch **batches, size_t count, struct buffer *b
     assert_ok(trace_writer_open(file, &writer));
     for (size_t i = 0; i < count; i++) {
         assert_ok(trace_writer_append(writer, &batches[i], 1));
-        ends[i] = trace_writer_size(writer);
+        ends[i] = lseek(file, 0, SEEK_CUR);
         batch_free(batches[i]);
     }
     trace_writer_free(writer);

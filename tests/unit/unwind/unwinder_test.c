@@ -141,6 +141,15 @@ static void later_sample_above_the_anchors_truncates(void **state)
     assert_truncated(replay(scene, COPIED), &problem_stack_changed);
 }
 
+static void thread_that_worked_on_needs_frames_that_were_seen_to_stay(void **state)
+{
+    struct scene *scene = *state;
+    scene->later_sp = STACK_START;
+    assert_truncated(replay(scene, COPIED), &problem_stack_changed);
+    scene->history.outer.steady_since = 0;
+    assert_true(replay(scene, COPIED).complete);
+}
+
 static void copy_without_a_return_address_is_not_continued(void **state)
 {
     assert_truncated(replay(*state, 0), &problem_no_stack);
@@ -191,6 +200,16 @@ static void outer_frames_are_doubted_only_when_they_change(void **state)
     assert_true(read_outer(history, 77, 10 * SECOND));
 }
 
+static void frames_that_changed_long_ago_have_yet_to_be_seen_to_stay(void **state)
+{
+    struct outer_history *history = &((struct scene *)*state)->history.outer;
+    read_outer(history, 1, SECOND);
+    assert_true(read_outer(history, 2, 10 * SECOND));
+    assert_false(outer_history_outlasts(history, 10 * SECOND));
+    assert_true(read_outer(history, 2, 11 * SECOND));
+    assert_true(outer_history_outlasts(history, 11 * SECOND));
+}
+
 static void outer_frames_that_keep_changing_are_never_trusted(void **state)
 {
     struct outer_history *history = &((struct scene *)*state)->history.outer;
@@ -208,11 +227,13 @@ int main(void)
         SCENE_TEST(rest_of_a_deep_stack_is_read_live_and_marked),
         SCENE_TEST(changed_anchor_truncates),
         SCENE_TEST(later_sample_above_the_anchors_truncates),
+        SCENE_TEST(thread_that_worked_on_needs_frames_that_were_seen_to_stay),
         SCENE_TEST(copy_without_a_return_address_is_not_continued),
         SCENE_TEST(word_that_follows_no_call_is_no_caller),
         SCENE_TEST(unchanged_outer_frames_are_not_walked_again),
         SCENE_TEST(one_changed_word_near_the_root_is_noticed),
         SCENE_TEST(outer_frames_are_doubted_only_when_they_change),
+        SCENE_TEST(frames_that_changed_long_ago_have_yet_to_be_seen_to_stay),
         SCENE_TEST(outer_frames_that_keep_changing_are_never_trusted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -11,6 +12,7 @@ enum probe_file {
     PROBE_TIMES,
     PROBE_STATE,
     PROBE_STATUS,
+    PROBE_CALL,
     PROBE_FILE_COUNT
 };
 
@@ -43,12 +45,19 @@ struct task_state {
     uint64_t program; /* differs from one exec to the next */
 };
 
+/* How often a thread has left its processor. */
+struct task_departures {
+    uint64_t blocked;
+    uint64_t preempted;
+};
+
 struct task_status {
     pid_t tracer;
     bool may_gain_rights;    /* from a set-user-ID program */
     uint64_t caught_signals; /* bit 0 is signal 1 */
     uint64_t code_size;      /* of the mappings that are executable and not writable */
     uint64_t other_sizes;    /* changes with most other mappings */
+    struct task_departures departures;
 };
 
 struct probe probe_of(pid_t pid, pid_t tid);
@@ -57,6 +66,9 @@ struct probe probe_of(pid_t pid, pid_t tid);
 bool probe_times(struct probe *probe, struct task_times *times);
 bool probe_state(struct probe *probe, struct task_state *state);
 bool probe_status(struct probe *probe, struct task_status *status);
+
+/* The text that system_call.h reads, which is empty after a failure. 0 or an errno. */
+int probe_call(struct probe *probe, char *text, size_t size);
 
 /* Leaves the probe usable. */
 void probe_close(struct probe *probe);

@@ -1,0 +1,1 @@
+target_link_libraries(output_summary_test PRIVATE jitsight_import)
