@@ -3,6 +3,7 @@
 
 import { STATE_BLOCKED, STATE_NAMES } from '#viewer/data/profile.js';
 import { cached } from '#viewer/query/cache.js';
+import { labelKey, splitLabels } from '#viewer/query/choice.js';
 import { GROUPINGS } from '#viewer/query/view.js';
 import { createCheckBox, createChooser } from '#viewer/widgets/controls.js';
 import { element } from '#viewer/widgets/dom.js';
@@ -36,12 +37,12 @@ function asChoices(words) {
 function offersOf(profile) {
   return cached(profile, 'offers', '', () => {
     const { contexts, threads } = profile;
-    const labels = contexts.flatMap(({ tags }) => tags.split('\n')).filter(Boolean);
+    const labels = contexts.flatMap(({ tags }) => splitLabels(tags));
     const calls = contexts.filter(({ state }) => state === STATE_BLOCKED).map(({ call }) => call);
     const sampled = new Set(contexts.map(({ thread }) => thread));
     return {
       labels: distinct(labels),
-      keys: distinct(labels.map((label) => label.split('=', 1)[0])),
+      keys: distinct(labels.map(labelKey)),
       states: [...STATE_NAMES, ...distinct(calls)],
       threads: threads
         .filter((thread, i) => i > 0 && sampled.has(i) && !thread.isWholeProcess)

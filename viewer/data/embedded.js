@@ -1,4 +1,5 @@
 // The parts inside an exported page: see src/output/viewer/page.c.
+import { readWhole } from '#viewer/data/streams.js';
 
 /** Of base64, so a multiple of 4. */
 const CHUNK_LETTERS = 1 << 20;
@@ -34,14 +35,6 @@ export const embeddedSource = {
   async part(name, progress) {
     const holder = document.getElementById(`part:${name}`);
     if (!holder) return null;
-    const bytes = new Uint8Array(Number(holder.dataset.size));
-    const reader = unpack(holder.textContent ?? '').getReader();
-    for (let done = 0; ;) {
-      const { value } = await reader.read();
-      if (!value) return bytes.buffer;
-      bytes.set(value, done);
-      done += value.length;
-      progress?.(done, bytes.length);
-    }
+    return readWhole(unpack(holder.textContent ?? ''), Number(holder.dataset.size), progress);
   },
 };

@@ -1,5 +1,6 @@
 // The instructions and the line table of one piece of code.
 import { loadJsonPart } from '#viewer/data/json_part.js';
+import { countLeading } from '#viewer/data/lists.js';
 
 /** By `enum jump_kind`. */
 export const JUMP = { none: 0, within: 1, out: 2, call: 3 };
@@ -61,22 +62,6 @@ function decodeMachine({ content, instructions, spans, files }) {
  */
 export function loadMachine(origin, code) {
   return loadJsonPart(origin, `machine/${code}`, decodeMachine);
-}
-
-/**
- * How many items at the start of a list pass a test that none after them does.
- * @template T
- * @param {T[]} items
- * @param {(item: T) => boolean} passes
- */
-export function countLeading(items, passes) {
-  let count = 0;
-  for (let end = items.length; count < end;) {
-    const middle = (count + end) >>> 1;
-    if (passes(items[middle])) count = middle + 1;
-    else end = middle;
-  }
-  return count;
 }
 
 /**

@@ -1,6 +1,6 @@
 // Where code stood in a process at a time, as in src/query/histogram/placements.c, and its labels.
 import { loadJsonPart } from '#viewer/data/json_part.js';
-import { countLeading } from '#viewer/data/machine.js';
+import { addToList, countLeading } from '#viewer/data/lists.js';
 
 /** A module has one mapping of code, or a few; all others near it in time are repetitions. */
 const NEIGHBOUR_LIMIT = 64;
@@ -21,9 +21,7 @@ const NEIGHBOUR_LIMIT = 64;
 function gather(entries, orderOf) {
   /** @type {Map<Key, Item[]>} */
   const lists = new Map();
-  for (const [key, item] of entries) {
-    if (!lists.get(key)?.push(item)) lists.set(key, [item]);
-  }
+  for (const [key, item] of entries) addToList(lists, key, item);
   for (const list of lists.values()) list.sort((a, b) => orderOf(a) - orderOf(b));
   return lists;
 }

@@ -1,6 +1,8 @@
 // The way to `jitsight view`. Every request carries the token that the page's own URL has.
 
 import { Outdated } from '#viewer/data/outdated.js';
+import { readWhole } from '#viewer/data/streams.js';
+import { capitalised } from '#viewer/widgets/format.js';
 
 const NO_CONTENT = 204;
 
@@ -22,24 +24,7 @@ async function request(path, options) {
 /** @param {Response} response */
 async function checked(response) {
   if (response.ok) return response;
-  const text = (await response.text()).trim();
-  throw new Error(text.charAt(0).toUpperCase() + text.slice(1));
-}
-
-/**
- * @param {Response} response
- * @param {(done: number, total: number) => void} progress
- */
-async function readWithProgress(response, progress) {
-  const bytes = new Uint8Array(Number(response.headers.get('Content-Length')));
-  const reader = /** @type {ReadableStream<Uint8Array>} */ (response.body).getReader();
-  for (let done = 0; ;) {
-    const { value } = await reader.read();
-    if (!value) return bytes.buffer;
-    bytes.set(value, done);
-    done += value.length;
-    progress(done, bytes.length);
-  }
+  throw new Error(capitalised((await response.text()).trim()));
 }
 
 /**
@@ -49,7 +34,7 @@ async function readWithProgress(response, progress) {
 export function openServerSource() {
   let edition = '';
   return {
-    async part(name, progress = () => {}) {
+    async part(name, progress) {
       const response = await checked(await request(`/parts/${name}?edition=${edition}`));
       const newest = response.headers.get('Jitsight-Edition') ?? '';
       edition ||= newest;
@@ -57,7 +42,9 @@ export function openServerSource() {
         whenStale();
         throw new Outdated();
       }
-      return response.status === NO_CONTENT ? null : readWithProgress(response, progress);
+      if (response.status === NO_CONTENT) return null;
+      const body = /** @type {ReadableStream<Uint8Array>} */ (response.body);
+      return readWhole(body, Number(response.headers.get('Content-Length')), progress);
     },
   };
 }

@@ -1,6 +1,7 @@
 // What the runtimes did in a view's processes and times, with the numbers of `jitsight report`:
 // see activities.c, pauses.c and heap_shots.c of src/query.
 import { ACTIVITY } from '#viewer/data/activities.js';
+import { groupBy, sumOf } from '#viewer/data/lists.js';
 import { coversTime } from '#viewer/query/choice.js';
 
 /**
@@ -14,31 +15,6 @@ import { coversTime } from '#viewer/query/choice.js';
 
 /** One pause in this many may be longer than the p99. */
 const TAIL_ONE_IN = 100;
-
-/**
- * The items that have one key, in the order of the first of each.
- * @template Item
- * @param {Item[]} items
- * @param {(item: Item) => unknown} keyOf
- * @returns {Item[][]}
- */
-export function groupBy(items, keyOf) {
-  const groups = new Map();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return [...groups.values()];
-}
-
-/**
- * @template Item
- * @param {Item[]} items
- * @param {(item: Item) => number} amountOf
- */
-export function sumOf(items, amountOf) {
-  return items.reduce((sum, item) => sum + amountOf(item), 0);
-}
 
 /**
  * By time. They concern a whole process, so choosing one of its threads chooses them.

@@ -1,5 +1,7 @@
 // One function's cost by line and by instruction, with the numbers of `jitsight annotate`: see
 // src/query/annotate. A sample that passes a place twice, as in a recursion, counts once.
+import { orderDepthFirst } from '#viewer/data/depth_first.js';
+import { listsByKey } from '#viewer/data/lists.js';
 import { findAtOffset, JUMP } from '#viewer/data/machine.js';
 import { cached } from '#viewer/query/cache.js';
 
@@ -43,14 +45,11 @@ function weighStacks(view) {
     const own = new Float64Array(parent.length);
     for (let i = 0; i < groups.count; i++) own[groups.stack[i]] += groups.weight[i];
     const [physical, total] = [own.slice(), own.slice()];
-    const [order, size] = [new Uint32Array(parent.length), new Uint32Array(parent.length).fill(1)];
+    const { place: order, size } = orderDepthFirst(parent.length, parent);
     for (let stack = parent.length - 1; stack > 0; stack--) {
-      order[stack] = size[parent[stack]];
-      size[parent[stack]] += size[stack];
       total[parent[stack]] += total[stack];
       if (physical[stack] && endsInlined(view, stack)) physical[parent[stack]] += physical[stack];
     }
-    for (let stack = 1; stack < parent.length; stack++) order[stack] += order[parent[stack]];
     return { own, physical, total, order, size };
   });
 }
@@ -82,13 +81,7 @@ function costOf(view, stacks, self) {
  * @param {(frame: number) => Key} keyOf
  */
 function groupByFrame(view, stacks, keyOf) {
-  /** @type {Map<Key, number[]>} */
-  const groups = new Map();
-  for (const stack of stacks) {
-    const key = keyOf(view.stacks.frame[stack]);
-    if (!groups.get(key)?.push(stack)) groups.set(key, [stack]);
-  }
-  return groups;
+  return listsByKey(stacks, (stack) => keyOf(view.stacks.frame[stack]));
 }
 
 /**

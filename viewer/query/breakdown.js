@@ -1,7 +1,7 @@
 // One kind of activity that has stacks, by type and by site: see breakdown.c and calls.c of
 // src/query. It is a view of that kind's event, so all of the selection applies to it.
 import { ACTIVITY } from '#viewer/data/activities.js';
-import { groupBy, sumOf } from '#viewer/query/activities.js';
+import { groupBy, sumOf } from '#viewer/data/lists.js';
 import { byArrival } from '#viewer/query/tally.js';
 import { makeView } from '#viewer/query/view.js';
 

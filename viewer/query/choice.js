@@ -1,4 +1,5 @@
 // What in a profile a query's words mean: the rules of src/query/choice.c.
+import { addToList } from '#viewer/data/lists.js';
 import { EVENT_FLAG, NEVER, STATE_NAMES, isSampled } from '#viewer/data/profile.js';
 import { Refusal, offer } from '#viewer/query/refusal.js';
 
@@ -34,9 +35,7 @@ function choose(noun, candidates, words, chosen) {
   const named = new Map();
   for (const candidate of candidates) {
     chosen[candidate.index] = Number(!words.length);
-    for (const key of [candidate.id, candidate.name]) {
-      if (!named.get(key)?.push(candidate)) named.set(key, [candidate]);
-    }
+    for (const key of [candidate.id, candidate.name]) addToList(named, key, candidate);
   }
   for (const word of words) {
     const isNumber = /^\d+$/.test(word);

@@ -1,5 +1,6 @@
 // From a view's groups back to their samples, for what depends on the time of each.
 import { sampleCount, samplePeriod, sampleSpacing, CONTEXT_FLAG } from '#viewer/data/profile.js';
+import { groupsOfPairs } from '#viewer/query/runs.js';
 import { countBefore, pairsOf } from '#viewer/query/selection.js';
 
 /**
@@ -8,17 +9,15 @@ import { countBefore, pairsOf } from '#viewer/query/selection.js';
  * @param {Uint8Array} isWanted  by group
  * @param {(group: number, time: number, weight: number) => void} use
  */
-export function eachRun({ profile, groups, choice, event, weighsByPeriod }, isWanted, use) {
+export function eachRun(view, isWanted, use) {
   if (!isWanted.includes(1)) return;
+  const { profile, choice, event, weighsByPeriod } = view;
   const { samples } = profile;
   const pairs = pairsOf(profile);
-  const groupOfPair = new Int32Array(pairs.count).fill(-1);
-  for (let group = 0; group < groups.count; group++) {
-    if (isWanted[group]) groupOfPair[groups.pair[group]] = group;
-  }
+  const groupOfPair = groupsOfPairs(view);
   for (let i = 0; i < samples.count; i++) {
     const group = groupOfPair[pairs.ofSample[i]];
-    if (group < 0) continue;
+    if (group < 0 || !isWanted[group]) continue;
     const isCounted = !(profile.contexts[samples.context[i]].flags & CONTEXT_FLAG.uncounted);
     const weight = weighsByPeriod ? samplePeriod(samples, i, event) : Number(isCounted);
     const [spacing, count] = [sampleSpacing(samples, i, event), sampleCount(samples, i)];

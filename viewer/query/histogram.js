@@ -1,4 +1,5 @@
 // Hits in bins, with the numbers of `jitsight histogram`. Only bins that have samples exist.
+import { sumOf } from '#viewer/data/lists.js';
 
 /**
  * @import { AddressSymbol, Hit, ProcessHits, Space, SymbolKind } from '#viewer/query/hits.js'
@@ -31,7 +32,7 @@ const WIDEST_SHIFT = 63;
 
 /** @param {{weight: number}[]} items */
 function weightOf(items) {
-  return items.reduce((sum, { weight }) => sum + weight, 0);
+  return sumOf(items, ({ weight }) => weight);
 }
 
 /**

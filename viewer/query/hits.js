@@ -1,6 +1,6 @@
 // Each chosen sample at its address, with the symbols that cover it: as src/query/histogram does
 // for a whole process. A symbol comes from the sample's own frame, never from its address.
-import { countLeading } from '#viewer/data/machine.js';
+import { countLeading } from '#viewer/data/lists.js';
 import { CODE_FLAG, FUNCTION_FLAG, TIER, TIER_COUNT } from '#viewer/data/profile.js';
 import { cached } from '#viewer/query/cache.js';
 import { eachRun } from '#viewer/query/group_runs.js';

@@ -1,5 +1,6 @@
 // The single samples behind a view's groups, for whatever needs their times.
 import { pick } from '#viewer/data/depth_first.js';
+import { bisect } from '#viewer/data/lists.js';
 import { sampleCount, sampleSpacing } from '#viewer/data/profile.js';
 import { cached } from '#viewer/query/cache.js';
 import { pairsOf } from '#viewer/query/selection.js';
@@ -19,21 +20,6 @@ import { pairsOf } from '#viewer/query/selection.js';
  * @property {number} end  after the last
  * @property {ThreadSamples[]} ofThread  those that have been asked for
  */
-
-/**
- * The first index from `low` to `high` for which `isBefore` is false.
- * @param {number} low
- * @param {number} high
- * @param {(index: number) => boolean} isBefore
- */
-export function bisect(low, high, isBefore) {
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (isBefore(middle)) low = middle + 1;
-    else high = middle;
-  }
-  return low;
-}
 
 /**
  * @param {Profile} profile

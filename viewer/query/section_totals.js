@@ -1,7 +1,7 @@
 // Threads, compilations, markers and counters, with the numbers of `jitsight report`: see the
 // files of those names in src/query.
+import { groupBy, sumOf } from '#viewer/data/lists.js';
 import { CODE_FLAG, STATE_NAMES, TIER_COUNT } from '#viewer/data/profile.js';
-import { groupBy, sumOf } from '#viewer/query/activities.js';
 import { coversTime } from '#viewer/query/choice.js';
 
 /**

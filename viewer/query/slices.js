@@ -1,12 +1,13 @@
 // One thread's stacks over time. Neighbouring samples that share a node of the top-down tree make
 // a slice, which may therefore stand for several calls.
 import { orderDepthFirst, pick } from '#viewer/data/depth_first.js';
+import { bisect } from '#viewer/data/lists.js';
 import {
   CONTEXT_FLAG, sampleCount, samplePeriod, sampleSpacing,
 } from '#viewer/data/profile.js';
 import { cached } from '#viewer/query/cache.js';
 import { PairIndex } from '#viewer/query/pair_index.js';
-import { bisect, groupsOfPairs, samplesNear } from '#viewer/query/runs.js';
+import { groupsOfPairs, samplesNear } from '#viewer/query/runs.js';
 import { countBefore } from '#viewer/query/selection.js';
 import { tierServing } from '#viewer/query/transforms.js';
 

@@ -1,4 +1,5 @@
 // The threads of the timeline, and what each did when.
+import { listsByKey } from '#viewer/data/lists.js';
 import {
   CONTEXT_FLAG, STATE_BLOCKED, TIER_COUNT, isSampledByTime, sampleCount, samplePeriod,
 } from '#viewer/data/profile.js';
@@ -69,11 +70,7 @@ function listThreads(view) {
 export function tracksOf(view) {
   return cached(view.profile, 'tracks', `${view.choice.event}`, () => {
     const all = listThreads(view).sort(busiestFirst);
-    /** @type {Map<number, Track[]>} */
-    const byProcess = new Map();
-    for (const track of all) {
-      if (!byProcess.get(track.process)?.push(track)) byProcess.set(track.process, [track]);
-    }
+    const byProcess = listsByKey(all, ({ process }) => process);
     const isHeaded = byProcess.size > 1 || all.length > MOST_THREADS_UNHEADED;
     return Array.from(byProcess, ([process, own]) => {
       const leader = own.find(({ thread }) => !view.profile.threads[thread].role) ?? own[0];

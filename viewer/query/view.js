@@ -5,6 +5,7 @@
 //   transforms.js             the stacks as they are now
 //   rows.js, shape.js         the row and the node of every stack, whatever its weight
 //   tally.js, weights.js      the weights; and from them the trees, neighbours.js and quality.js
+import { ACTIVITY } from '#viewer/data/activities.js';
 import { isSampled } from '#viewer/data/profile.js';
 import { BottomUpTree } from '#viewer/query/bottom_up.js';
 import { cached, once } from '#viewer/query/cache.js';
@@ -24,8 +25,6 @@ import { Weights } from '#viewer/query/weights.js';
  * @import { Profile, ProfileEvent } from '#viewer/data/profile.js'
  * @import { Query } from '#viewer/types.js'
  */
-
-const ACTIVITY_THROW = 6;
 
 /** For `query.by`, which may also be 'label:KEY'. */
 export const GROUPINGS = [
@@ -98,7 +97,7 @@ export class View {
     this.isWall = isSampled(this.event) && this.event.name === 'wall';
     this.weighsByPeriod = query.weight
       ? query.weight === 'period'
-      : this.event.activity !== 0 && this.event.activity !== ACTIVITY_THROW;
+      : this.event.activity !== 0 && this.event.activity !== ACTIVITY.throw;
     /** 'samples', or the event's: 'nanoseconds', 'bytes', 'events' or an imported one. */
     this.unit = this.weighsByPeriod || this.choice.isAmount ? this.event.unit : 'samples';
     /** The profile's stacks by the same indices, with the frames that the transforms left. */

@@ -7,13 +7,11 @@ import { functionPattern, searchRows } from '#viewer/query/pattern.js';
 import { makeView } from '#viewer/query/view.js';
 import { createMachinePane } from '#viewer/views/code_machine.js';
 import { createSourcePane } from '#viewer/views/code_source.js';
-import { detailQuery, setOptions } from '#viewer/views/panel_parts.js';
+import { detailQuery, formatWeight, setOptions } from '#viewer/views/panel_parts.js';
 import { tierSwatch } from '#viewer/widgets/colours.js';
 import { createChooser } from '#viewer/widgets/controls.js';
 import { element, emptyState, fill } from '#viewer/widgets/dom.js';
-import {
-  formatAmount, formatPercent, formatSize, formatTime, printable,
-} from '#viewer/widgets/format.js';
+import { formatPercent, formatSize, formatTime, printable } from '#viewer/widgets/format.js';
 import { shortName } from '#viewer/widgets/names.js';
 
 /**
@@ -80,11 +78,10 @@ function listingChoice({ profile }, annotation, listing) {
  * @param {View} view
  * @param {Annotation} annotation
  */
-function describeCost({ unit, totals }, { self, total }) {
+function describeCost(view, { self, total }) {
   if (!total) return [element('span.warning', {}, 'No sample of the selection is in it.')];
   return Object.entries({ Self: self, Total: total }).map(([title, weight]) =>
-    element('span.field', {}, element('span', {}, title),
-      `${formatAmount(weight, unit)} (${formatPercent(weight, totals.weight)})`));
+    element('span.field', {}, element('span', {}, title), formatWeight(view, weight)));
 }
 
 /**

@@ -1,11 +1,10 @@
-// The columns and words that the listings of source and of machine code share.
+// The columns that the listings of source and of machine code share.
 import { element } from '#viewer/widgets/dom.js';
-import { formatAmount, formatPercent, printable } from '#viewer/widgets/format.js';
+import { formatAmount, formatPercent } from '#viewer/widgets/format.js';
+import { ROW_HEIGHT } from '#viewer/widgets/table.js';
 
 /** @import { Cost } from '#viewer/query/annotation.js' */
 
-/** As `--row-height` of base.css. */
-const ROW_HEIGHT = 24;
 
 /** How much of its colour the hottest cell has, and the coolest. */
 const [MOST_TINT, LEAST_TINT] = [0.6, 0.07];
@@ -56,13 +55,4 @@ export function bringIntoSight(table, row) {
     table.element.scrollTop = top - clientHeight / 2 + ROW_HEIGHT;
     table.draw();
   }
-}
-
-/**
- * A line above a table that says what is missing or doubtful, and what would mend it.
- * @param {string} text
- * @param {boolean} [isWarning]
- */
-export function notice(text, isWarning = false) {
-  return element(isWarning ? 'p.notice.warning' : 'p.notice', { role: 'note' }, printable(text));
 }

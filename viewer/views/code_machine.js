@@ -2,9 +2,10 @@
 import { JUMP } from '#viewer/data/machine.js';
 import { baseName } from '#viewer/data/profile.js';
 import { listingRows } from '#viewer/query/annotation.js';
-import { bringIntoSight, costColumns, hottestFirst, notice } from '#viewer/views/code_columns.js';
+import { bringIntoSight, costColumns, hottestFirst } from '#viewer/views/code_columns.js';
 import { Arrows, GUTTER_WIDTH } from '#viewer/views/code_jumps.js';
 import { doubtAbout, placeKey } from '#viewer/views/code_source.js';
+import { notice } from '#viewer/views/panel_parts.js';
 import { element, fill } from '#viewer/widgets/dom.js';
 import { printable } from '#viewer/widgets/format.js';
 import { shortName } from '#viewer/widgets/names.js';
@@ -151,6 +152,27 @@ function textCell(shown, row) {
 }
 
 /**
+ * @param {Shown} shown
+ * @param {MachineRow[]} rows
+ * @param {(index: number) => HTMLElement} drawArrows
+ * @returns {import('#viewer/widgets/table.js').Column<MachineRow>[]}
+ */
+function columnsOf(shown, rows, drawArrows) {
+  const ofCode = (/** @type {MachineRow} */ row, /** @type {string} */ text) =>
+    (row.kind === 'code' ? text : '');
+  return [
+    ...costColumns(rows, shown.view.unit, shown.annotation.total,
+      'With whatever is inlined here'),
+    { title: 'Line', width: 62, isNumeric: true,
+      cell: (row) => ofCode(row, `${row.place?.line || ''}`) },
+    { title: 'Offset', width: 56, isNumeric: true,
+      cell: (row) => ofCode(row, row.offset.toString(16)) },
+    { title: 'Jumps', width: GUTTER_WIDTH, cell: ({ index }) => drawArrows(index) },
+    { title: 'Instruction', cell: (row) => textCell(shown, row) },
+  ];
+}
+
+/**
  * The function that a row is inlined from or calls, or 0.
  * @param {View} view
  * @param {MachineRow} row
@@ -221,17 +243,7 @@ export function createMachinePane(chooser, onChoose, onOpen) {
       const rows = layOut(shown);
       arrows = new Arrows(rows);
       fill(notices, explain(shown) && notice(explain(shown)));
-      const ofCode = (/** @type {MachineRow} */ row, /** @type {string} */ text) =>
-        (row.kind === 'code' ? text : '');
-      table.setRows(rows, [
-        ...costColumns(rows, view.unit, shown.annotation.total, 'With whatever is inlined here'),
-        { title: 'Line', width: 62, isNumeric: true,
-          cell: (row) => ofCode(row, `${row.place?.line || ''}`) },
-        { title: 'Offset', width: 56, isNumeric: true,
-          cell: (row) => ofCode(row, row.offset.toString(16)) },
-        { title: 'Jumps', width: GUTTER_WIDTH, cell: ({ index }) => arrows.draw(index, chosen) },
-        { title: 'Instruction', cell: (row) => textCell(shown, row) },
-      ]);
+      table.setRows(rows, columnsOf(shown, rows, (index) => arrows.draw(index, chosen)));
     },
 
     hottest: () => hottestFirst(table.rows),

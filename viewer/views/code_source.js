@@ -1,6 +1,7 @@
 // The left half of the code view: a function's lines.
 import { baseName } from '#viewer/data/profile.js';
-import { bringIntoSight, costColumns, hottestFirst, notice } from '#viewer/views/code_columns.js';
+import { bringIntoSight, costColumns, hottestFirst } from '#viewer/views/code_columns.js';
+import { notice } from '#viewer/views/panel_parts.js';
 import { element, fill } from '#viewer/widgets/dom.js';
 import { printable } from '#viewer/widgets/format.js';
 import { Table } from '#viewer/widgets/table.js';

@@ -7,10 +7,10 @@ import { comparableQuery, compare } from '#viewer/query/comparison.js';
 import { nameTest } from '#viewer/query/pattern.js';
 import { createDifferenceFlame, shadeLegend } from '#viewer/views/differences_flame.js';
 import { FLAME_KEYS } from '#viewer/views/flame_graph.js';
-import { rowTitle, setOptions } from '#viewer/views/panel_parts.js';
+import { messageState, rowTitle, setOptions } from '#viewer/views/panel_parts.js';
 import { createCheckBox, createChooser, createSegments } from '#viewer/widgets/controls.js';
-import { element, emptyState, fill } from '#viewer/widgets/dom.js';
-import { formatAmount, formatCount, printable } from '#viewer/widgets/format.js';
+import { element, fill } from '#viewer/widgets/dom.js';
+import { formatAmount, formatCount } from '#viewer/widgets/format.js';
 import { nameElement } from '#viewer/widgets/names.js';
 import { Table } from '#viewer/widgets/table.js';
 
@@ -159,8 +159,7 @@ function createDifferences(root, context) {
     content.hidden = 'cause' in result;
     notice.hidden = !content.hidden;
     if ('cause' in result) {
-      const cause = printable(result.cause);
-      fill(notice, emptyState(cause[0].toUpperCase() + cause.slice(1), printable(result.fix)));
+      fill(notice, messageState(result));
       return;
     }
     const { options, chosen, query: { search } } = state;

@@ -5,13 +5,15 @@ import { cached } from '#viewer/query/cache.js';
 import { searchRows } from '#viewer/query/pattern.js';
 import { FLAME_KEYS, FlameGraph } from '#viewer/views/flame_graph.js';
 import { withoutStartUp } from '#viewer/views/flame_start_up.js';
-import { setOptions, tierLabel, whereOf, withSamples } from '#viewer/views/panel_parts.js';
+import {
+  formatWeight, setOptions, tierLabel, whereOf, withSamples,
+} from '#viewer/views/panel_parts.js';
 import { nodeOfPath, pathOfNode } from '#viewer/views/paths.js';
 import { rankTiers, tierSplit } from '#viewer/views/tier_split.js';
 import { themeColour, tierColour } from '#viewer/widgets/colours.js';
 import { createCheckBox, createSegments } from '#viewer/widgets/controls.js';
 import { element, fill } from '#viewer/widgets/dom.js';
-import { formatAmount, formatCounted, formatPercent, printable } from '#viewer/widgets/format.js';
+import { formatCounted, formatPercent, printable } from '#viewer/widgets/format.js';
 import { showTooltip } from '#viewer/widgets/tooltip.js';
 
 /**
@@ -92,8 +94,7 @@ function lookOf(scene, { chosen, query: { search } }) {
 function describe(scene, point, node) {
   const { view, tree, inverted } = scene;
   const total = tree.total(node);
-  const amount = (/** @type {number} */ weight) =>
-    `${formatAmount(weight, view.unit)} (${formatPercent(weight, view.totals.weight)})`;
+  const amount = (/** @type {number} */ weight) => formatWeight(view, weight);
   if (!node) return showTooltip(point, rootName(scene), [['Total', amount(total)]]);
   const row = scene.rowOf(node);
   const isMixed = rankTiers(tree.tiers(node)).length > 1;

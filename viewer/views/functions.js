@@ -4,12 +4,12 @@ import { TIER_NAMES } from '#viewer/data/profile.js';
 import { cached } from '#viewer/query/cache.js';
 import { colouredName, createFunctionTable } from '#viewer/views/function_table.js';
 import {
-  rowTitle, tierLabel, weightColumns, whereOf, withSamples,
+  formatWeight, rowTitle, tierLabel, weightColumns, whereOf, withSamples,
 } from '#viewer/views/panel_parts.js';
 import { rowKey } from '#viewer/views/paths.js';
 import { tierSplit } from '#viewer/views/tier_split.js';
 import { element, fill } from '#viewer/widgets/dom.js';
-import { formatAmount, formatPercent, printable } from '#viewer/widgets/format.js';
+import { printable } from '#viewer/widgets/format.js';
 import { nameElement } from '#viewer/widgets/names.js';
 import { Table } from '#viewer/widgets/table.js';
 
@@ -88,8 +88,7 @@ function createNeighbours(context, kind, choose) {
  */
 function summaryOf(context, row) {
   const { view } = context;
-  const amount = (/** @type {number} */ weight) =>
-    `${formatAmount(weight, view.unit)} (${formatPercent(weight, view.totals.weight)})`;
+  const amount = (/** @type {number} */ weight) => formatWeight(view, weight);
   const showCode = () => context.showCode(row.function);
   return [
     element('h2.heading', {}, printable(row.name)),

@@ -1,5 +1,5 @@
 // The list beside the histogram: its symbols, a search among them, and the kinds that count.
-import { briefName, formatAddress, symbolName } from '#viewer/views/histogram_plot.js';
+import { briefName, formatAddress, symbolName } from '#viewer/views/histogram_names.js';
 import { tierSwatch } from '#viewer/widgets/colours.js';
 import { createCheckBox } from '#viewer/widgets/controls.js';
 import { element } from '#viewer/widgets/dom.js';

@@ -4,12 +4,29 @@ import { isServed } from '#viewer/data/embedded.js';
 import { baseName, TIER_NAMES } from '#viewer/data/profile.js';
 import { tierSwatch } from '#viewer/widgets/colours.js';
 import { element, emptyState, fill } from '#viewer/widgets/dom.js';
-import { formatAmount, formatPercent, printable } from '#viewer/widgets/format.js';
+import { capitalised, formatAmount, formatPercent, printable } from '#viewer/widgets/format.js';
 
 /**
- * @import { Row, View } from '#viewer/query/view.js'
+ * @import { Message, Row, View } from '#viewer/query/view.js'
  * @import { Context, Panel } from '#viewer/types.js'
  */
+
+/**
+ * What stands in place of a view whose query has no answer.
+ * @param {Message} message
+ */
+export function messageState({ cause, fix }) {
+  return emptyState(capitalised(printable(cause)), printable(fix));
+}
+
+/**
+ * A line above a table that says what is missing or doubtful, and what would mend it.
+ * @param {string} text
+ * @param {boolean} [isWarning]
+ */
+export function notice(text, isWarning = false) {
+  return element(isWarning ? 'p.notice.warning' : 'p.notice', { role: 'note' }, printable(text));
+}
 
 /** @param {Context} context */
 function whyEmpty({ profile, view: { message, totals } }) {
@@ -19,8 +36,7 @@ function whyEmpty({ profile, view: { message, totals } }) {
   if (!message) {
     return totals.weight ? null : emptyState('These samples have no weight', 'Weigh by samples.');
   }
-  const cause = printable(message.cause);
-  return emptyState(cause.charAt(0).toUpperCase() + cause.slice(1), printable(message.fix));
+  return messageState(message);
 }
 
 /**
@@ -30,13 +46,13 @@ function whyEmpty({ profile, view: { message, totals } }) {
  */
 export function withSamples(create) {
   return (root, context) => {
-    const [content, notice] = [element('div.column'), element('div.column')];
-    root.append(content, notice);
+    const [content, standIn] = [element('div.column'), element('div.column')];
+    root.append(content, standIn);
     const update = create(content, context);
     return () => {
       const reason = whyEmpty(context);
-      fill(notice, reason);
-      notice.hidden = !reason;
+      fill(standIn, reason);
+      standIn.hidden = !reason;
       content.hidden = Boolean(reason);
       if (!reason) update();
     };
@@ -80,7 +96,16 @@ export function tierLabel(tier) {
  * @param {View} view
  */
 export function rowTitle({ query: { by } }) {
-  return by.charAt(0).toUpperCase() + by.slice(1).split(':', 1)[0];
+  return capitalised(by.split(':', 1)[0]);
+}
+
+/**
+ * 120 (4.0%), of the selection.
+ * @param {View} view
+ * @param {number} weight
+ */
+export function formatWeight({ unit, totals }, weight) {
+  return `${formatAmount(weight, unit)} (${formatPercent(weight, totals.weight)})`;
 }
 
 /**

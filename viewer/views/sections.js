@@ -1,7 +1,6 @@
 // The other sections of a report, one at a time, as sortable tables.
 import { loadActivities } from '#viewer/data/activities.js';
-import { notice } from '#viewer/views/code_columns.js';
-import { setOptions } from '#viewer/views/panel_parts.js';
+import { notice, setOptions } from '#viewer/views/panel_parts.js';
 import { refusalOf } from '#viewer/views/sections_columns.js';
 import {
   counterSection, markerSection, overheadSection, threadSection,
@@ -16,7 +15,7 @@ import {
 import { createSegments } from '#viewer/widgets/controls.js';
 import { element, emptyState, fill } from '#viewer/widgets/dom.js';
 import { formatCount, printable } from '#viewer/widgets/format.js';
-import { Table } from '#viewer/widgets/table.js';
+import { ROW_HEIGHT, Table } from '#viewer/widgets/table.js';
 
 /**
  * @import { Activities } from '#viewer/data/activities.js'
@@ -40,8 +39,10 @@ const PARTS_OF_QUERY = {
   states: 'states',
   transforms: 'transforms',
 };
-/** In pixels: a table's heading and head, and each row, of which it asks for room for some. */
-const [HEAD_HEIGHT, ROW_HEIGHT, ROWS_ASKED] = [66, 24, 5];
+/** In pixels: a table's heading and head. */
+const HEAD_HEIGHT = 66;
+/** A table asks for room for this many. */
+const ROWS_ASKED = 5;
 
 /**
  * @param {Section} section

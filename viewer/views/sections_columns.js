@@ -1,5 +1,6 @@
 // What the sections are made of.
-import { formatAmount, formatCount } from '#viewer/widgets/format.js';
+import { counterRanges } from '#viewer/query/section_totals.js';
+import { formatAmount, formatCount, formatSize } from '#viewer/widgets/format.js';
 
 /**
  * @import { Activities } from '#viewer/data/activities.js'
@@ -99,6 +100,16 @@ export function listCounts(counts) {
   return counts.sort((a, b) => b[1] - a[1]).slice(0, MOST_LISTED)
     .map(([name, count]) => `${name} (${formatCount(count)})`).join(', ') +
     (counts.length > MOST_LISTED ? ', …' : '');
+}
+
+/**
+ * The highest value of a counter of bytes, in any one process; or ''.
+ * @param {View} view
+ * @param {string} counter
+ */
+export function peakOf(view, counter) {
+  const peaks = counterRanges(view, counter).map(({ maximum }) => maximum);
+  return peaks.length > 0 ? formatSize(Math.max(...peaks)) : '';
 }
 
 /**

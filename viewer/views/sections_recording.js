@@ -1,13 +1,12 @@
 // The sections that any recording may have: threads, markers, counters and overhead.
-import { STATE_NAMES, TIER_NAMES } from '#viewer/data/profile.js';
-import { sumOf } from '#viewer/query/activities.js';
+import { sumOf } from '#viewer/data/lists.js';
+import { STATE_NAMES } from '#viewer/data/profile.js';
 import { counterRanges, markerKinds, threadTotals } from '#viewer/query/section_totals.js';
+import { tierLabel } from '#viewer/views/panel_parts.js';
 import {
   amountColumn, processColumn, tableOf, textColumn,
 } from '#viewer/views/sections_columns.js';
-import { tierSwatch } from '#viewer/widgets/colours.js';
-import { element } from '#viewer/widgets/dom.js';
-import { formatAmount, formatCount, formatPercent } from '#viewer/widgets/format.js';
+import { capitalised, formatAmount, formatCount, formatPercent } from '#viewer/widgets/format.js';
 
 /**
  * @import { Section } from '#viewer/views/sections_columns.js'
@@ -17,11 +16,6 @@ import { formatAmount, formatCount, formatPercent } from '#viewer/widgets/format
 
 const FRACTIONS = new Intl.NumberFormat('en-GB', { maximumFractionDigits: 2 });
 const SAID_UNITS = ['ns', 'nanoseconds', 'bytes'];
-
-/** @param {string} word */
-function capitalised(word) {
-  return word[0].toUpperCase() + word.slice(1);
-}
 
 /** @param {ThreadTotal} total */
 function mainTier({ tiers }) {
@@ -64,8 +58,8 @@ export const threadSection = {
         amountColumn('Samples', '', ({ samples }) => samples),
         ...(isWall ? STATE_NAMES : []).map((name, state) =>
           shareColumn(capitalised(name), ({ states, samples }) => [states[state], samples])),
-        { title: 'Mostly', width: 120, sortBy: mainTier, cell: (total) => (total.samples
-          ? element('span', {}, tierSwatch(mainTier(total)), TIER_NAMES[mainTier(total)]) : '') },
+        { title: 'Mostly', width: 120, sortBy: mainTier,
+          cell: (total) => (total.samples ? tierLabel(mainTier(total)) : '') },
         textColumn('Thread', ({ thread }) => thread.name),
         { title: 'TID', width: 80, isNumeric: true, sortBy: ({ thread }) => thread.tid,
           cell: ({ thread }) => `${thread.tid}` },

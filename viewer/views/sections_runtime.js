@@ -1,15 +1,15 @@
 // The sections on what a runtime did for a whole process: collecting, compiling and loading.
 import { ACTIVITY } from '#viewer/data/activities.js';
+import { groupBy, sumOf } from '#viewer/data/lists.js';
 import { CODE_FLAG, TIER_NAMES } from '#viewer/data/profile.js';
 import {
-  addUp, chosenActivities, findHeapShots, groupBy, measurePauses, sumOf, tallyBy,
+  addUp, chosenActivities, findHeapShots, measurePauses, tallyBy,
 } from '#viewer/query/activities.js';
-import { compilationTotals, counterRanges } from '#viewer/query/section_totals.js';
+import { compilationTotals } from '#viewer/query/section_totals.js';
+import { tierLabel } from '#viewer/views/panel_parts.js';
 import {
-  amountColumn, listCounts, processColumn, tableOf, textColumn,
+  amountColumn, listCounts, peakOf, processColumn, tableOf, textColumn,
 } from '#viewer/views/sections_columns.js';
-import { tierSwatch } from '#viewer/widgets/colours.js';
-import { element } from '#viewer/widgets/dom.js';
 import { formatCount, formatSize, formatTime } from '#viewer/widgets/format.js';
 
 /**
@@ -22,15 +22,6 @@ const UNKNOWN = '[unknown]';
 const SHOT = 'sections.shot';
 /** @type {Section['ignores']} */
 const OF_WHOLE_PROCESS = ['threads', 'labels', 'states', 'transforms'];
-
-/**
- * @param {View} view
- * @param {string} counter
- */
-function peakOf(view, counter) {
-  const peaks = counterRanges(view, counter).map(({ maximum }) => maximum);
-  return peaks.length > 0 ? formatSize(Math.max(...peaks)) : '';
-}
 
 /** @type {Section} */
 export const gcSection = {
@@ -99,7 +90,7 @@ function compilationTables({ profile }, { compilers, recompiled, bytes: whole })
       amountColumn('Methods', '', ({ methods }) => methods),
       amountColumn('Code', 'bytes', ({ bytes }) => bytes, whole),
       { title: 'Tier', width: 140, sortBy: ({ pieces }) => pieces[0].tier,
-        cell: ({ pieces: [{ tier }] }) => element('span', {}, tierSwatch(tier), TIER_NAMES[tier]) },
+        cell: ({ pieces: [{ tier }] }) => tierLabel(tier) },
       textColumn('Compiler', ({ pieces }) => pieces[0].compiler),
     ]),
     tableOf('Most recompiled', recompiled, [
@@ -123,7 +114,8 @@ export const jitSection = {
     const [compiles, deopts] = [ACTIVITY.compile, ACTIVITY.deopt]
       .map((kind) => chosenActivities(view, activities, kind));
     const { duration: whole } = addUp(compiles);
-    const watchesDeopts = activities.coverages.some(({ kind }) => kind === ACTIVITY.deopt);
+    const watchesDeopts = activities.coverages.some(({ kind, process }) =>
+      kind === ACTIVITY.deopt && view.choice.owners[process]);
     const optional = [
       tableOf('Slowest to compile', tallyBy(compiles, 'name').filter(({ name }) => name), [
         amountColumn('Time', 'ns', ({ duration }) => duration, whole),

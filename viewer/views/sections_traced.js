@@ -1,9 +1,8 @@
 // The sections on what was traced with its stacks: allocations, throws, locks, malloc and calls.
 import { ACTIVITY } from '#viewer/data/activities.js';
 import { findCallees, makeBreakdown, TYPE_LABEL } from '#viewer/query/breakdown.js';
-import { counterRanges } from '#viewer/query/section_totals.js';
 import {
-  amountColumn, listCounts, refusalOf, tableOf, textColumn,
+  amountColumn, listCounts, peakOf, refusalOf, tableOf, textColumn,
 } from '#viewer/views/sections_columns.js';
 import { formatAmount, formatCount, formatSize, formatTime } from '#viewer/widgets/format.js';
 
@@ -102,13 +101,12 @@ export const mallocSection = {
   make(view) {
     const [all, leaked] = [ACTIVITY.malloc, ACTIVITY.leak].map((kind) => makeBreakdown(view, kind));
     if (!all) return NOTHING;
-    const peaks = counterRanges(view, 'malloc in use').map(({ maximum }) => maximum);
     return {
       figures: [
         ['Bytes', formatSize(all.amount)],
         ['Count', formatCount(all.count)],
         ['Never freed while recorded', formatSize(leaked?.amount ?? 0)],
-        ['Most in use', peaks.length > 0 ? formatSize(Math.max(...peaks)) : ''],
+        ['Most in use', peakOf(view, 'malloc in use')],
       ],
       tables: [
         ...tablesOf(all, { amount: 'Bytes', site: 'Allocated in' }),

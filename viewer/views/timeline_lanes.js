@@ -1,7 +1,7 @@
 // The timeline's lanes of markers and counters.
 
+import { bisect } from '#viewer/data/lists.js';
 import { lanesOf } from '#viewer/query/lanes.js';
-import { bisect } from '#viewer/query/runs.js';
 import { TrackList } from '#viewer/views/timeline_list.js';
 import { themeColour, tierColour } from '#viewer/widgets/colours.js';
 import { element } from '#viewer/widgets/dom.js';

@@ -2,7 +2,7 @@
 
 import { element, oncePerFrame } from '#viewer/widgets/dom.js';
 
-export const CANVAS_FONT =
+const CANVAS_FONT =
   '11.5px -apple-system, BlinkMacSystemFont, "Segoe UI", Roboto, "Noto Sans", sans-serif';
 
 /**

@@ -1,12 +1,10 @@
 // The theme's colours, for canvases. They are defined once, as the variables of base.css.
 
+import { TIER_NAMES } from '#viewer/data/profile.js';
 import { element } from '#viewer/widgets/dom.js';
 
 /** By enum tier. */
-const TIER_VARIABLES = [
-  'unknown', 'native', 'kernel', 'interpreter', 'baseline', 'optimised', 'precompiled', 'jit',
-  'runtime', 'gc', 'compiler',
-].map((name) => `tier-${name}`);
+const TIER_VARIABLES = TIER_NAMES.map((name) => `tier-${name}`);
 
 const DARK_INK = '#14171c';
 const LIGHT_INK = '#ffffff';

@@ -79,3 +79,8 @@ export function formatCounted(count, noun) {
 export function printable(text) {
   return text.replace(UNPRINTABLE, '?');
 }
+
+/** @param {string} text */
+export function capitalised(text) {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}

@@ -4,7 +4,7 @@ import { element, fill } from '#viewer/widgets/dom.js';
 import { printable } from '#viewer/widgets/format.js';
 
 /** As `--row-height` of base.css. */
-const ROW_HEIGHT = 24;
+export const ROW_HEIGHT = 24;
 const SPARE_ROWS = 6;
 const LEAST_FLEXIBLE_WIDTH = 140;
 
