@@ -9,7 +9,12 @@ const MODULE = 'jdk.compiler';
 const COMPILED = /\/(parser|tree|util|file)\/.*\.java$/;
 const REPEATED = /\/parser\/JavaTokenizer\.java$/;
 const REPEATING_SECONDS = 30;
-const PERF_FLAGS = ['UnlockDiagnosticVMOptions', 'PreserveFramePointer', 'DumpPerfMapAtExit'];
+// perf's own agent writes a jitdump, but Debian does not ship it. Without it, perf gets a perf map.
+const { PERF_JVMTI } = process.env;
+const PERF_FLAGS = [
+  '-XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions',
+  PERF_JVMTI ? `-agentpath:${PERF_JVMTI}` : '-XX:+DumpPerfMapAtExit',
+];
 
 /**
  * @param {string} javaHome
@@ -54,8 +59,8 @@ function javacWorkload(javaHome) {
       options: ['-J-XX:StartFlightRecording=filename=own.jfr,jdk.ExecutionSample#period=1ms'],
       report: [`${javaHome}/bin/jfr`, 'view', 'hot-methods', 'own.jfr'],
     },
-    perfEnvironment: { JAVA_TOOL_OPTIONS: PERF_FLAGS.map((flag) => `-XX:+${flag}`).join(' ') },
-    perfNeedsInject: false,
+    perfEnvironment: { JAVA_TOOL_OPTIONS: PERF_FLAGS.join(' ') },
+    perfNeedsInject: Boolean(PERF_JVMTI),
     namelessInterpreted: /^Interpreter$/,
     bars: {
       named: { least: 99.9 },

@@ -7,6 +7,7 @@ const fs = require('node:fs');
 
 const NOBODY = 65534;
 const POLL_MS = 4;
+const JVM_JITDUMP = /^\.debug\/jit\/.*\.dump$/;
 const USER = process.getuid?.() === 0 ? { uid: NOBODY, gid: NOBODY } : null;
 
 /**
@@ -106,7 +107,10 @@ class Workplace {
 
   /** What the run has left: the files in the directory, and a perf map. */
   bytesOnDisk() {
-    return [...fs.readdirSync(this.folder).map((name) => `${this.folder}/${name}`), this.perfMap]
+    const names = fs
+      .readdirSync(this.folder, { recursive: true, encoding: 'utf8' })
+      .filter((name) => !name.includes('/') || JVM_JITDUMP.test(name));
+    return [...names.map((name) => `${this.folder}/${name}`), this.perfMap]
       .map((file) => fs.statSync(file, { throwIfNoEntry: false }))
       .reduce((sum, status) => sum + (status?.isFile() ? status.size : 0), 0);
   }

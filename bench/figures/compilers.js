@@ -74,7 +74,7 @@ function rowsOf(title, [alone, ...tools]) {
   /** @param {number[]} runs */
   const percentMore = (runs) => runs.map((cpu) => 100 * (cpu / median(plain) - 1));
   const losses = all('programCpu').map(percentMore);
-    const noise = percentMore(plain);
+  const noise = percentMore(plain);
   const ownOutput = median(alone.map((figures) => figures.megabytes));
   const sizes = all('megabytes').map((runs) => runs.map((size) => size - ownOutput));
 
@@ -112,7 +112,7 @@ function comparing(name, hasBars) {
     const command = workload.prepare(path.join(stage, `compared-${name}`));
     /** @type {((run: Run) => Figures)[]} */
     const ways = [
-            (run) => ({
+      (run) => ({
         programCpu: run.observe(command).cpuWithChildren,
         megabytes: run.bytesOnDisk() / 1e6,
       }),
