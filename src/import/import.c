@@ -22,22 +22,26 @@ static const struct importer *const importers[] = {
     &perf_script_importer,  &bare_perf_map_importer, &folded_importer,
 };
 
+struct destination {
+    struct record_sink sink;
+    bool is_profile; /* and so is held to a profile's limits */
+};
+
 static struct error *take_record(void *loader, const struct record *record)
 {
     return loader_add(loader, record);
 }
 
-static struct error *read_recording(struct source *source, struct record_sink sink,
+static struct error *read_recording(struct source *source, struct destination to,
                                     struct trace_health *health)
 {
-    /* Other sinks keep no profile, so they are not held to its limits. */
-    if (sink.take == take_record)
+    if (to.is_profile)
         TRY(recording_census_check(source));
     struct trace_reader *reader;
     TRY(trace_reader_over(source, &reader));
     struct error *error = NULL;
     for (struct record record; !error && trace_reader_next(reader, &record);)
-        error = sink.take(sink.context, &record);
+        error = to.sink.take(to.sink.context, &record);
     if (!error)
         error = trace_reader_finish(reader, health);
     trace_reader_free(reader);
@@ -60,18 +64,18 @@ static const struct importer *find_importer(const struct importer *extra, struct
 }
 
 static struct error *read_source(const struct importer *extra, struct source **source,
-                                 struct record_sink sink, struct trace_health *health)
+                                 struct destination to, struct trace_health *health)
 {
     struct cursor head = source_peek(*source, TRACE_MAGIC_BYTES);
     if (memcmp(head.at, TRACE_MAGIC, MIN(head.left, TRACE_MAGIC_BYTES)) == 0)
-        return read_recording(*source, sink, health);
+        return read_recording(*source, to, health);
     const struct importer *importer = find_importer(extra, source);
     if (!importer)
         return error_with_fix(
             error_new("'%s' is not a jitsight recording, nor a profile in a format that we read",
                       (*source)->name),
             "See 'jitsight help report' for the formats.");
-    struct builder builder = {.sink = sink};
+    struct builder builder = {.sink = to.sink};
     struct error *error = importer->read(*source, &builder);
     struct error *failure = builder_finish(&builder);
     if (!failure)
@@ -81,13 +85,13 @@ static struct error *read_source(const struct importer *extra, struct source **s
 }
 
 static struct error *read_path(const struct importer *extra, const char *path,
-                               struct record_sink sink, struct trace_health *health)
+                               struct destination to, struct trace_health *health)
 {
     struct source *source;
     TRY(source_open(path, &source));
     source = gunzip_if_packed(source);
     *health = (struct trace_health){0};
-    struct error *error = read_source(extra, &source, sink, health);
+    struct error *error = read_source(extra, &source, to, health);
     /* A failure to read explains whatever the importer made of it. */
     struct error *failure = source_check(source);
     source_close(source);
@@ -101,7 +105,7 @@ static struct error *read_path(const struct importer *extra, const char *path,
 struct error *import_records_with(const struct importer *extra, const char *path,
                                   struct record_sink sink, struct trace_health *health)
 {
-    TRY(read_path(extra, path, sink, health));
+    TRY(read_path(extra, path, (struct destination){.sink = sink}, health));
     trace_health_warn(health, path);
     return NULL;
 }
@@ -116,8 +120,8 @@ static struct error *load(struct profile *profile, const struct importer *extra,
 {
     struct loader *loader = loader_new(profile);
     struct trace_health health;
-    struct error *error =
-        read_path(extra, path, (struct record_sink){take_record, loader}, &health);
+    struct destination to = {.sink = {take_record, loader}, .is_profile = true};
+    struct error *error = read_path(extra, path, to, &health);
     if (!error) {
         if (is_growing)
             health.cut_off = false;

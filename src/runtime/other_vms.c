@@ -26,3 +26,8 @@ const char *other_vms_fix(const char *program)
     }
     return "Have its JIT write a perf map (/tmp/perf-PID.map) or a jitdump.";
 }
+
+bool other_vms_names_deno(const char *word)
+{
+    return text_has_word(word, strlen(word), "deno");
+}

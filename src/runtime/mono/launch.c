@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "runtime/other_vms.h"
 
 #define OPTIONS "MONO_ENV_OPTIONS"
 #define LIBRARY_PATH "LD_LIBRARY_PATH"
@@ -13,7 +14,7 @@ static bool may_run_deno(char *const *command)
     if (text_starts_with(path_basename(command[0]), "mono"))
         return false;
     for (; *command; command++) {
-        if (text_has_word(*command, strlen(*command), "deno"))
+        if (other_vms_names_deno(*command))
             return true;
     }
     return false;

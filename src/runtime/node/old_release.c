@@ -1,11 +1,10 @@
 #include "runtime/node/old_release.h"
 
-#include <string.h>
-
 #include "base/search_path.h"
 #include "base/text.h"
 #include "runtime/node/build.h"
 #include "runtime/node/launch.h"
+#include "runtime/other_vms.h"
 
 #define V8_OF_NODE_10 6
 
@@ -13,7 +12,7 @@
 static char *find_node(char *const *command)
 {
     for (; *command; command++) {
-        if (text_has_word(*command, strlen(*command), "deno"))
+        if (other_vms_names_deno(*command))
             return NULL;
         char *path = node_is_program(path_basename(*command)) ? search_path_find(*command) : NULL;
         if (path)
