@@ -45,8 +45,9 @@ void thread_names_ask(struct thread *thread, uint64_t time, uint64_t stack_point
     struct thread_query query = {thread->inner_tid, time, stack_pointer};
     struct thread_identity identity;
     bool known = subject_identify_thread(thread->subject, thread->tid, &query, &identity);
-    uint32_t wait = known ? SAMPLES_BETWEEN_ASKS : MIN(thread->samples, SAMPLES_BETWEEN_ASKS);
-    thread->ask_at_sample = thread->samples + wait;
+    /* A name cannot be read during a collection, so the first failures are soon tried again. */
+    thread->retry_wait = known ? 0 : MIN(MAX(2 * thread->retry_wait, 1), SAMPLES_BETWEEN_ASKS);
+    thread->ask_at_sample = thread->samples + (known ? SAMPLES_BETWEEN_ASKS : thread->retry_wait);
     thread->inner_tid = query.tid;
     if (!known || (thread->whole_name && strcmp(thread->whole_name, identity.name) == 0))
         return;

@@ -18,6 +18,7 @@ struct thread {
     char *tags;        /* as of its last stack, or NULL */
     uint64_t samples;
     uint64_t ask_at_sample;
+    uint32_t retry_wait; /* in samples, since the last ask failed; else 0 */
     struct stack_path last_stack;
     struct unwind_history history;
 };

@@ -2,7 +2,9 @@
 
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "record/subject.h"
+#include "record/thread_names.h"
 
 #define THREAD_START 100
 #define LIST_TIME 300
@@ -73,12 +75,59 @@ static void runtime_closes_once_while_its_notes_are_heard(void **state)
     assert_int_equal(closes, 1);
 }
 
+struct namer {
+    const char *name; /* NULL while it cannot be read */
+    int asks;
+};
+
+static bool identify(void *state, const struct thread_query *query,
+                     struct thread_identity *identity)
+{
+    (void)query;
+    struct namer *namer = state;
+    namer->asks++;
+    *identity = (struct thread_identity){.name = namer->name};
+    return namer->name != NULL;
+}
+
+static void sample_thread(struct thread *thread, int count)
+{
+    for (; count; count--, thread->samples++)
+        thread_names_refresh(thread, SECOND * (thread->samples + 1), 0);
+}
+
+static void unreadable_name_is_asked_for_soon_and_then_seldom(void **state)
+{
+    static const struct runtime runtime = {.name = "test", .identify_thread = identify};
+    static struct namer namer = {.name = "before"};
+    struct subject *subject = ((struct scene *)*state)->subject;
+    struct active_runtime active = {.runtime = &runtime, .state = &namer, .subject = subject};
+    vector_push(&subject->runtimes, bytes_copy(&active, sizeof active));
+    struct thread thread = {.subject = subject, .id = 1, .tid = getpid()};
+    sample_thread(&thread, 100);
+    assert_string_equal(thread.whole_name, "before");
+
+    namer = (struct namer){0};
+    while (!namer.asks)
+        sample_thread(&thread, 1);
+    namer.name = "after";
+    sample_thread(&thread, 1);
+    assert_string_equal(thread.whole_name, "after");
+
+    namer = (struct namer){0};
+    sample_thread(&thread, 1000);
+    assert_in_range(namer.asks, 10, 25);
+    free(thread.whole_name);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(listed_code_is_ended_only_by_a_later_mapping, set_up,
                                         tear_down),
         cmocka_unit_test_setup_teardown(runtime_closes_once_while_its_notes_are_heard, set_up,
+                                        tear_down),
+        cmocka_unit_test_setup_teardown(unreadable_name_is_asked_for_soon_and_then_seldom, set_up,
                                         tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
