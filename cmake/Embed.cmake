@@ -22,6 +22,7 @@ function(jitsight_embed_all target symbol folder)
   list(JOIN lines "\\n\"\n\"" assembly)
   set(source ${CMAKE_CURRENT_BINARY_DIR}/embedded/${symbol}.c)
   file(CONFIGURE OUTPUT ${source} CONTENT "__asm__(\"@assembly@\");\n" @ONLY)
-  set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS "${ARGN}")
+  # Link-time optimisation does not see a symbol that only the assembler defines.
+  set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS "${ARGN}" COMPILE_OPTIONS -fno-lto)
   target_sources(${target} PRIVATE ${source})
 endfunction()
