@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/hash.h"
 #include "common/pair_table.h"
 
 #define FILE_SIZE_LIMIT (256 << 20)
@@ -120,15 +121,6 @@ static struct symbols *load(MonoImage *image)
         return symbols;
     free(symbols);
     return NULL;
-}
-
-/* FNV-1a. */
-static uint64_t hash_text(const char *text)
-{
-    uint64_t hash = UINT64_C(0xcbf29ce484222325);
-    for (; *text; text++)
-        hash = (hash ^ (uint8_t)*text) * UINT64_C(0x100000001b3);
-    return hash;
 }
 
 static const struct symbols *find(MonoImage *image)

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/hash.h"
+
 static bool is_exception(MonoClass *class)
 {
     while (class && class != mono_get_exception_class())
@@ -11,40 +13,56 @@ static bool is_exception(MonoClass *class)
     return class != NULL;
 }
 
+/* One copy serves all the domains that come and go. NULL without memory. */
+static const char *keep_name(struct pair_table *names, const char *name)
+{
+    uint64_t hash = hash_text(name);
+    for (uint64_t rivals = 0;; rivals++) {
+        const char *kept = pointer_of(pair_table_find(names, hash, rivals));
+        char *copy = kept ? NULL : strdup(name);
+        if (copy)
+            kept = pointer_of(pair_table_add(names, hash, rivals, (uintptr_t)copy));
+        if (kept != copy)
+            free(copy);
+        if (!kept || strcmp(kept, name) == 0)
+            return kept;
+    }
+}
+
+/* A vtable takes over the type of an earlier one at its address, whose objects are all gone. */
+static struct trace_type *type_at(struct pair_table *types, const MonoVTable *vtable)
+{
+    struct trace_type *type = pointer_of(pair_table_find(types, (uintptr_t)vtable, 0));
+    if (type)
+        return type;
+    type = calloc(1, sizeof *type);
+    if (type && pair_table_add(types, (uintptr_t)vtable, 0, (uintptr_t)type))
+        return type;
+    free(type);
+    return NULL;
+}
+
 /* Types are named as their vtables are made, since no object is older than its vtable. */
 static void on_vtable(MonoProfiler *profiler, MonoVTable *vtable)
 {
-    struct pair_table *types = &tracer_of(profiler)->types;
+    struct tracer *tracer = tracer_of(profiler);
+    struct trace_type *type = type_at(&tracer->types, vtable);
+    if (!type)
+        return;
     MonoClass *class = mono_vtable_class(vtable);
     char name[AGENT_NAME_SIZE];
-    size_t size = strlen(class_describe(class, name)) + 1;
-    struct trace_type *type = calloc(1, sizeof *type + size);
-    if (type) {
-        type->has_one_size = !mono_class_get_rank(class) && class != mono_get_string_class();
-        type->is_made_by_throws = is_exception(class) || class == mono_get_string_class() ||
-                                  strcmp(name, "System.IntPtr[]") == 0;
-        type->name = memcpy(type + 1, name, size);
-    }
-    /* The table only grows, so it holds cells, which a vtable at the same address takes over. */
-    struct trace_type *_Atomic *cell = pointer_of(pair_table_find(types, (uintptr_t)vtable, 0));
-    if (!cell) {
-        cell = calloc(1, sizeof *cell);
-        if (!cell || !pair_table_add(types, (uintptr_t)vtable, 0, (uintptr_t)cell)) {
-            free((void *)cell);
-            free(type);
-            return;
-        }
-    }
-    atomic_store(cell, type);
+    type->name = keep_name(&tracer->type_names, class_describe(class, name));
+    type->has_one_size = !mono_class_get_rank(class) && class != mono_get_string_class();
+    type->is_made_by_throws = is_exception(class) || class == mono_get_string_class() ||
+                              strcmp(name, "System.IntPtr[]") == 0;
+    type->size = 0;
 }
 
 struct trace_type *trace_type_of(struct tracer *tracer, const MonoVTable *vtable)
 {
     static struct trace_type unknown = {.name = "[unknown type]"};
-    struct trace_type *_Atomic *cell =
-        pointer_of(pair_table_find(&tracer->types, (uintptr_t)vtable, 0));
-    struct trace_type *type = cell ? atomic_load(cell) : NULL;
-    return type ? type : &unknown;
+    struct trace_type *type = pointer_of(pair_table_find(&tracer->types, (uintptr_t)vtable, 0));
+    return type && type->name ? type : &unknown;
 }
 
 static size_t text_size(const char *text)

@@ -20,6 +20,7 @@ struct tracer {
     _Atomic uint32_t code_epoch;
 
     struct pair_table types;
+    struct pair_table type_names;
     struct pair_table methods;
     struct pair_table sites;
     struct paths paths;

@@ -133,6 +133,14 @@ test('a method that is compiled twice does no harm, and keeps its lines', option
   assert(lines.includes(work) && lines.every((line) => Math.abs(line - work) <= 3), `${lines}`);
 });
 
+test('a domain in the place of an unloaded one has its lines', options, (t) => {
+  const { samples } = sandbox(t).record([mono.path, buildMono(SOURCE), 'Domains']).dump();
+  const leaves = samples.map(({ frames }) => frames.at(-1)).filter(({ name }) => name === LEAF);
+  const work = lineOf(SOURCE, 'Leaf works');
+  const inLoop = leaves.filter(({ line }) => line === work || line === work - 1);
+  assertAtLeast(inLoop.length, Math.max(20, 0.95 * leaves.length));
+});
+
 const needsPdb = { skip: mono.skip || dotnet.skip };
 
 test("a .pdb gives lines, but a precompiled method's notes are never read", needsPdb, (t) => {
