@@ -158,6 +158,13 @@ for (const node of vms('node')) {
     });
   }
 
+  nodeTest('permissions that come through a pipe do not keep the program from starting', (box) => {
+    const line = `exec "$@" ${node.path} --env-file=<(echo NODE_OPTIONS=${permission}) -p 6*7`;
+    const run = box.run(['bash', '-c', line, 'bash', jitsightPath(), 'record', '--']);
+    assert.equal(run.stdout, '42\n', run.stderr);
+    assert.match(run.stderr, /is\s+a\s+pipe/);
+  });
+
   for (const flags of PERF_FLAGS) {
     nodeTest(`without the hook, ${flags[0]} names interpreted frames`, (box) => {
       const profile = box.record(kind('pid', '--no-addons', ...TIERS.interpreter, ...flags));
@@ -219,6 +226,8 @@ test('Node 8 starts, and with it on the PATH a newer one still has names', {
   const env = { PATH: `${node.home}/bin:/usr/bin:/bin` };
   assert.match(box.record([node.path, script]).run.stdout, /^v8\./);
   assert.match(box.record([script], { env }).run.stdout, /^v8\./);
+  box.write('own.env', 'NODE_OPTIONS=--title=own\n');
+  assert.match(box.record([node.path, script, '--env-file=own.env']).run.stdout, /^v8\./);
   const line = `${vm('node20').path} ${TIERS.interpreter.join(' ')} ${program('node/chain.js')}`;
   const newer = box.record(['sh', '-c', line], { env });
   assertAtLeast(newer.stacks().under('link7').total, 1, newer.stacks());

@@ -1,51 +1,16 @@
 #include "runtime/node/launch.h"
 
-#include <ctype.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/text.h"
+#include "runtime/node/hostile_option.h"
 #include "runtime/node/old_release.h"
 #include "runtime/node/option_files.h"
 
 #define PRELOAD "node/preload.cjs"
 #define NEED_QUOTES " \t\n\"'\\"
-
-/*
- * Under these Node refuses the addon. Under all but the first, a strange preload is fatal, or ends
- * up in the snapshot that is built.
- */
-static const char *const hostile_options[] = {
-    "--no-addons",
-    "--permission",
-    "--experimental-permission",
-    "--experimental-policy",
-    "--build-snapshot",
-    "--build-snapshot-config",
-    "--experimental-sea-config",
-    "--build-sea",
-};
-
-static bool is_option_character(char character)
-{
-    return isalnum((unsigned char)character) || character == '-' || character == '_';
-}
-
-/* `text` may be a whole line for a shell. Node takes an underscore for a dash. */
-static const char *hostile_option_in(const char *text)
-{
-    AUTO_FREE char *dashed = text_copy(text);
-    for (char *underscore = dashed; (underscore = strchr(underscore, '_'));)
-        *underscore = '-';
-    for (size_t index = 0; index < COUNT_OF(hostile_options); index++) {
-        const char *option = hostile_options[index];
-        for (const char *at = strstr(dashed, option); at; at = strstr(at + 1, option))
-            if (!is_option_character(at[strlen(option)]))
-                return option;
-    }
-    return NULL;
-}
 
 static void leave_out(struct launch_plan *plan, const char *option)
 {
@@ -118,14 +83,20 @@ bool node_is_program(const char *name)
 void node_prepare_launch(struct launch_plan *plan)
 {
     const char *own = getenv("NODE_OPTIONS");
-    const char *hostile = own ? hostile_option_in(own) : NULL;
+    const char *hostile = own ? node_hostile_option_in(own) : NULL;
     for (char *const *word = plan->command; *word && !hostile; word++)
-        hostile = hostile_option_in(*word);
+        hostile = node_hostile_option_in(*word);
     struct option_files files = option_files_read(plan->command);
-    if (!hostile && files.may_forbid_preloads)
-        hostile = "the permissions in its --env-file or configuration file";
+    hostile = hostile ? hostile : files.hostile_option;
     if (hostile) {
         leave_out(plan, hostile);
+        return;
+    }
+    if (files.has_unread_one && !own) {
+        launch_plan_note(plan,
+                         "JavaScript has no names: its --env-file or configuration file is a pipe "
+                         "or cannot be read, and may hold options under which our hook stops Node",
+                         "Make it a regular file, or set its variables in the environment.");
         return;
     }
     AUTO_FREE char *preload = text_format("%s/" PRELOAD, plan->agent_directory);
@@ -134,7 +105,8 @@ void node_prepare_launch(struct launch_plan *plan)
         launch_plan_note(plan, cause, "Install jitsight whole, with `cmake --install`.");
         return;
     }
-    if (!own && files.give_options)
+    /* An old release reads no such files: the option is the script's own. */
+    if (!own && files.give_options && !node_may_be_old_release(plan->command))
         add_to_command(plan, preload, files.are_for_script);
     else
         add_to_variable(plan, preload, own);

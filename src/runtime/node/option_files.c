@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "runtime/node/hostile_option.h"
 #include "runtime/node/launch.h"
 
 #define FILE_BYTES (256 * KIB)
@@ -13,51 +14,53 @@
 #define SPACE " \t\r\n"
 #define QUOTES "\"'\\"
 
-/* NULL with errno set. A pipe is not opened, since what we read from it would be lost to Node. */
-static char *read_text(const char *path)
+/* Or NULL. A pipe is not opened, since what we read from it would be lost to Node. */
+static char *read_text(const char *path, bool *is_unread)
 {
     AUTO_CLOSE int descriptor = file_open_regular(-1, path, 0);
-    if (descriptor < 0)
+    if (descriptor < 0) {
+        *is_unread |= errno != ENOENT && errno != ENOTDIR && errno != ENAMETOOLONG &&
+                      strcmp(path, "/dev/null") != 0;
         return NULL;
+    }
     char *text = allocate_zeroed(FILE_BYTES + 1, 1);
     file_read_at(descriptor, 0, text, FILE_BYTES);
     return text;
 }
 
-static void see_options(struct option_files *files, const char *text)
+/* What a line gives to NODE_OPTIONS, or NULL. Within quotes it may run over several lines. */
+static char *options_on(const char *line)
 {
-    files->give_options = true;
-    files->may_forbid_preloads |= strstr(text, "-permission") || strstr(text, "_permission") ||
-                                  strstr(text, "\"permission\"") ||
-                                  strstr(text, "experimental-policy");
-}
-
-/* Not in a comment, nor at the end of a longer name. */
-static const char *find_variable(const char *text)
-{
-    for (const char *line = text; *line; line += strcspn(line, "\n")) {
-        line += strspn(line, SPACE);
-        const char *exported = text_after(line, "export ");
-        if (text_starts_with(exported ? exported + strspn(exported, SPACE) : line, "NODE_OPTIONS"))
-            return line;
-    }
-    return NULL;
+    const char *exported = text_after(line, "export ");
+    const char *at =
+        text_after(exported ? exported + strspn(exported, SPACE) : line, "NODE_OPTIONS");
+    at = at ? text_after(at + strspn(at, SPACE), "=") : NULL;
+    if (!at)
+        return NULL;
+    at += strspn(at, SPACE);
+    const char *quote = *at && strchr("\"'`", *at) ? strchr(at + 1, *at) : NULL;
+    return text_copy_n(at, quote ? (size_t)(quote - at) : strcspn(at, "\n"));
 }
 
 static void see_variables(struct option_files *files, const char *path)
 {
-    AUTO_FREE char *text = read_text(path);
-    const char *options = text ? find_variable(text) : NULL;
-    if (options)
-        see_options(files, options);
-    else if (!text && errno != ENOENT && errno != ENOTDIR && errno != ENAMETOOLONG)
-        files->give_options = true;
+    AUTO_FREE char *text = read_text(path, &files->has_unread_one);
+    for (const char *line = text ? text : ""; *line; line += strcspn(line, "\n")) {
+        line += strspn(line, SPACE);
+        AUTO_FREE char *options = options_on(line);
+        files->give_options |= options != NULL;
+        if (options && !files->hostile_option)
+            files->hostile_option = node_hostile_option_in(options);
+    }
 }
 
 static void see_configuration(struct option_files *files, const char *path)
 {
-    AUTO_FREE char *text = read_text(path);
-    see_options(files, text ? text : "");
+    AUTO_FREE char *text = read_text(path, &files->has_unread_one);
+    files->give_options = true;
+    if (text && (strstr(text, "\"permission\"") || strstr(text, "-permission\"") ||
+                 strstr(text, "_permission\"") || strstr(text, "experimental-policy")))
+        files->hostile_option = "the permissions in its configuration file";
 }
 
 /* `rest` is the path, or else the remainder of a line for a shell. */
@@ -101,7 +104,7 @@ struct option_files option_files_read(char *const *command)
     for (char *const *word = command; *word; word++)
         see_text(&files, *word, word[1] ? word[1] : "");
     if (files.are_for_script) {
-        AUTO_FREE char *package = read_text("package.json");
+        AUTO_FREE char *package = read_text("package.json", &(bool){false});
         see_text(&files, package ? package : "", "");
     }
     return files;

@@ -8,8 +8,9 @@
 
 struct option_files {
     bool give_options;
-    bool may_forbid_preloads; /* by the permission model, or a policy */
-    bool are_for_script;      /* of package.json, which inherits no arguments */
+    bool has_unread_one;        /* such as a pipe */
+    bool are_for_script;        /* of package.json, which inherits no arguments */
+    const char *hostile_option; /* or NULL */
 };
 
 /* Of the files that a command names, or that a package manager's scripts do. */

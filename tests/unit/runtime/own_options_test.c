@@ -24,7 +24,8 @@ static const char *const files[][2] = {
     {"node/preload.cjs", ""},
     {"jvm/libjitsight-jvm.so", ""},
     {"plain.env", "PORT=80\n# NODE_OPTIONS=--inspect\nOLD_NODE_OPTIONS=--inspect\n"},
-    {"heap.env", "PORT=80\nNODE_OPTIONS=--max-old-space-size=9000\n"},
+    {"heap.env", "PORT=80\nNODE_OPTIONS=-r ./user-permissions.js\nHINT=no --permission\n"},
+    {"locked.env", "NODE_OPTIONS=\nexport NODE_OPTIONS = '--no-warnings\n --permission'\n"},
     {"node.config.json", "{\"permission\": {}}"},
     {"package.json", "{\"scripts\": {\"start\": \"node --env-file=heap.env app.js\"}}"},
 };
@@ -75,7 +76,8 @@ static void a_file_without_options_changes_nothing(void **state)
 {
     (void)state;
     PLAN plan = prepare(node_prepare_launch,
-                        COMMAND("sh", "-c", "node --env-file=plain.env --env-file-if-exists=a a"));
+                        COMMAND("sh", "-c", "node --env-file=plain.env --env-file-if-exists=a a",
+                                "--env-file=/dev/null"));
     assert_true(has_variable(&plan, "NODE_OPTIONS=--require=./node/preload.cjs"));
 }
 
@@ -92,7 +94,8 @@ static void the_hook_is_left_out_where_it_would_cost_options_or_the_start(void *
     (void)state;
     char *const *const commands[] = {
         COMMAND("sh", "-c", "node --env-file 'heap.env' app.js"),
-        COMMAND("sh", "-c", "node --env-file=/dev/null app.js"),
+        COMMAND("/bin/node", "--env-file=/dev/zero"),
+        COMMAND("/bin/node", "--env-file=locked.env"),
         COMMAND("npm", "start"),
         COMMAND("node", "--run", "start"),
         COMMAND("node", "--experimental-default-config-file"),
