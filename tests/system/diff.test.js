@@ -107,6 +107,13 @@ test('generated names, tiers and moved lines are the same functions', (t) => {
   assert.equal(functions.length, pairs.length - 1);
 });
 
+test('a number after an @ is part of a name that is no closure', (t) => {
+  const before = { 'job@1': 500, 'job@2': 900 };
+  const { functions } = json(sandbox(t), before, { 'job@2': 900, 'job@3': 500 });
+  assert.deepEqual(functions.map((row) => [row.name, row.self.change]).sort(),
+    [['job@1', -500], ['job@2', 0], ['job@3', 500]]);
+});
+
 test('code without symbols has not moved if its build is the same', (t) => {
   const box = sandbox(t);
   const source = box.write('either.c', `#include "busy.h"

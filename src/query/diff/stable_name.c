@@ -37,9 +37,9 @@ static const struct {
 static const char *const tier_prefixes[] = {"JS:", "LazyCompile:", "Function:"};
 static const char *const tier_suffixes[] = {"_[j]", "_[i]", "_[0]", "_[1]"};
 
-static const char *const counter_leads[] = {"$",      "#",        "$lambda-", ".constprop.",
-                                            ".isra.", ".part.",   ".cold.",   ".lto_priv.",
-                                            "$eval",  "_closure", "@",        "@-"};
+static const char *const counter_leads[] = {"$",      "#",       "$lambda-", ".constprop.",
+                                            ".isra.", ".part.",  ".cold.",   ".lto_priv.",
+                                            "$eval",  "_closure"};
 
 static const char *skip_tier_prefix(const char *text)
 {
@@ -87,12 +87,27 @@ char *stable_text(const char *text)
     return text_copy(buffer_text(&out));
 }
 
-static bool counter_may_follow(struct buffer *stem, bool is_nested)
+/* F# gives a closure, a sequence or a task a class such as `total@13`. */
+static bool is_in_closure(const char *name)
+{
+    static const char *const methods[] = {".Invoke", ".GenerateNext", ".MoveNext", "..ctor"};
+    const char *at = strchr(name, '@');
+    for (size_t i = 0; at && i < COUNT_OF(methods); i++) {
+        if (strstr(at, methods[i]))
+            return true;
+    }
+    return false;
+}
+
+static bool counter_may_follow(struct buffer *stem, bool is_nested, bool is_closure)
 {
     for (size_t i = 0; i < COUNT_OF(counter_leads); i++) {
         if (buffer_ends_with(stem, counter_leads[i]))
             return true;
     }
+    /* As in F#'s `total@13-1.Invoke`. */
+    if (is_closure && (buffer_ends_with(stem, "@") || buffer_ends_with(stem, "@-")))
+        return true;
     /* As in C#'s `<Total>b__3_0`, and Clojure's `total$fn__149`. */
     return is_nested && buffer_ends_with(stem, "__");
 }
@@ -107,8 +122,9 @@ char *stable_stem(const char *name, uint64_t *number)
     }
     CLEANUP(buffer_free) struct buffer stem = {0};
     bool is_nested = false;
+    bool is_closure = is_in_closure(name);
     for (*number = 0; *name;) {
-        if (isdigit((unsigned char)*name) && counter_may_follow(&stem, is_nested)) {
+        if (isdigit((unsigned char)*name) && counter_may_follow(&stem, is_nested, is_closure)) {
             *number = *number * COUNTER_BASE + strtoull(name, NULL, 10);
             name += strspn(name, DIGITS);
         } else {
