@@ -163,6 +163,8 @@ function furtherSmallSeeds() {
       'ffffffff81000100 t b\t[m]\n'),
     join([13], u32(35), 'SMAP\nA.kt\nKotlin\n*S Kotlin\n*F\n+ 1 A.kt\nAKt\n*L\n1#1,33:1\n',
       '*S KotlinDebug\n*F\n+ 1 A.kt\nAKt\n*L\n27#1:39\n14#1:34,2\n*E\n'),
+    join([14], '# a\nexport NODE_OPTIONS = "--title=a\n--permission"\nNODE_OPTIONS=--no_addons\n'),
+    join([14], '{"permission": {}} --env-file \'a b\'; --experimental-default-config-file'),
   ];
 }
 

@@ -192,7 +192,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         read_erlang_module,     read_lua_trace,         read_python_capture,
         find_dotnet_methods,    read_library_anchor,    fuzz_read_binary_facts,
         fuzz_read_options,      fuzz_read_credentials,  fuzz_read_unstable_name,
-        fuzz_read_kernel_lists, fuzz_read_source_map,
+        fuzz_read_kernel_lists, fuzz_read_source_map,   fuzz_read_node_options,
     };
     struct cursor in = cursor_over(bytes, size);
     size_t choice = cursor_u8(&in) % COUNT_OF(parsers);

@@ -15,6 +15,8 @@
 #include "runtime/jsc/version.h"
 #include "runtime/mono/version.h"
 #include "runtime/node/build.h"
+#include "runtime/node/hostile_option.h"
+#include "runtime/node/option_files.h"
 #include "runtime/python/layout.h"
 #include "runtime/version_text.h"
 #include "sampler/system_call.h"
@@ -151,4 +153,22 @@ void fuzz_read_source_map(struct cursor in)
     AUTO_FREE char *map = text_copy_n((const char *)in.at, in.left);
     kotlin_map_apply(map, &entry, 1);
     FUZZ_CHECK(entry.line <= line);
+}
+
+void fuzz_read_node_options(struct cursor in)
+{
+    AUTO_CLOSE int file = memfd_create("options", MFD_CLOEXEC);
+    FUZZ_CHECK(file_write_all(file, in.at, in.left));
+    AUTO_FREE char *variables = text_format("--env-file=/proc/self/fd/%d", file);
+    AUTO_FREE char *settings = text_format("--experimental-config-file=/proc/self/fd/%d", file);
+    struct option_files files = option_files_read((char *[]){"node", variables, NULL});
+    FUZZ_CHECK(!files.has_unread_one && (files.give_options || !files.hostile_option));
+    FUZZ_CHECK(option_files_read((char *[]){"node", settings, NULL}).give_options);
+
+    /* Without a slash, it names no file outside the current folder. */
+    AUTO_FREE char *line = text_copy_n((const char *)in.at, in.left);
+    for (char *slash = line; (slash = strchr(slash, '/'));)
+        *slash = '_';
+    node_hostile_option_in(line);
+    option_files_read((char *[]){"sh", line, NULL});
 }

@@ -20,3 +20,6 @@ void fuzz_read_kernel_lists(struct cursor in);
 
 /* The source map of a class that Kotlin compiled. */
 void fuzz_read_source_map(struct cursor in);
+
+/* A file of Node's options, of either kind, and then a line for a shell. */
+void fuzz_read_node_options(struct cursor in);
