@@ -88,6 +88,8 @@ test('generated names, tiers and moved lines are the same functions', (t) => {
     ['app$eval160$fn__161.invoke', 'app$eval164$fn__165.invoke'],
     ['app$_run_closure1.doCall', 'app$_run_closure2.doCall'],
     ['App.total@13-1.Invoke', 'App.total@15-1.Invoke'],
+    ['App.loop@4', 'App.loop@5'],
+    ['App/sum@7:Invoke (int)', 'App/sum@8:Invoke (int)'],
     ['work_[0]', 'work_[j]'],
     ['JS:~step /a/app.js:3:14', 'JS:*step /b/app.js:5:14'],
     ['parse', 'parse (parser.js:7)'],
@@ -107,7 +109,7 @@ test('generated names, tiers and moved lines are the same functions', (t) => {
   assert.equal(functions.length, pairs.length - 1);
 });
 
-test('a number after an @ is part of a name that is no closure', (t) => {
+test('a number after an @ is part of a name that has no module', (t) => {
   const before = { 'job@1': 500, 'job@2': 900 };
   const { functions } = json(sandbox(t), before, { 'job@2': 900, 'job@3': 500 });
   assert.deepEqual(functions.map((row) => [row.name, row.self.change]).sort(),

@@ -87,26 +87,19 @@ char *stable_text(const char *text)
     return text_copy(buffer_text(&out));
 }
 
-/* F# gives a closure, a sequence or a task a class such as `total@13`. */
-static bool is_in_closure(const char *name)
+/* F# names a closure or an inner function after its module and its line: `Shop.total@13-1`. */
+static bool may_have_line(const char *name)
 {
-    static const char *const methods[] = {".Invoke", ".GenerateNext", ".MoveNext", "..ctor"};
-    const char *at = strchr(name, '@');
-    for (size_t i = 0; at && i < COUNT_OF(methods); i++) {
-        if (strstr(at, methods[i]))
-            return true;
-    }
-    return false;
+    return strcspn(name, ".+/:") < strcspn(name, "@");
 }
 
-static bool counter_may_follow(struct buffer *stem, bool is_nested, bool is_closure)
+static bool counter_may_follow(struct buffer *stem, bool is_nested, bool has_line)
 {
     for (size_t i = 0; i < COUNT_OF(counter_leads); i++) {
         if (buffer_ends_with(stem, counter_leads[i]))
             return true;
     }
-    /* As in F#'s `total@13-1.Invoke`. */
-    if (is_closure && (buffer_ends_with(stem, "@") || buffer_ends_with(stem, "@-")))
+    if (has_line && (buffer_ends_with(stem, "@") || buffer_ends_with(stem, "@-")))
         return true;
     /* As in C#'s `<Total>b__3_0`, and Clojure's `total$fn__149`. */
     return is_nested && buffer_ends_with(stem, "__");
@@ -122,9 +115,9 @@ char *stable_stem(const char *name, uint64_t *number)
     }
     CLEANUP(buffer_free) struct buffer stem = {0};
     bool is_nested = false;
-    bool is_closure = is_in_closure(name);
+    bool has_line = may_have_line(name);
     for (*number = 0; *name;) {
-        if (isdigit((unsigned char)*name) && counter_may_follow(&stem, is_nested, is_closure)) {
+        if (isdigit((unsigned char)*name) && counter_may_follow(&stem, is_nested, has_line)) {
             *number = *number * COUNTER_BASE + strtoull(name, NULL, 10);
             name += strspn(name, DIGITS);
         } else {
