@@ -161,14 +161,14 @@ void fuzz_read_node_options(struct cursor in)
     FUZZ_CHECK(file_write_all(file, in.at, in.left));
     AUTO_FREE char *variables = text_format("--env-file=/proc/self/fd/%d", file);
     AUTO_FREE char *settings = text_format("--experimental-config-file=/proc/self/fd/%d", file);
-    struct option_files files = option_files_read((char *[]){"node", variables, NULL});
+    struct option_files files = option_files_read((char *[]){"node", variables, NULL}, false);
     FUZZ_CHECK(!files.has_unread_one && (files.give_options || !files.hostile_option));
-    FUZZ_CHECK(option_files_read((char *[]){"node", settings, NULL}).give_options);
+    FUZZ_CHECK(option_files_read((char *[]){"node", settings, NULL}, true).give_options);
 
     /* Without a slash, it names no file outside the current folder. */
     AUTO_FREE char *line = text_copy_n((const char *)in.at, in.left);
     for (char *slash = line; (slash = strchr(slash, '/'));)
         *slash = '_';
     node_hostile_option_in(line);
-    option_files_read((char *[]){"sh", line, NULL});
+    option_files_read((char *[]){"sh", line, NULL}, in.left % 2);
 }

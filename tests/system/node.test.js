@@ -217,6 +217,16 @@ test('options that a script\'s Node drops for ours are told of, and only then', 
   }
 });
 
+test('permissions in a piped configuration file hold, with NODE_OPTIONS set too', {
+  skip: vm('node26').skip,
+}, (t) => {
+  const file = '--experimental-config-file=<(echo \'{"permission": {"allow-worker": true}}\')';
+  const line = `exec "$@" ${vm('node26').path} ${file} -p '!!process.permission'`;
+  const run = sandbox(t).run(['bash', '-c', line, 'bash', jitsightPath(), 'record', '--'],
+    { env: { NODE_OPTIONS: '--no-warnings' } });
+  assert.equal(run.stdout, 'true\n', run.stderr);
+});
+
 test('Node 8 starts, and with it on the PATH a newer one still has names', {
   skip: vm('node8').skip || vm('node20').skip,
 }, (t) => {
@@ -232,6 +242,8 @@ test('Node 8 starts, and with it on the PATH a newer one still has names', {
   const newer = box.record(['sh', '-c', line], { env });
   assertAtLeast(newer.stacks().under('link7').total, 1, newer.stacks());
   assert.deepEqual(newer.problems(/NODE_OPTIONS|hook/), []);
+  const titled = `${vm('node20').path} --env-file=own.env -p process.title`;
+  assert.equal(box.record(['sh', '-c', titled], { env }).run.stdout, 'own\n');
   const forDeno = box.record(['sh', '-c', 'echo "$NODE_OPTIONS"', 'deno'], { env });
   assert.match(forDeno.run.stdout, /^--require=/);
 });

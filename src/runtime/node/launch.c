@@ -80,19 +80,25 @@ bool node_is_program(const char *name)
     return strcmp(name, "node") == 0 || strcmp(name, "nodejs") == 0;
 }
 
+/* Such a release reads no files of options: an `--env-file` is its script's own. */
+static bool is_surely_old(char *const *command)
+{
+    return node_is_program(path_basename(command[0])) && node_may_be_old_release(command);
+}
+
 void node_prepare_launch(struct launch_plan *plan)
 {
     const char *own = getenv("NODE_OPTIONS");
     const char *hostile = own ? node_hostile_option_in(own) : NULL;
     for (char *const *word = plan->command; *word && !hostile; word++)
         hostile = node_hostile_option_in(*word);
-    struct option_files files = option_files_read(plan->command);
+    struct option_files files = option_files_read(plan->command, own != NULL);
     hostile = hostile ? hostile : files.hostile_option;
     if (hostile) {
         leave_out(plan, hostile);
         return;
     }
-    if (files.has_unread_one && !own) {
+    if (files.has_unread_one) {
         launch_plan_note(plan,
                          "JavaScript has no names: its --env-file or configuration file is a pipe "
                          "or cannot be read, and may hold options under which our hook stops Node",
@@ -105,8 +111,7 @@ void node_prepare_launch(struct launch_plan *plan)
         launch_plan_note(plan, cause, "Install jitsight whole, with `cmake --install`.");
         return;
     }
-    /* An old release reads no such files: the option is the script's own. */
-    if (!own && files.give_options && !node_may_be_old_release(plan->command))
+    if (!own && files.give_options && !is_surely_old(plan->command))
         add_to_command(plan, preload, files.are_for_script);
     else
         add_to_variable(plan, preload, own);

@@ -1,7 +1,7 @@
 #include "runtime/node/option_files.h"
 
-#include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -14,13 +14,18 @@
 #define SPACE " \t\r\n"
 #define QUOTES "\"'\\"
 
+static bool may_have_text(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && !S_ISDIR(status.st_mode) && strcmp(path, "/dev/null") != 0;
+}
+
 /* Or NULL. A pipe is not opened, since what we read from it would be lost to Node. */
 static char *read_text(const char *path, bool *is_unread)
 {
     AUTO_CLOSE int descriptor = file_open_regular(-1, path, 0);
     if (descriptor < 0) {
-        *is_unread |= errno != ENOENT && errno != ENOTDIR && errno != ENAMETOOLONG &&
-                      strcmp(path, "/dev/null") != 0;
+        *is_unread |= may_have_text(path);
         return NULL;
     }
     char *text = allocate_zeroed(FILE_BYTES + 1, 1);
@@ -73,18 +78,20 @@ static void see_path(struct option_files *files, const char *rest,
     see(files, word);
 }
 
-static void see_text(struct option_files *files, const char *text, const char *next_word)
+static void see_text(struct option_files *files, const char *text, const char *next_word,
+                     bool has_variable)
 {
     for (const char *at = text; (at = strstr(at, "--"));) {
         size_t length = strspn(at, OPTION_CHARACTERS);
         AUTO_FREE char *option = text_format("%.*s", (int)length, at);
         at += length;
         const char *rest = *at ? at + 1 : next_word;
-        if (text_starts_with(option, "--env-file")) {
+        if (text_starts_with(option, "--env-file") && !has_variable) {
             see_path(files, rest, see_variables);
         } else if (text_starts_with(option, "--experimental-") &&
                    text_ends_with(option, "-config-file")) {
-            see_path(files, rest, see_configuration);
+            if (!strstr(option, "-default-"))
+                see_path(files, rest, see_configuration);
             see_configuration(files, DEFAULT_CONFIGURATION);
         }
     }
@@ -98,14 +105,14 @@ static bool runs_package_script(char *const *command)
     return text_starts_with_any(name, managers) || (rest && (!*rest || *rest == '='));
 }
 
-struct option_files option_files_read(char *const *command)
+struct option_files option_files_read(char *const *command, bool has_variable)
 {
     struct option_files files = {.are_for_script = runs_package_script(command)};
     for (char *const *word = command; *word; word++)
-        see_text(&files, *word, word[1] ? word[1] : "");
+        see_text(&files, *word, word[1] ? word[1] : "", has_variable);
     if (files.are_for_script) {
         AUTO_FREE char *package = read_text("package.json", &(bool){false});
-        see_text(&files, package ? package : "", "");
+        see_text(&files, package ? package : "", "", has_variable);
     }
     return files;
 }

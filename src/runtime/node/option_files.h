@@ -13,5 +13,8 @@ struct option_files {
     const char *hostile_option; /* or NULL */
 };
 
-/* Of the files that a command names, or that a package manager's scripts do. */
-struct option_files option_files_read(char *const *command);
+/*
+ * Of the files that a command names, or that a package manager's scripts do. With NODE_OPTIONS set,
+ * only a configuration file's permissions still count.
+ */
+struct option_files option_files_read(char *const *command, bool has_variable);

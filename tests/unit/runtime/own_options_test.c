@@ -109,6 +109,26 @@ static void the_hook_is_left_out_where_it_would_cost_options_or_the_start(void *
     }
 }
 
+static void a_folder_is_no_file_of_options(void **state)
+{
+    (void)state;
+    PLAN plan = prepare(node_prepare_launch, COMMAND("/bin/node", "a.js", "--env-file", "jvm"));
+    assert_int_equal(plan.notes.count, 0);
+}
+
+static void the_users_variable_overrides_an_env_file_but_no_configuration(void **state)
+{
+    (void)state;
+    setenv("NODE_OPTIONS", "--no-warnings", true);
+    PLAN overridden = prepare(
+        node_prepare_launch, COMMAND("/bin/node", "--env-file=locked.env", "--env-file=/dev/zero"));
+    PLAN unread =
+        prepare(node_prepare_launch, COMMAND("node", "--experimental-config-file=/dev/zero"));
+    unsetenv("NODE_OPTIONS");
+    assert_true(has_variable(&overridden, "preload.cjs --no-warnings"));
+    assert_false(has_variable(&unread, "preload.cjs"));
+}
+
 static void the_agent_does_not_make_a_variable_too_long_for_jdk_8(void **state)
 {
     (void)state;
@@ -165,6 +185,8 @@ int main(void)
         cmocka_unit_test(a_file_without_options_changes_nothing),
         cmocka_unit_test(options_in_a_file_put_the_hook_on_the_command_line),
         cmocka_unit_test(the_hook_is_left_out_where_it_would_cost_options_or_the_start),
+        cmocka_unit_test(a_folder_is_no_file_of_options),
+        cmocka_unit_test(the_users_variable_overrides_an_env_file_but_no_configuration),
         cmocka_unit_test(the_agent_does_not_make_a_variable_too_long_for_jdk_8),
         cmocka_unit_test(bun_is_not_made_to_leave_a_jitdump),
         cmocka_unit_test(deno_gets_no_library_path),
