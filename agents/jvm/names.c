@@ -4,10 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/hash.h"
 #include "runtime/hotspot/kotlin_lines.h"
-
-#define HASH_SEED UINT64_C(0xcbf29ce484222325)
-#define HASH_FACTOR UINT64_C(0x100000001b3)
 
 /*
  * The recorder's naming code counts on allocation that cannot fail. In the recorder a failure ends
@@ -98,10 +96,8 @@ static void name_type(const void *signature, void *result)
 
 static const char *keep_type_name(struct pair_table *names, const char *signature)
 {
-    uint64_t hash = HASH_SEED;
-    size_t length = 0;
-    for (; signature[length]; length++)
-        hash = (hash ^ (unsigned char)signature[length]) * HASH_FACTOR;
+    uint64_t hash = hash_text(signature);
+    size_t length = strlen(signature);
     uintptr_t kept = pair_table_find(names, hash, length);
     char *name;
     if (!kept && run_guarded(name_type, signature, &name)) {

@@ -7,6 +7,9 @@
 
 #include "base/alloc.h"
 
+/* The byte-order mark, which some editors put before a text. */
+#define UTF8_MARK "\xef\xbb\xbf"
+
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 

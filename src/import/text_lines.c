@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "import/text_source.h"
 
 /* The length of the first line, or all if it has no end. */
 static size_t measure_line(struct cursor text)

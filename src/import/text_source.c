@@ -1,5 +1,6 @@
 #include "import/text_source.h"
 
+#include "base/text.h"
 #include "base/utf16.h"
 
 #define BYTE_ORDER_MARK 0xfeff

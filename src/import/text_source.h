@@ -3,7 +3,5 @@
 
 #include "base/source.h"
 
-#define UTF8_MARK "\xef\xbb\xbf"
-
 /* Gives `source` itself, or one that has taken it. Either gives no mark, and UTF-8 for UTF-16. */
 struct source *text_source_decode(struct source *source);

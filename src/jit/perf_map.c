@@ -1,8 +1,8 @@
 #include "jit/perf_map.h"
 
 #include "base/cursor.h"
+#include "base/text.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define JUMP_BYTES 5
 
 static bool is_blank(uint8_t byte)
@@ -85,7 +85,7 @@ static bool read_line(struct perf_map_reader *reader, struct cursor in,
 {
     if (in.left > PERF_MAP_LINE_LIMIT)
         return false;
-    skip_prefix(&in, BYTE_ORDER_MARK);
+    skip_prefix(&in, UTF8_MARK);
     skip_blanks(&in);
     while (in.left && is_blank(in.at[in.left - 1]))
         in.left--;

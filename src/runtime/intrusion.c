@@ -3,21 +3,14 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "target/procfs.h"
 #include "target/task_text.h"
 
 #define HEXADECIMAL 16
 
-char *intrusion_read_entry(pid_t pid, const char *name, size_t limit)
-{
-    AUTO_FREE char *path = text_format("/proc/%d/%s", pid, name);
-    struct buffer text = {0};
-    error_free(file_read(path, limit, &text));
-    return buffer_text(&text);
-}
-
 struct error *intrusion_check_running(pid_t pid)
 {
-    AUTO_FREE char *status = intrusion_read_entry(pid, "status", TASK_STATUS_LIMIT);
+    AUTO_FREE char *status = procfs_text(pid, "status", TASK_STATUS_LIMIT);
     if (*task_text_field(status, "\nState:") == 'T')
         return error_with_fix(error_new("it is stopped"), "Let it go on, with `kill -CONT`.");
     return NULL;
@@ -25,7 +18,7 @@ struct error *intrusion_check_running(pid_t pid)
 
 bool intrusion_has_handler(pid_t pid, int signal)
 {
-    AUTO_FREE char *status = intrusion_read_entry(pid, "status", TASK_STATUS_LIMIT);
+    AUTO_FREE char *status = procfs_text(pid, "status", TASK_STATUS_LIMIT);
     return task_text_number(status, "\nSigCgt:", HEXADECIMAL) >> (signal - 1) & 1;
 }
 

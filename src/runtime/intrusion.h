@@ -4,9 +4,6 @@
 #include "base/error.h"
 #include "target/process.h"
 
-/* The text of /proc/PID/NAME, from malloc: as much of it as could be read. */
-char *intrusion_read_entry(pid_t pid, const char *name, size_t limit);
-
 /* A stopped process would take the signal when we have gone. */
 struct error *intrusion_check_running(pid_t pid);
 

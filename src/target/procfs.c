@@ -20,8 +20,7 @@
 #define ENVIRONMENT_LIMIT (4 * MIB)
 #define MAPS_LIMIT (256 * MIB)
 
-/* What was read before a failure or the limit stays in `contents`. */
-static bool read_entry(pid_t pid, const char *name, size_t limit, struct buffer *contents)
+bool procfs_read(pid_t pid, const char *name, size_t limit, struct buffer *contents)
 {
     AUTO_FREE char *path = text_format("/proc/%d/%s", pid, name);
     struct error *error = file_read(path, limit, contents);
@@ -30,12 +29,19 @@ static bool read_entry(pid_t pid, const char *name, size_t limit, struct buffer 
     return read;
 }
 
+char *procfs_text(pid_t pid, const char *name, size_t limit)
+{
+    struct buffer text = {0};
+    procfs_read(pid, name, limit, &text);
+    return buffer_text(&text);
+}
+
 /* For an entry that is made from the process's memory. False if it is empty. */
 static bool read_memory_entry(pid_t pid, const char *name, size_t limit, struct buffer *contents)
 {
-    bool read = read_entry(pid, name, limit, contents);
+    bool read = procfs_read(pid, name, limit, contents);
     pid_t other = contents->size ? 0 : stand_in_find(pid);
-    return (other ? read_entry(other, name, limit, contents) : read) && contents->size;
+    return (other ? procfs_read(other, name, limit, contents) : read) && contents->size;
 }
 
 bool procfs_stat(pid_t pid, pid_t tid, struct task_stat *stat)
@@ -43,7 +49,7 @@ bool procfs_stat(pid_t pid, pid_t tid, struct task_stat *stat)
     CLEANUP(buffer_free) struct buffer contents = {0};
     AUTO_FREE char *entry = tid ? text_format("task/%d/stat", tid) : text_copy("stat");
     struct stat_line line;
-    if (!read_entry(pid, entry, SMALL_FILE_LIMIT, &contents) ||
+    if (!procfs_read(pid, entry, SMALL_FILE_LIMIT, &contents) ||
         !task_text_stat(buffer_text(&contents), &line))
         return false;
     snprintf(stat->name, sizeof stat->name, "%.*s", line.name_length, line.name);
@@ -63,7 +69,7 @@ bool procfs_stat(pid_t pid, pid_t tid, struct task_stat *stat)
 static uint64_t resident_bytes(pid_t pid)
 {
     CLEANUP(buffer_free) struct buffer contents = {0};
-    read_entry(pid, "statm", SMALL_FILE_LIMIT, &contents);
+    procfs_read(pid, "statm", SMALL_FILE_LIMIT, &contents);
     const char *second = strchr(buffer_text(&contents), ' ');
     return second ? strtoull(second, NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE) : 0;
 }

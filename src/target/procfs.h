@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "base/buffer.h"
 #include "base/vector.h"
 
 /* An executable mapping as the kernel tells of it. */
@@ -28,6 +29,12 @@ struct task_stat {
 struct id_vector {
     VECTOR(pid_t) ids;
 };
+
+/* Appends /proc/PID/NAME. What was read before a failure or the limit stays in `contents`. */
+bool procfs_read(pid_t pid, const char *name, size_t limit, struct buffer *contents);
+
+/* The same as a text from malloc, which may be empty. */
+char *procfs_text(pid_t pid, const char *name, size_t limit);
 
 /* Of one thread, or of the whole process if `tid` is 0. */
 bool procfs_stat(pid_t pid, pid_t tid, struct task_stat *stat);

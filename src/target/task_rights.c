@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "base/file.h"
+#include "target/procfs.h"
 #include "target/task_text.h"
 
 static void read_ids(const char *text, unsigned ids[3])
@@ -25,10 +25,7 @@ static long last_number(const char *text, long otherwise)
 
 bool task_rights_read(pid_t id, struct task_rights *status)
 {
-    AUTO_FREE char *path = text_format("/proc/%d/status", id);
-    CLEANUP(buffer_free) struct buffer contents = {0};
-    error_free(file_read(path, TASK_STATUS_LIMIT, &contents));
-    const char *text = buffer_text(&contents);
+    AUTO_FREE char *text = procfs_text(id, "status", TASK_STATUS_LIMIT);
     *status = (struct task_rights){
         .pid = (pid_t)task_text_number(text, "\nTgid:", 10),
         .parent = (pid_t)task_text_number(text, "\nPPid:", 10),

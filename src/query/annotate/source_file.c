@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#include "base/text.h"
+
 #define TAB_WIDTH 4
 #define LONGEST_LINE 400
 
@@ -22,8 +23,8 @@ void source_file_index(struct source_file *file)
 {
     const uint8_t *bytes = file->text.bytes;
     size_t size = file->text.size;
-    size_t mark = strlen(BYTE_ORDER_MARK);
-    size_t at = size >= mark && memcmp(bytes, BYTE_ORDER_MARK, mark) == 0 ? mark : 0;
+    size_t mark = strlen(UTF8_MARK);
+    size_t at = size >= mark && memcmp(bytes, UTF8_MARK, mark) == 0 ? mark : 0;
     while (at < size) {
         vector_push(&file->line_starts, at);
         while (at < size && !ends_line(bytes[at]))

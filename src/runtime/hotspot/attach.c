@@ -51,7 +51,7 @@ static bool has_lost_socket(const struct jvm *jvm)
     const struct process *process = jvm->host->process;
     if (jvm->layout.version >= FIRST_MODERN_VERSION)
         return false;
-    AUTO_FREE char *sockets = intrusion_read_entry(process->pid, "net/unix", SOCKET_LIST_LIMIT);
+    AUTO_FREE char *sockets = procfs_text(process->pid, "net/unix", SOCKET_LIST_LIMIT);
     AUTO_FREE char *name = text_format("/" ATTACH_SOCKET_NAME ".tmp\n", process->inner_pid);
     return strstr(sockets, name) != NULL;
 }

@@ -33,8 +33,7 @@ static void read_options(pid_t pid, struct buffer *options)
 {
     AUTO_FREE char *variable = procfs_variable(pid, "NODE_OPTIONS");
     buffer_add_format(options, " %s ", variable ? variable : "");
-    AUTO_FREE char *path = text_format("/proc/%d/cmdline", pid);
-    error_free(file_read(path, PROC_FILE_LIMIT, options));
+    procfs_read(pid, "cmdline", PROC_FILE_LIMIT, options);
     for (size_t at = 0; at < options->size; at++) {
         if (!options->bytes[at] || options->bytes[at] == '_')
             options->bytes[at] = options->bytes[at] ? '-' : ' ';
@@ -87,7 +86,7 @@ static struct error *check_options(const char *options)
 /* The kernel may hide what a thread waits for. */
 static bool is_blocked(pid_t pid)
 {
-    AUTO_FREE char *wait = intrusion_read_entry(pid, "wchan", PROC_FILE_LIMIT);
+    AUTO_FREE char *wait = procfs_text(pid, "wchan", PROC_FILE_LIMIT);
     return strlen(wait) > 1 && !strstr(wait, "ep_poll") && !strstr(wait, "epoll");
 }
 

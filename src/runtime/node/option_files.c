@@ -73,9 +73,10 @@ static void see_path(struct option_files *files, const char *rest,
                      void (*see)(struct option_files *files, const char *path))
 {
     const char *start = rest + strspn(rest, QUOTES " ");
-    AUTO_FREE char *word = text_format("%.*s", (int)strcspn(start, QUOTES " ;&|\n"), start);
+    AUTO_FREE char *word = text_copy_n(start, strcspn(start, QUOTES " ;&|\n"));
     see(files, rest);
-    see(files, word);
+    if (strcmp(word, rest) != 0)
+        see(files, word);
 }
 
 static void see_text(struct option_files *files, const char *text, const char *next_word,
@@ -83,7 +84,7 @@ static void see_text(struct option_files *files, const char *text, const char *n
 {
     for (const char *at = text; (at = strstr(at, "--"));) {
         size_t length = strspn(at, OPTION_CHARACTERS);
-        AUTO_FREE char *option = text_format("%.*s", (int)length, at);
+        AUTO_FREE char *option = text_copy_n(at, length);
         at += length;
         const char *rest = *at ? at + 1 : next_word;
         if (text_starts_with(option, "--env-file") && !has_variable) {
